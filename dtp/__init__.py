@@ -1,0 +1,35 @@
+"""Accuracy at the top: losses, metrics and a classifier.
+
+The public interface is the names below, `dtp.metrics`, `dtp.hmil` and the `dtp` command.
+They load on first use, so that metrics and records work without importing torch.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "BalancedCrossEntropy": "dtp.cross_entropy",
+    "BalancedSampler": "dtp.sampling",
+    "CollapseWarning": "dtp.health",
+    "DeepTopPush": "dtp.deeptoppush",
+    "PatMatNP": "dtp.losses",
+    "PrecAtRec": "dtp.losses",
+    "RecAtK": "dtp.losses",
+    "TopPush": "dtp.losses",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("metrics", "hmil"):
+        return import_module(f"dtp.{name}")
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'dtp' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "hmil", "metrics"]

@@ -1,0 +1,98 @@
+"""The memory of Algorithm 2: one sample's inputs, whatever their structure.
+
+It holds the inputs and not an index, which would arrive late under a DataLoader's prefetching.
+Its buffers are updated in place, so a CUDA graph can replay the step.
+"""
+
+import copy
+from collections.abc import Callable, Mapping, MutableMapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from dtp.base_loss import Inputs, as_vector
+
+
+class DelayedSample(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self._enhanced: dict[str, Tensor] = {}  # the batch between `append_to` and `keep`
+
+    def append_to(self, inputs: Inputs, labels: Tensor) -> tuple[Inputs, Tensor]:
+        vector = as_vector(labels, "labels")
+        if len(vector) == 0:
+            return inputs, labels
+        starting = not self._buffers
+        enhanced: dict[str, Tensor] = {}
+
+        def append(name: str, batch: Tensor) -> Tensor:
+            if batch.ndim == 0 or len(batch) != len(vector):
+                raise ValueError(
+                    f"{name} has shape {tuple(batch.shape)} but there are {len(vector)} labels; "
+                    "every tensor needs the batch as its first dimension"
+                )
+            if starting:  # The paper starts from a random index; the batch's first negative is one.
+                first_negative = (vector > 0).int().argmin(0, keepdim=True).to(batch.device)
+                self.register_buffer(name, batch.detach().index_select(0, first_negative))
+            enhanced[name] = torch.cat([batch, self._stored_like(name, batch)])
+            return enhanced[name]
+
+        result = _map_tensors(append, inputs, "inputs"), append("labels", labels)
+        if absent := self._buffers.keys() - enhanced.keys():
+            raise ValueError(f"this batch lacks {sorted(absent)}; give all batches the same parts")
+        self._enhanced = enhanced
+        return result
+
+    def keep(self, position: Tensor, batch_size: int) -> None:
+        """Remember the sample at `position` of the batch that was last enhanced."""
+        enhanced, self._enhanced = self._enhanced, {}
+        if enhanced and len(enhanced["labels"]) != batch_size:
+            raise ValueError(
+                f"`enhance` returned {len(enhanced['labels'])} samples but the loss got "
+                f"{batch_size}; score the inputs that it returned, and pass its labels"
+            )
+        for name, batch in enhanced.items():
+            self.get_buffer(name).copy_(batch.detach().index_select(0, position.to(batch.device)))
+
+    def _stored_like(self, name: str, batch: Tensor) -> Tensor:
+        stored = self._buffers.get(name)
+        if stored is None:
+            raise ValueError(f"earlier batches had no {name}; give all batches the same parts")
+        if stored.shape[1:] != batch.shape[1:]:
+            raise ValueError(
+                f"a sample of {name} has shape {tuple(batch.shape[1:])}, but the delayed sample "
+                f"has {tuple(stored.shape[1:])}; pad all batches to one shape, or pass row "
+                "numbers to `enhance` and collate the rows that it returns"
+            )
+        if (stored.device, stored.dtype) != (batch.device, batch.dtype):
+            stored = self._buffers[name] = stored.to(batch)
+        return stored
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
+        # A new loss cannot know the shapes, so the saved buffers replace its own.
+        self._buffers.clear()
+        for key, saved in state_dict.items():
+            if key.startswith(prefix):
+                self.register_buffer(key.removeprefix(prefix), saved.clone())
+        super()._load_from_state_dict(state_dict, prefix, *rest)
+
+
+def _map_tensors(change: Callable[[str, Tensor], Tensor], value: Any, name: str) -> Any:
+    """Rebuild nested tuples, lists and mappings with each tensor changed, given its path."""
+    if isinstance(value, Tensor):
+        return change(name.replace(".", "%2E"), value)  # a buffer's name has no dots
+    if value is None:
+        return None
+    if isinstance(value, Mapping):
+        mapping = copy.copy(value) if isinstance(value, MutableMapping) else {}
+        for key, item in value.items():
+            mapping[key] = _map_tensors(change, item, f"{name}[{key!r}]")
+        return mapping
+    if isinstance(value, tuple | list):
+        items = [_map_tensors(change, item, f"{name}[{i}]") for i, item in enumerate(value)]
+        return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
+    raise TypeError(
+        f"{name} is of type {type(value).__name__}, but `enhance` takes tensors, and tuples, lists "
+        "and dicts of them; leave that part out"
+    )

@@ -1,0 +1,72 @@
+"""Writing that survives a kill or a full disk, and locks that die with their process."""
+
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path with the same suffix, which replaces `path` once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clear what a killed writer left. Only the holder of the folder's lock may do so."""
+    for leftover in folder.glob(".partial-*"):
+        leftover.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Any) -> None:
+    write_text(path, json.dumps(content, indent=1, allow_nan=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def read_versioned(path: Path, version: int) -> dict[str, Any]:
+    """Read a JSON object whose `format` this release understands."""
+    try:
+        content = read_json(path)
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged ({error}); restore it or make it again") from None
+    found = content.get("format") if isinstance(content, dict) else None
+    if found != version:
+        raise ValueError(
+            f"{path} has format {found}, but this release reads format {version}; "
+            "if a newer release wrote it, upgrade deeptoppush"
+        )
+    return dict(content)
+
+
+@contextmanager
+def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold an exclusive lock on `path`, waiting for any other process that has it."""
+    import fcntl  # here, so that the rest also works on Windows
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as handle:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield

@@ -1,0 +1,79 @@
+"""A network as plain data, and its initial weights, for every framework to build on.
+
+A network is a list of layers. Images are (height, width, channels), and are flattened that way.
+
+    {"layer": "conv", "channels": 20, "kernel": 5, "padding": 0}
+    {"layer": "dense", "units": 500}
+    {"layer": "max_pool", "size": 2}
+    {"layer": "dropout", "rate": 0.1}
+    {"layer": "relu"}, and likewise "sigmoid", "batch_norm" and "flatten"
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Layer = Mapping[str, Any]
+Weights = dict[str, NDArray[np.float32]]
+
+BATCH_NORM_EPSILON = 1e-5
+BATCH_NORM_MOMENTUM = 0.1
+_SHAPE_KEEPERS = ("relu", "sigmoid", "batch_norm", "dropout")
+
+
+def initial_weights(layers: Sequence[Layer], input_shape: Sequence[int], seed: int) -> Weights:
+    """Glorot-uniform weights and zero biases, as `<position>.<name>`, with outputs first."""
+    random = np.random.default_rng([seed, 0])
+    weights: dict[str, NDArray[Any]] = {}
+    shape = tuple(input_shape)
+    for position, layer in enumerate(layers):
+        width, shape = shape[-1], _output_shape(layer, shape)
+        if layer["layer"] in ("conv", "dense"):
+            window = (layer["kernel"],) * 2 if layer["layer"] == "conv" else ()
+            bound = math.sqrt(6 / ((width + shape[-1]) * math.prod(window)))
+            own = {
+                "weight": random.uniform(-bound, bound, (shape[-1], width, *window)),
+                "bias": np.zeros(shape[-1]),
+            }
+        elif layer["layer"] == "batch_norm":
+            own = {name: np.ones(width) for name in ("weight", "running_var")}
+            own |= {name: np.zeros(width) for name in ("bias", "running_mean")}
+        else:
+            continue
+        weights |= {f"{position}.{name}": array for name, array in own.items()}
+    if shape != (1,) or layers[-1]["layer"] != "dense":
+        raise ValueError("a network must end with a dense layer of 1 unit, which gives the score")
+    return {name: array.astype(np.float32) for name, array in weights.items()}
+
+
+def _output_shape(layer: Layer, shape: tuple[int, ...]) -> tuple[int, ...]:
+    kind = layer["layer"]
+    if kind in _SHAPE_KEEPERS:
+        return shape
+    if kind == "flatten":
+        return (math.prod(shape),)
+    if kind == "dense" and len(shape) == 1:
+        return (layer["units"],)
+    if kind == "conv" and len(shape) == 3:
+        growth = 2 * layer["padding"] - layer["kernel"] + 1
+        return (shape[0] + growth, shape[1] + growth, layer["channels"])
+    if kind == "max_pool" and len(shape) == 3:
+        return (shape[0] // layer["size"], shape[1] // layer["size"], shape[2])
+    raise ValueError(f"cannot apply the layer {dict(layer)} to shape {shape}; see dtp/layers.py")
+
+
+def execution_order(layers: Sequence[Layer]) -> list[int]:
+    """The layers' positions, with pooling moved before a ReLU: the same result on fewer values."""
+    order = list(range(len(layers)))
+    for i in range(len(layers) - 1):
+        if (layers[i]["layer"], layers[i + 1]["layer"]) == ("relu", "max_pool"):
+            order[i], order[i + 1] = i + 1, i
+    return order
+
+
+def ends_in_two_dense(layers: Sequence[Layer]) -> bool:
+    """Whether the last two layers can be multiplied into one vector."""
+    return [layer["layer"] for layer in layers[-2:]] == ["dense", "dense"]

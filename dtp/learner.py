@@ -1,0 +1,182 @@
+"""A torch network, its loss and its optimiser: the step that `dtp.training.train` repeats."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from dtp import scoring, sharding
+from dtp.averaging import WeightAverage
+from dtp.base_loss import Loss
+from dtp.recipe import Recipe
+from dtp.records import Arrays
+from dtp.replay import Replayed
+from dtp.sampling import Rows, batch_labels
+
+#: From row numbers on the device to what the network takes.
+Fetch = Callable[[Tensor], Any]
+
+EVALUATION_ROWS = 64
+
+
+class TorchLearner:
+    def __init__(
+        self,
+        model: nn.Module,
+        loss: Loss,
+        fetch: Fetch,
+        recipe: Recipe,
+        device: torch.device | str = "cpu",
+        *,
+        fixed_shapes: bool = False,
+    ) -> None:
+        """`fixed_shapes` says that `fetch` stays on the device, so a CUDA graph may replay it."""
+        self.device = torch.device(device)
+        self.model, self.loss = model.to(self.device), loss.to(self.device)
+        self.recipe = recipe
+        self.loss.check_every = 0  # the loop watches the loss, and the sampler made the labels
+        self._fetch = fetch
+        self._parameters = [p for p in model.parameters() if p.requires_grad]
+        self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
+        self._distributed = sharding.process_count() > 1
+        self._random = scoring.is_random(model)
+        self.optimizer = _optimizer(self._parameters, recipe, self.device)
+        self.score = self._wrapped_score()
+        self._average = WeightAverage(self.model, recipe.average)
+        self._replayed: Replayed | None = None
+        replayable = fixed_shapes and loss.replayable and not (self._random or self._distributed)
+        if self.device.type == "cuda" and recipe.shortcuts and replayable and not recipe.chunk_size:
+            self._replayed = Replayed(self.step, lambda: list(self.tensors().values()))
+
+    def step(self, rows: Tensor) -> Tensor:
+        """One gradient step on a balanced batch of row numbers."""
+        self.optimizer.zero_grad()
+        rows, labels = self.loss.enhance(rows, self._labels)
+        value: Tensor = self.loss(self.score(rows), labels)
+        value.backward()  # type: ignore[no-untyped-call]
+        if self._distributed:
+            sharding.sum_gradients(self._parameters)
+        self.optimizer.step()
+        return value.detach()
+
+    def run(self, batches: Rows, done: int, total: int) -> float:
+        self.model.train()
+        self.loss.settle()
+        self._set_rate(self.recipe.rate_at(done / total))
+        step = self._replayed or self.step
+        summed = torch.zeros((), dtype=torch.float64, device=self.device)
+        devices = [self.device] if self.device.type == "cuda" else []
+        # Seeded by position, dropout needs no saved generator, and the caller's stays as it was.
+        with torch.random.fork_rng(devices, enabled=self._random):
+            if self._random:
+                position = [self.recipe.seed, 2, done, sharding.process_rank()]
+                torch.manual_seed(np.random.default_rng(position).integers(2**63))
+            for number, rows in enumerate(torch.from_numpy(batches).to(self.device), done + 1):
+                summed += step(rows)
+                self._average.add(number, total)
+        return summed.item()
+
+    def scores(self, fetch: Fetch, count: int) -> NDArray[np.float32]:
+        """The scores of rows 0 to `count` from the weights that `weights` returns."""
+        self.model.eval()
+        size = EVALUATION_ROWS * (1 if self.device.type == "cpu" else 16)
+        with torch.no_grad(), self._average.applied():
+            chunks = torch.arange(count, device=self.device).split(self.recipe.chunk_size or size)
+            return torch.cat([self.model(fetch(rows)) for rows in chunks]).float().cpu().numpy()
+
+    def weights(self) -> Arrays:
+        """The trained network: the averaged weights if the recipe has them, or else the last."""
+        with self._average.applied():
+            return _to_arrays(self.model.state_dict())
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Everything that a step changes."""
+        parts = {"model": self.model.state_dict(), "loss": self.loss.state_dict()}
+        parts["average"] = self._average.means
+        for position, state in self.optimizer.state_dict()["state"].items():
+            parts[f"optimizer{position}"] = {k: v for k, v in state.items() if v is not None}
+        return {f"{part}/{k}": v for part, state in parts.items() for k, v in state.items()}
+
+    def state(self) -> Arrays:
+        return _to_arrays(self.tensors())
+
+    def restore(self, state: Arrays) -> None:
+        parts: dict[str, dict[str, Tensor]] = {"loss": {}, "average": {}}
+        for key, array in state.items():
+            part, name = key.split("/", 1)
+            parts.setdefault(part, {})[name] = torch.tensor(array, device=self.device)
+        self.model.load_state_dict(parts["model"])
+        self.loss.load_state_dict(parts["loss"])
+        self._average.means = parts["average"]
+        moments = {
+            # A fused optimiser takes a moment to lie in memory as its parameter does.
+            i: {k: torch.empty_like(p).copy_(v) if v.ndim else v for k, v in saved.items()}
+            for i, p in enumerate(self._parameters)
+            if (saved := parts.get(f"optimizer{i}"))
+        }
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+
+    @property
+    def replays(self) -> bool:
+        """Whether steps are replayed from a CUDA graph."""
+        return self._replayed is not None and self._replayed.active
+
+    def _forward(self, rows: Tensor) -> Tensor:
+        if self.recipe.precision != "bf16":
+            return self.model(self._fetch(rows))  # type: ignore[no-any-return]
+        # A cached cast would outlive the step in a CUDA graph.
+        with torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False):
+            return self.model(self._fetch(rows)).float()  # type: ignore[no-any-return]
+
+    def _wrapped_score(self) -> scoring.Score:
+        coupled = scoring.couples_samples(self.model)
+        if coupled and (self._distributed or 0 < self.recipe.chunk_size <= self.recipe.batch_size):
+            raise ValueError(
+                "batch norm needs the whole batch at once; use one process and chunk_size=0"
+            )
+        score: scoring.Score = self._forward
+        if self.recipe.chunk_size:
+            score = scoring.chunked(score, self.recipe.chunk_size)
+        if self._distributed:
+            score = sharding.sharded(score)
+        one_negative_learns = self.loss.pick_negative(torch.zeros(2)) is not None
+        if self.recipe.shortcuts and one_negative_learns and not (coupled or self._random):
+            score = scoring.lazy(score, self.recipe.batch_size // 2, self.loss.pick_negative)
+        return score
+
+    def _set_rate(self, rate: float) -> None:
+        group = self.optimizer.param_groups[0]
+        if isinstance(group["lr"], Tensor):
+            group["lr"].fill_(rate)
+        else:
+            group["lr"] = rate
+
+
+def array_fetch(inputs: NDArray[Any], device: torch.device | str = "cpu") -> Fetch:
+    """Fetch rows of an array, which stays mapped on a CPU. Bytes are pixels, scaled to 0..1."""
+    stored = torch.from_numpy(inputs).to(device)
+    if stored.dtype == torch.uint8:
+        return lambda rows: stored.index_select(0, rows) / 255
+    return lambda rows: stored.index_select(0, rows)
+
+
+def _optimizer(
+    parameters: list[nn.Parameter], recipe: Recipe, device: torch.device
+) -> torch.optim.Optimizer:
+    on_gpu = device.type == "cuda" and recipe.shortcuts
+    options: dict[str, Any] = {
+        # A CUDA graph would freeze a number, but reads a tensor anew.
+        "lr": torch.tensor(recipe.lr, device=device) if on_gpu else recipe.lr,
+        "weight_decay": 2 * recipe.penalty,
+        "fused": True if recipe.shortcuts and device.type != "meta" else None,
+    }
+    if recipe.optimizer == "adam":
+        return torch.optim.Adam(parameters, capturable=on_gpu, **options)
+    return torch.optim.SGD(parameters, momentum=recipe.momentum, **options)
+
+
+def _to_arrays(tensors: dict[str, Tensor]) -> Arrays:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}

@@ -1,0 +1,90 @@
+"""Replay a training step as a CUDA graph: at batch 32 a GPU mostly waits for kernel launches."""
+
+import warnings
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+Step = Callable[[Tensor], Tensor]
+
+TRIAL_STEPS = 3
+# Kernels may sum in any order, so the two updates only have to agree to a hundredth.
+TOLERANCE = 1e-2
+
+
+class Replayed:
+    """A step that is replayed once the replay has matched it, and is eager if it has not.
+
+    The first steps are eager: they create the optimiser's and the loss's state. The trial then
+    takes their batches again both ways, and puts every tensor back, so it never changes the run.
+    """
+
+    def __init__(
+        self,
+        step: Step,
+        tensors: Callable[[], list[Tensor]],
+        capture: Callable[[Step, Tensor], Step] | None = None,
+    ) -> None:
+        self._eager, self._tensors, self._capture = step, tensors, capture or cuda_graph
+        self._step = step
+        self._first_batches: list[Tensor] = []
+
+    @property
+    def active(self) -> bool:
+        return self._step is not self._eager
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        value = self._step(rows)
+        if len(self._first_batches) < TRIAL_STEPS:
+            self._first_batches.append(rows.clone())
+            if len(self._first_batches) == TRIAL_STEPS:
+                self._try_replay()
+        return value
+
+    def _try_replay(self) -> None:
+        start = [tensor.clone() for tensor in self._tensors()]
+        try:
+            replay = self._capture(self._eager, self._first_batches[0])
+            replayed, eager = self._changes(replay, start), self._changes(self._eager, start)
+            for ours, expected, before in zip(replayed, eager, start, strict=True):
+                rounding = 1e-6 * before.double().norm() if before.is_floating_point() else 0
+                if not (ours - expected).norm() <= TOLERANCE * expected.norm() + rounding:
+                    raise RuntimeError("its updates differ from the eager ones")
+            self._step = replay
+        except RuntimeError as error:
+            message = f"the CUDA graph is not used, and training goes on eagerly: {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        finally:
+            self._reset(start)
+
+    def _changes(self, step: Step, start: list[Tensor]) -> list[Tensor]:
+        self._reset(start)
+        for rows in self._first_batches:
+            step(rows)
+        return [now.double() - then for now, then in zip(self._tensors(), start, strict=True)]
+
+    def _reset(self, start: list[Tensor]) -> None:
+        for tensor, saved in zip(self._tensors(), start, strict=True):
+            tensor.copy_(saved)
+
+
+def cuda_graph(step: Step, example: Tensor) -> Step:
+    rows = example.clone()
+    # Libraries set up their workspaces on first use in a stream, which a capture forbids.
+    stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        for _ in range(TRIAL_STEPS):
+            step(rows)
+    torch.cuda.current_stream().wait_stream(stream)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        value = step(rows)
+
+    def replay(batch: Tensor) -> Tensor:
+        rows.copy_(batch)
+        graph.replay()
+        return value
+
+    return replay

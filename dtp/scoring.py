@@ -1,0 +1,51 @@
+"""Speed and scale, as wrappers around `score(rows)`. Each still returns every row's score."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+Score = Callable[[Tensor], Tensor]
+
+_BATCH_COUPLING = (nn.modules.batchnorm._BatchNorm,)
+_RANDOM = (nn.modules.dropout._DropoutNd,)
+
+
+def couples_samples(model: nn.Module) -> bool:
+    """Whether, in training, a score depends on the rest of the batch."""
+    return any(isinstance(module, _BATCH_COUPLING) for module in model.modules())
+
+
+def is_random(model: nn.Module) -> bool:
+    """Whether, in training, scoring a sample twice gives two scores."""
+    return any(isinstance(module, _RANDOM) and module.p > 0 for module in model.modules())
+
+
+def lazy(score: Score, positives: int, pick: Callable[[Tensor], Tensor | None]) -> Score:
+    """Build no graph for the negatives, except for the one that `pick` makes the threshold."""
+
+    def lazy_score(rows: Tensor) -> Tensor:
+        with torch.no_grad():
+            negatives = score(rows[positives:])
+        position = pick(negatives)
+        assert position is not None
+        again = score(torch.cat([rows[:positives], rows[positives:].index_select(0, position)]))
+        # Adds a zero that carries the gradient: the value stays, so the loss picks the same sample.
+        negatives = negatives.index_add(0, position, again[-1:] - again[-1:].detach())
+        return torch.cat([again[:-1], negatives])
+
+    return lazy_score
+
+
+def chunked(score: Score, size: int) -> Score:
+    """Hold the activations of `size` rows at a time, and compute them again going backward."""
+
+    def chunked_score(rows: Tensor) -> Tensor:
+        if len(rows) <= size:
+            return score(rows)
+        if not torch.is_grad_enabled():
+            return torch.cat([score(chunk) for chunk in rows.split(size)])
+        return torch.cat([checkpoint(score, c, use_reentrant=False) for c in rows.split(size)])
+
+    return chunked_score

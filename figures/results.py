@@ -1,0 +1,75 @@
+"""What a table or figure is made from: the planned jobs, each with its outcome and record.
+
+docs/formats.md lists the facts that each kind of record holds.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dtp.records import Arrays, read_facts, read_scores
+
+
+@dataclass(frozen=True)
+class MethodInfo:
+    label: str
+    style: int  # its place in the list of methods, so that it looks the same in every figure
+    target: float | str | None = None  # the FPR that it optimises: a number, "top", or none
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    label: str
+    in_paper: bool  # whether these are the paper's very data, unless a record has a `caveat`
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str  # dataset, run, timing, batch_timing, tracking, bias or search
+    dataset: str
+    method: str = ""
+    seed: int = 0
+    #: With a record: ok, diverged or collapsed. Without: skipped, missing, failed or pending.
+    status: str = "ok"
+    reason: str = ""
+    record: Path | None = None
+    published: bool = False  # read from published/, and not made on this machine
+    #: How its settings differ from the paper's protocol, such as "epochs 20 (paper: 200)".
+    differences: tuple[str, ...] = ()
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return read_facts(self.record) if self.record else {}
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        """A run's `scores` and `labels` of the test set."""
+        return read_scores(self.record) if self.record else {}
+
+
+@dataclass(frozen=True)
+class Results:
+    preset: str
+    entries: Sequence[Entry]  # only of the kinds, datasets and methods that the output needs
+    methods: Mapping[str, MethodInfo]  # in the order in which to show them
+    datasets: Mapping[str, DatasetInfo]  # likewise
+    root: Path  # the output root; `runs.csv` gives records below it relative to it
+    smoke: bool = False  # every output must say that it is not a result
+    partial: bool = False  # every output must say that runs are still pending
+    #: The `--config` words that remake these outputs from their paths, such as ("seeds=3",).
+    config: tuple[str, ...] = ()
+    #: The published runs of this preset, to set beside a user's own.
+    reference: Sequence[Entry] = ()
+    #: For the report: each finished output's stem, by the name of its file, such as "roc_svhn".
+    outputs: Mapping[str, Path] = field(default_factory=dict)
+
+    def of(self, kind: str, dataset: str | None = None, method: str | None = None) -> list[Entry]:
+        return [
+            entry
+            for entry in self.entries
+            if entry.kind == kind
+            and dataset in (None, entry.dataset)
+            and method in (None, entry.method)
+        ]
