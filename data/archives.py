@@ -1,0 +1,148 @@
+"""Reading archives and compressed files as streams. Nothing is ever extracted to disk.
+
+Whatever goes wrong, also while the caller reads a stream, is a DataError that names the file.
+"""
+
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from typing import IO, Any
+
+from data.order import DataError
+
+Member = tuple[str, IO[bytes]]
+
+_BLOCK = 1 << 16
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+_DECOMPRESSORS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+
+
+def members(path: Path) -> Iterator[Member]:
+    """The name and content of each file in a zip, a tar (plain, gz, bz2 or xz) or a folder.
+
+    A stream is valid until the next one. Go on to the end, where a tar's checksum is tested.
+    """
+    if path.is_dir():
+        yield from _folder_members(path)
+        return
+    with _blamed_on(path), path.open("rb") as file:
+        if file.peek(2).startswith(b"PK"):
+            yield from _zip_members(file, str(path))
+        else:
+            yield from tar_members(_decompressed(file), str(path))
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """The content of one file, which may be compressed with gzip, bzip2 or xz."""
+    with _blamed_on(path):
+        file = path.open("rb")
+    with file:
+        yield _guarded(_decompressed(file), str(path))
+
+
+def tar_members(stream: IO[bytes], label: str) -> Iterator[Member]:
+    """The files of an uncompressed tar, which may itself be a member of an archive."""
+    with _blamed_on(label), tarfile.open(fileobj=stream, mode="r:") as archive:
+        while (member := archive.next()) is not None:
+            archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
+            _refuse_escape(member.name, label)
+            _refuse_escape(member.linkname, label)
+            if member.isfile() and not is_clutter(member.name):
+                content = archive.extractfile(member)
+                assert content is not None
+                yield member.name.removeprefix("./"), _guarded(content, label)
+        # tarfile takes a missing or mangled header for the end, which is in fact blocks of zeros.
+        if stream.tell() < archive.offset + tarfile.BLOCKSIZE:
+            raise EOFError("it has no end mark")
+        while rest := stream.read(_BLOCK):
+            if rest.strip(b"\0"):
+                raise tarfile.ReadError("a header is mangled")
+
+
+def is_clutter(name: str) -> bool:
+    """Whether this is a hidden file, or what macOS adds to archives."""
+    parts = PureWindowsPath(name).parts
+    return any(part.startswith(".") or part == "__MACOSX" for part in parts)
+
+
+def _zip_members(file: IO[bytes], label: str) -> Iterator[Member]:
+    with zipfile.ZipFile(file) as archive:
+        for name in archive.namelist():
+            _refuse_escape(name, label)
+        for member in archive.infolist():
+            if member.is_dir() or is_clutter(member.filename):
+                continue
+            try:
+                content = archive.open(member)
+            except (RuntimeError, NotImplementedError) as error:
+                raise DataError(f"{label} cannot be read ({error}); unpack it in place") from None
+            with content:
+                yield member.filename.replace("\\", "/"), _guarded(content, label)
+
+
+def _folder_members(folder: Path) -> Iterator[Member]:
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.is_file() and not is_clutter(name):
+            with _blamed_on(path), path.open("rb") as file:
+                yield name, _guarded(file, str(path))
+
+
+def _decompressed(file: io.BufferedReader) -> IO[bytes]:
+    start = file.peek(8)
+    for magic, decompress in _DECOMPRESSORS.items():
+        if start.startswith(magic):
+            stream: IO[bytes] = decompress(file)
+            return stream
+    return file
+
+
+def _refuse_escape(name: str, label: str) -> None:
+    path = PureWindowsPath(name)  # knows both separators, and drives
+    if path.anchor or ".." in path.parts:
+        raise DataError(
+            f"{label} has a member that would leave its folder ({name!r}). "
+            "Do not unpack it; get the file again from its publisher"
+        )
+
+
+@contextmanager
+def _blamed_on(file: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        raise DataError(f"{file} may not be read; mend its permissions") from None
+    except _DAMAGE as error:
+        raise DataError(f"{file} is cut short or damaged ({error}); get it again") from None
+
+
+def _guarded(stream: IO[bytes], label: str) -> IO[bytes]:
+    return io.BufferedReader(_Guard(stream, label), _BLOCK)
+
+
+class _Guard(io.RawIOBase):
+    """Blames the file for errors in reading it, and not for the caller's, such as a full disk."""
+
+    def __init__(self, stream: IO[bytes], label: str) -> None:
+        self._stream, self._label = stream, label
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with _blamed_on(self._label):
+            content = self._stream.read(len(buffer))
+        buffer[: len(content)] = content
+        return len(content)

@@ -1,0 +1,110 @@
+"""Where a dataset's files come from: the user's folders first, and only then a download."""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from data.download import download, is_web_page
+from data.order import DataError, DataMissing, DataNotSupplied, Order
+from data.progress import say
+from dtp.files import locked, remove_partial_files
+
+#: The caveat for files of the right layout and shape whose content is not the published one.
+UNOFFICIAL = "files that differ from the official ones"
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # of the file
+    mirrors: tuple[str, ...]  # whole addresses
+    sha256: tuple[str, ...] = ()  # any of these is accepted
+    #: For a file with no published checksum: raises DataError unless the file is whole.
+    check: Callable[[Path], None] | None = None
+
+    def is_official(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() in self.sha256
+
+    def verify(self, path: Path) -> None:
+        if self.sha256 and not self.is_official(path):
+            raise DataError(f"{path} has the wrong checksum: it is cut short, damaged or another")
+        if self.check:
+            self.check(path)
+
+
+def folders(order: Order, system: Sequence[Path] = ()) -> list[Path]:
+    """Where to look, in order: DTP_DATA, the system's packages, and the folder of downloads."""
+    roots = [root for root in os.environ.get("DTP_DATA", "").split(os.pathsep) if root]
+    return [*(Path(root).expanduser() / order.name for root in roots), *system, order.downloads]
+
+
+def find(order: Order, *patterns: str, system: Sequence[Path] = ()) -> Path | None:
+    """The first file or folder that matches a name or glob pattern, for its reader to judge."""
+    for folder in folders(order, system):
+        for pattern in patterns:
+            for path in sorted(folder.glob(pattern)):
+                if path.name.startswith("."):
+                    continue
+                if not path.exists():
+                    raise DataError(f"{path} is a link to nothing; mend or remove it")
+                if path.is_file() and is_web_page(path):
+                    raise DataError(f"{path} is a web page, not the data; replace or remove it")
+                return path
+    return None
+
+
+def obtain(source: Source, order: Order) -> Path:
+    """The source's file, verified: the user's copy if there is one, else a download."""
+    if (path := find(order, source.name)) is not None:
+        try:
+            source.verify(path)
+        except DataError as error:
+            addresses = "".join(f"\n  {address}" for address in source.mirrors)
+            raise DataError(
+                f"{error}\nRemove it to have it downloaded, or replace it from{addresses}"
+            ) from None
+        return path
+    try:
+        return fetch(source, order)
+    except DataMissing as error:
+        raise DataMissing(f"{error}\n{by_hand(order, source.name)}") from None
+
+
+def obtain_all(sources: Sequence[Source], order: Order) -> list[Path]:
+    """Like `obtain`. A failure also lists the files still to come, to save the user a trip each."""
+    paths = []
+    for position, source in enumerate(sources):
+        try:
+            paths.append(obtain(source, order))
+        except DataMissing as error:
+            rest = [other for other in sources[position + 1 :] if not find(order, other.name)]
+            also = "".join(f"\nAlso needed there: {other.mirrors[0]}" for other in rest)
+            raise DataMissing(f"{error}{also}") from None
+    return paths
+
+
+def fetch(source: Source, order: Order) -> Path:
+    """Download the file, unless another process does so first."""
+    target = order.downloads / source.name
+    waiting = f"Waiting for another download into {order.downloads}"
+    with locked(order.downloads / ".lock", lambda: say(waiting)):
+        if not target.exists():
+            remove_partial_files(order.downloads)
+            download(source.mirrors, target, source.verify)
+    return target
+
+
+def supplied(order: Order, *patterns: str, advice: str) -> Path:
+    """Like `find`, for data that only the user can supply. `advice` says how to get it."""
+    if (path := find(order, *patterns)) is None:
+        raise DataNotSupplied(f"{advice}\n{by_hand(order, 'it')}")
+    return path
+
+
+def by_hand(order: Order, what: str) -> str:
+    return (
+        f"Place {what} by hand in {order.downloads.absolute()}{os.sep}, "
+        f"or in FOLDER/{order.name}/ with DTP_DATA=FOLDER, and run again."
+    )
