@@ -1,0 +1,163 @@
+"""JSON documents from files, one at a time and within limits."""
+
+import bz2
+import codecs
+import gzip
+import io
+import json
+import lzma
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+MAX_DEPTH = 64
+MAX_CHARACTERS = 64_000_000
+
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    b"BZh": bz2.open,
+}
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_NESTING = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
+_SPACE = re.compile(r"[\s\ufeff]*")  # files joined with `cat` keep their byte-order marks
+_DECODER = json.JSONDecoder(strict=False)
+_DECODER_OF_HUGE_INTEGERS = json.JSONDecoder(strict=False, parse_int=float)
+
+
+def read_json_lines(path: str | Path) -> Iterator[Any]:
+    """Stream a file's documents: one a line, or indented over many. It may be compressed.
+
+    What cannot be read raises `ValueError`, with the file and the line.
+    """
+    return (document for _, document in read_numbered(path))
+
+
+def read_numbered(path: str | Path) -> Iterator[tuple[int, Any]]:
+    """The documents of `read_json_lines`, each after the number of its first line."""
+    with ExitStack() as stack:
+        file = stack.enter_context(Path(path).open("rb"))
+        for magic, unpack in _UNPACKERS.items():
+            if file.peek().startswith(magic):
+                file = stack.enter_context(unpack(file))
+                break
+        yield from read_stream(file, str(path))
+
+
+def read_stream(stream: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
+    """The numbered documents of unpacked bytes, such as a member of an archive."""
+    lines = _lines(stream, name)
+    indented = None
+    for number, text in lines:
+        if _SPACE.fullmatch(text):
+            continue
+        if indented is None:
+            indented = text.strip() in ("[", "{", "[{")
+        if indented:
+            text = _with_the_rest(text, lines, f"{name}, line {number}")
+        yield from _parse(text, name, number)
+
+
+def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
+    number = 1
+    try:
+        buffered = io.BufferedReader(_Raw(stream), 1 << 16)
+        utf16 = buffered.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = io.TextIOWrapper(buffered, "utf-16" if utf16 else "utf-8-sig", "surrogateescape")
+        while line := text.readline(MAX_CHARACTERS + 1):
+            _check_size(len(line.rstrip("\n")), f"{name}, line {number}")
+            yield number, line
+            number += 1
+    except (EOFError, OSError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+        raise ValueError(
+            f"{name}, line {number}: the file is damaged or cut short ({error}); copy it again"
+        ) from None
+
+
+class _Raw(io.RawIOBase):
+    """Asks a stream only for `read`, which is all that a member of a streamed archive has."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        block = self._stream.read(len(buffer))
+        buffer[: len(block)] = block
+        return len(block)
+
+
+def _with_the_rest(first: str, lines: Iterator[tuple[int, str]], where: str) -> str:
+    joined = io.StringIO()
+    joined.write(first)
+    for _, line in lines:
+        joined.write(line)
+        _check_size(joined.tell(), where)
+    return joined.getvalue()
+
+
+def _check_size(characters: int, where: str) -> None:
+    if characters > MAX_CHARACTERS:
+        raise ValueError(
+            f"{where}: the document is longer than the limit of {MAX_CHARACTERS:,} characters; "
+            "shorten it, and give each document a line of its own"
+        )
+
+
+def _parse(text: str, name: str, number: int) -> Iterator[tuple[int, Any]]:
+    try:
+        depth = _depth(text.encode())
+    except UnicodeEncodeError as error:
+        number += text.count("\n", 0, error.start)
+        raise ValueError(f"{name}, line {number}: not UTF-8; save the file as UTF-8") from None
+    if depth > MAX_DEPTH:
+        raise ValueError(
+            f"{name}, line {number}: the document nests {depth:,} levels deep, "
+            f"past the limit of {MAX_DEPTH}; flatten or remove it"
+        )
+    text = text.rstrip()
+    line, start, end = number, 0, 0
+    while (following := _after_space(text, end)) < len(text):
+        try:
+            if end and "\n" not in text[end:following]:
+                raise json.JSONDecodeError("More follows the document", text, following)
+            line += text.count("\n", start, following)
+            start = following
+            document, end = _decode(text, start)
+        except json.JSONDecodeError as error:
+            raise ValueError(
+                f"{name}, line {number + error.lineno - 1}: not valid JSON "
+                f"({error.msg.removesuffix(' at')} at column {error.colno}); mend or remove the line"
+            ) from None
+        yield line, document
+
+
+def _after_space(text: str, start: int) -> int:
+    space = _SPACE.match(text, start)
+    assert space
+    return space.end()
+
+
+def _decode(text: str, start: int) -> tuple[Any, int]:
+    try:
+        return _DECODER.raw_decode(text, start)
+    except json.JSONDecodeError:
+        raise
+    except ValueError:  # Python refuses to read an integer of over 4,300 digits
+        return _DECODER_OF_HUGE_INTEGERS.raw_decode(text, start)
+
+
+def _depth(encoded: bytes) -> int:
+    """How deep the brackets outside strings go. The parser would find out by overflowing."""
+    if b'\\"' in encoded:
+        encoded = encoded.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(encoded.translate(None, _NOT_STRUCTURE).replace(b'""', b""), np.uint8)
+    in_string = np.logical_xor.accumulate(marks == ord('"'))
+    return int(_NESTING[marks[~in_string]].cumsum(dtype=np.int32).max(initial=0))
