@@ -1,0 +1,46 @@
+"""Preparing a dataset of JSON documents, in three passes and bounded memory."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from data.order import DataError
+from data.prepared import save_split
+from data.progress import Progress
+from dtp.hmil.extraction import extract
+from dtp.hmil.inference import infer_schema
+
+Labelled = Iterable[tuple[Any, int]]
+#: Pairs of a document and its label: a list, or a function that streams them afresh at each call.
+Stream = Labelled | Callable[[], Labelled]
+
+
+def save_documents(folder: Path, train: Stream, test: Stream) -> None:
+    """Write the labels, the schema of the training documents, and both sets extracted with it."""
+    try:
+        first_labels: list[int] = []
+        schema = infer_schema(_documents(train, first_labels, "Inferring the schema"))
+        schema.save(folder / "schema.json")
+        for split, stream in (("train", train), ("test", test)):
+            labels: list[int] = []
+            extract(_documents(stream, labels, f"Extracting {split}"), schema, folder / split)
+            if split == "train" and labels != first_labels:
+                raise DataError(
+                    "the training documents changed between two passes; leave the file alone "
+                    "meanwhile, and give a list or a function, not an iterator"
+                )
+            save_split(folder, split, np.array(labels))
+    except ValueError as error:
+        raise DataError(str(error)) from None
+
+
+def _documents(stream: Stream, labels: list[int], activity: str) -> Iterator[Any]:
+    with Progress(activity, unit="documents") as progress:
+        for document, label in stream() if callable(stream) else stream:
+            if label not in (0, 1):
+                raise DataError(f"document {len(labels) + 1} has the label {label!r}; give 0 or 1")
+            labels.append(int(label))
+            yield document
+            progress.update(1)

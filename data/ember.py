@@ -1,0 +1,70 @@
+"""EMBER 2018 (Anderson and Roth 2018): static features of Windows programs, as nested JSON.
+
+It is the public stand-in for the paper's malware reports, which are proprietary.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from data import archives, generated_ember, generated_reports, sources
+from data.documents import save_documents
+from data.order import DataError, Description, Order
+from dtp.hmil.reading import read_stream
+
+NETWORK = {"width": 64, "dropout": 0.0}  # without dropout, only one negative needs a gradient
+SOURCE = sources.Source(
+    "ember_dataset_2018_2.tar.bz2",
+    ("https://ember.elastic.co/ember_dataset_2018_2.tar.bz2",),
+    ("b6052eb8d350a49a8d5a5396fbe7d16cf42848b86ff969b77464434cf2997812",),
+)
+FILES = {"train": [f"train_features_{i}.jsonl" for i in range(6)], "test": ["test_features.jsonl"]}
+ROWS = {"train": 600_000, "test": 200_000}
+UNLABELLED = -1
+NOT_FEATURES = ("label", "avclass", "sha256", "md5", "appeared")  # avclass is the malware's family
+
+
+def prepare(order: Order) -> Description:
+    if order.smoke:
+        path = order.folder / ".generated.tar"
+        _generate(path)
+    else:
+        # The unpacked folder saves three passes through bzip2.
+        path = sources.find(order, "ember2018") or sources.obtain(SOURCE, order)
+    save_documents(
+        order.folder, partial(_labelled, path, "train"), partial(_labelled, path, "test")
+    )
+    if order.smoke:
+        path.unlink()
+        return Description(NETWORK, "nested JSON", "MIT", generated_reports.CAVEAT)
+    whole = all(len(np.load(order.folder / f"{s}_labels.npy")) == ROWS[s] for s in ROWS)
+    return Description(NETWORK, "nested JSON", "MIT", "" if whole else sources.UNOFFICIAL)
+
+
+def _labelled(path: Path, split: str) -> Iterator[tuple[Any, int]]:
+    absent = set(FILES[split])
+    for name, stream in archives.members(path):
+        if PurePosixPath(name).name not in absent:
+            continue
+        absent.remove(PurePosixPath(name).name)
+        for line, row in read_stream(stream, f"{path}/{name}"):
+            label = row.get("label") if isinstance(row, dict) else None
+            if label not in (0, 1, UNLABELLED):
+                raise DataError(
+                    f"{path}/{name}, line {line}: the label is not 1, 0 or -1; get the file again"
+                )
+            if label != UNLABELLED:
+                yield {key: row[key] for key in row if key not in NOT_FEATURES}, label
+    if absent:
+        raise DataError(f"{path} lacks {', '.join(sorted(absent))}; get it again")
+
+
+def _generate(path: Path) -> None:
+    files = {
+        name: generated_ember.rows(32, (0, 1, 0, 1, UNLABELLED), seed)
+        for seed, name in enumerate(FILES["train"], 1)
+    }
+    generated_ember.write(path, files | {FILES["test"][0]: generated_ember.rows(160, (0, 0, 1), 0)})
