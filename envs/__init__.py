@@ -1,0 +1,1 @@
+"""The pinned environments, and their builder, which needs only the standard library."""
