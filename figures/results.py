@@ -73,3 +73,20 @@ class Results:
             and dataset in (None, entry.dataset)
             and method in (None, entry.method)
         ]
+
+    def method_label(self, method: str) -> str:
+        return self.methods[method].label if method in self.methods else method
+
+    def dataset_label(self, dataset: str) -> str:
+        return self.datasets[dataset].label if dataset in self.datasets else dataset
+
+    def methods_in(self, entries: Sequence[Entry]) -> list[str]:
+        """The methods of these entries, in the order in which to show them."""
+        return _in_order([entry.method for entry in entries], self.methods)
+
+    def datasets_in(self, entries: Sequence[Entry]) -> list[str]:
+        return _in_order([entry.dataset for entry in entries], self.datasets)
+
+
+def _in_order(names: Sequence[str], order: Mapping[str, object]) -> list[str]:
+    return [name for name in dict.fromkeys([*order, *names]) if name in names]

@@ -1,0 +1,122 @@
+"""A figure with its notes beneath it, written as PDF, PNG and the plotted CSV."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import matplotlib
+import matplotlib.style
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+
+from dtp.files import atomic
+from figures import escaping, notes, style
+from figures.csv_file import Row, beside, write_csv
+from figures.results import Entry, Results
+
+_WIDTH = 6.5  # inches: the text width of a one-column paper
+_NOTE_SIZE, _NOTE_LINE, _NOTE_CHARACTERS = 7, 0.135, 120
+_BANNER_HEIGHT = 0.26
+
+
+@dataclass
+class Canvas:
+    """A figure that gets no `rows` is written as a statement of what is missing."""
+
+    figure: Figure
+    rows: list[Row] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def drawing(
+    results: Results, stem: Path, entries: Sequence[Entry] = (), height: float = 3.4
+) -> Iterator[Canvas]:
+    """Yield a canvas to draw `entries` on, and write it. What they lack is added to its notes."""
+    with matplotlib.style.context(["default", style.RC]):  # whatever the user's matplotlibrc says
+        canvas = Canvas(Figure(figsize=(_WIDTH, height)))
+        yield canvas
+        missing = notes.problems(results, entries)
+        if not canvas.rows:
+            missing = missing or canvas.notes or notes.nothing_to_show(results, entries)
+            canvas = Canvas(Figure(figsize=(_WIDTH, 0.4)))
+            canvas.figure.add_subplot().set_axis_off()
+            canvas.figure.axes[0].text(0, 0.3, "Nothing to draw", size=11)
+        provenance = notes.provenance(results) if canvas.rows else []
+        _frame(canvas.figure, notes.banner(results), [*canvas.notes, *missing, *provenance])
+        _find_fonts(canvas.figure)
+        with atomic(beside(stem, "png")) as path:
+            canvas.figure.savefig(path, metadata={"Software": None})
+        with atomic(beside(stem, "pdf")) as path:
+            canvas.figure.savefig(
+                path, metadata=dict.fromkeys(("Creator", "Producer", "CreationDate"))
+            )
+        write_csv(results, stem, canvas.rows, missing=missing)
+
+
+def label(text: str, width: int = 28) -> str:
+    """A user's name for something, wrapped to leave room for the plot."""
+    return textwrap.fill(escaping.one_line(text), width, max_lines=3, placeholder="…")
+
+
+def title(text: str) -> str:
+    return label(text, 64)
+
+
+def legend_beside(axes: Axes) -> None:
+    # Given explicitly, since matplotlib would hide a name that starts with an underscore.
+    named = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
+    labels = [str(line.get_label()) for line in named]
+    axes.legend(named, labels, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0)
+
+
+def plain_ticks(axis: Axis, ticks: Sequence[float] | None = None) -> None:
+    """Label a logarithmic axis with ordinary numbers."""
+    if ticks is not None:
+        axis.set_major_locator(FixedLocator(ticks))
+        axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+    axis.set_minor_formatter(FuncFormatter(lambda *_: ""))
+
+
+def _frame(figure: Figure, banner: str, said: list[str]) -> None:
+    """Grow the figure by a banner above and the notes below, so that the plot keeps its size."""
+    lines = textwrap.wrap(escaping.one_line(" ".join(said)), _NOTE_CHARACTERS)
+    below = _NOTE_LINE * len(lines) + (0.08 if lines else 0)
+    above, plot = _BANNER_HEIGHT if banner else 0, figure.get_figheight()
+    total = below + plot + above
+    figure.set_figheight(total)
+    figure.set_layout_engine("constrained", rect=(0, below / total, 1, plot / total))
+    for number, text in enumerate(lines, start=1):
+        y = (below - _NOTE_LINE * number) / total
+        figure.text(0.01, y, text, size=_NOTE_SIZE, color="#444444")
+    if banner:
+        figure.text(0.01, 1 - 0.18 / total, banner, weight="bold", color="#B3261E")
+
+
+def _find_fonts(figure: Figure) -> None:
+    """Set other scripts in an installed font that has them, or else spell out their code points."""
+    usual = font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap()
+    for text in figure.findobj(Text):
+        lacking = {c for c in text.get_text() if c != "\n" and ord(c) not in usual}
+        families = ["DejaVu Sans"]
+        for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.fname):
+            if not lacking:
+                break
+            if font.weight == 400 and font.style == "normal" and "Last Resort" not in font.name:
+                has = font_manager.get_font(font.fname).get_charmap()
+                if found := {c for c in lacking if ord(c) in has}:
+                    families.append(font.name)
+                    lacking -= found
+        if len(families) > 1:
+            text.set_fontfamily(families)
+        if lacking:
+            text.set_text(
+                "".join(escaping.code_point(c) if c in lacking else c for c in text.get_text())
+            )

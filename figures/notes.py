@@ -1,0 +1,117 @@
+"""What an output must say beside its numbers: their state, their protocol, and what is missing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from figures.paper import OTHER_DATA, why_not_comparable
+from figures.results import Entry, Results
+from figures.wording import counted, listed, sentence
+
+
+def state(results: Results) -> str:
+    """The `state` column of every CSV."""
+    words = ["smoke (not a result)"] * results.smoke + ["partial"] * results.partial
+    return ", ".join(words) or "final"
+
+
+def banner(results: Results) -> str:
+    smoke = ["Smoke test on tiny data: not a result."] * results.smoke
+    return " ".join(smoke + ["Partial: some runs are still pending."] * results.partial)
+
+
+def method_name(results: Results, method: str, entries: Sequence[Entry]) -> str:
+    """Its label, marked where local records stand beside published ones."""
+    label = results.method_label(method)
+    made = [entry for entry in entries if entry.record]
+    local = sum(not entry.published for entry in made)
+    if not local or not any(entry.published for entry in results.entries):
+        return label
+    return f"{label} (local)" if local == len(made) else f"{label} ({local} local)"
+
+
+def source(entries: Sequence[Entry]) -> str:
+    kinds = {"published" if entry.published else "local" for entry in entries if entry.record}
+    return " and ".join(sorted(kinds))
+
+
+def provenance(results: Results) -> list[str]:
+    if source(results.entries) == "local and published":
+        return ['What is marked "local" was run on this machine; the rest is published.']
+    return []
+
+
+def differences(entries: Sequence[Entry]) -> list[str]:
+    """Every way in which any of these records departs from the paper's protocol."""
+    return list(dict.fromkeys(d for entry in entries if entry.record for d in entry.differences))
+
+
+def shared_differences(entries: Sequence[Entry]) -> list[str]:
+    """The departures that all the methods have in common, among those that train."""
+    trained = [entry for entry in entries if entry.record and entry.facts.get("timings", True)]
+    return [d for d in differences(trained) if all(d in entry.differences for entry in trained)]
+
+
+def protocol(results: Results, dataset: str, entries: Sequence[Entry]) -> list[str]:
+    """Whether these are the paper's data, and the departures from its protocol that all share."""
+    if not any(entry.record for entry in entries):
+        return []
+    said = []
+    if not results.smoke and (why := why_not_comparable(results, dataset, entries)):
+        said.append(sentence("Not the paper's data" + ("" if why == OTHER_DATA else f": {why}")))
+    if shared := shared_differences(entries):
+        said.append(sentence(f"Differs from the paper's protocol: {listed(shared, '; ')}"))
+    return said
+
+
+def full_protocol(results: Results, dataset: str, entries: Sequence[Entry]) -> list[str]:
+    """`protocol`, and then each method's own departures."""
+    said, shared = protocol(results, dataset, entries), shared_differences(entries)
+    for method in results.methods_in(entries):
+        runs = [entry for entry in entries if entry.method == method]
+        if own := [d for d in differences(runs) if d not in shared]:
+            said.append(sentence(f"{results.method_label(method)}: {listed(own, '; ')}"))
+    return said
+
+
+def outcome(entries: Sequence[Entry]) -> dict[str, str]:
+    """The `status` and `reason` columns of a CSV row that sums up these entries."""
+    unusual = [entry for entry in entries if entry.status != "ok"]
+    return {
+        "status": listed(entry.status for entry in unusual) or "ok",
+        "reason": listed((entry.reason for entry in unusual if entry.reason), "; "),
+    }
+
+
+def problems(results: Results, entries: Sequence[Entry]) -> list[str]:
+    """A sentence for each group of entries that is absent, diverged or collapsed for one reason."""
+    groups = defaultdict(list)
+    for entry in entries:
+        if entry.status != "ok":
+            groups[entry.dataset, entry.status, entry.reason].append(entry)
+    said = []
+    for (dataset, status, reason), group in groups.items():
+        planned = [entry for entry in entries if entry.dataset == dataset]
+        subject = results.dataset_label(dataset)
+        if len(group) < len(planned):
+            names = [_part(results, entry, group, planned) for entry in group]
+            subject = f"{listed(names)} on {subject}"
+        said.append(sentence(f"{subject}: {status}" + (f". {reason}" if reason else "")))
+    return said
+
+
+def nothing_to_show(results: Results, entries: Sequence[Entry]) -> list[str]:
+    return problems(results, entries) or ["The chosen settings plan no job for this output."]
+
+
+def _part(results: Results, entry: Entry, group: list[Entry], planned: list[Entry]) -> str:
+    if entry.kind == "dataset":
+        return "The counts"
+    name = results.method_label(entry.method) or entry.kind
+    if entry.kind != "run":
+        return f"{name} ({entry.kind.replace('_', ' ')})" if entry.method else name
+    seeds = [e.seed for e in group if (e.kind, e.method) == ("run", entry.method)]
+    if len(seeds) == sum((e.kind, e.method) == ("run", entry.method) for e in planned):
+        return name
+    if len(seeds) > 3 and not entry.record:
+        return f"{name} ({counted(len(seeds), 'seed')})"
+    return f"{name} (seed{'s' * (len(seeds) > 1)} {listed(sorted(seeds))})"

@@ -1,0 +1,95 @@
+"""The paper's Figure 4: ROC curves on a logarithmic FPR axis, as steps and never interpolated."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from figures import notes, scores, style, wording
+from figures.canvas import Canvas, drawing, label, legend_beside, title
+from figures.results import Results
+from figures.scores import Level, Seeds
+
+_POINTS = 400  # spaced evenly along the axis; near the top that is every false positive
+
+
+def make(results: Results, stem: Path) -> None:
+    entries = results.of("run")
+    groups = [seeds for seeds in scores.by_method(results, entries) if seeds.healthy]
+    with drawing(results, stem, entries, height=3.6) as canvas:
+        if not groups:
+            return
+        dataset, (_, negatives) = entries[0].dataset, scores.class_sizes(groups[0].healthy[0])
+        if negatives < 2:
+            canvas.notes.append("A test set with one negative has no ROC curve.")
+            return
+        axes = canvas.figure.add_subplot()
+        canvas.notes.append(
+            f"Means over {_seed_counts(results, groups)}; a band is ± one standard deviation. "
+            "A marker is the FPR that its method optimises. "
+            f"The axis starts at one false positive among {negatives:,} negatives."
+        )
+        for seeds in groups:
+            _draw(results, canvas, axes, seeds, negatives)
+        axes.set(xscale="log", xlim=(1 / negatives, 1), ylim=(0, 101))
+        axes.set(xlabel="False positive rate", ylabel="True positive rate (%)")
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda fpr, _: wording.rate(fpr)))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.set_title(title(results.dataset_label(dataset)))
+        legend_beside(axes)
+        canvas.notes += notes.full_protocol(results, dataset, entries)
+
+
+def _draw(results: Results, canvas: Canvas, axes: Axes, seeds: Seeds, negatives: int) -> None:
+    target = _target(results, seeds)
+    aimed = None if target is None else scores.false_positives(negatives, target)
+    tabled = [
+        scores.false_positives(negatives, at) for at in scores.levels(results, results.entries)
+    ]
+    spaced = np.geomspace(1, negatives, _POINTS).round().astype(int).tolist()
+    counts = sorted({*spaced, *filter(None, [aimed, *tabled])})
+    fprs, tprs = np.array(counts) / negatives, np.array(seeds.curves)[:, counts]
+    mean, std = tprs.mean(0), tprs.std(0, ddof=1) if len(tprs) > 1 else None
+
+    name = label(notes.method_name(results, seeds.method, seeds.entries))
+    look = style.line(results, seeds.method)
+    if aimed:
+        look = style.marked_line(results, seeds.method)
+        look |= {"markevery": [2 * counts.index(aimed)], "markersize": 6.5, "clip_on": False}
+    elif target is not None:
+        canvas.notes.append(f"The target of {name} lies beyond what this test set can measure.")
+    # Each point comes twice: where its step starts, and where it ends.
+    axes.plot(fprs.repeat(2)[1:], 100 * mean.repeat(2)[:-1], label=name, zorder=3, **look)
+    if std is not None:
+        low, high = 100 * (mean - std), 100 * (mean + std)
+        axes.fill_between(fprs, low, high, step="post", color=look["color"], alpha=0.13, lw=0)
+    canvas.rows += [
+        {
+            "method": seeds.method,
+            "false_positives": count,
+            "fpr": fprs[point],
+            "tpr_mean": mean[point],
+            "tpr_std": None if std is None else std[point],
+            "seeds": len(tprs),
+            "is_target": count == aimed,
+        }
+        for point, count in enumerate(counts)
+    ]
+
+
+def _target(results: Results, seeds: Seeds) -> Level | None:
+    known = results.methods.get(seeds.method)
+    tau: float | None = seeds.healthy[0].facts["settings"].get("tau")
+    return tau or (known.target if known else None)
+
+
+def _seed_counts(results: Results, groups: list[Seeds]) -> str:
+    counts = [len(seeds.healthy) for seeds in groups]
+    usual = max(counts, key=counts.count)
+    others = [
+        f"{results.method_label(seeds.method)}: {count}"
+        for seeds, count in zip(groups, counts, strict=True)
+        if count != usual
+    ]
+    return wording.counted(usual, "seed") + (f" ({', '.join(others)})" if others else "")

@@ -1,0 +1,69 @@
+"""The table of single runs."""
+
+from pathlib import Path
+from typing import Any
+
+from figures import notes, scores, wording
+from figures.csv_file import write_csv
+from figures.results import Entry, Results
+from figures.table import Section, write_table
+
+_COLUMNS = (
+    *("dataset", "method", "seed", "status", "tpr_at_top", "tpr_at_0.01", "auc"),
+    *("seconds_per_epoch", "record"),
+)
+_HEADER = ("Method", "Seed", "Status", "tpr at the top", "tpr@1%", "AUC", "s / epoch", "Record")
+
+
+def make(results: Results, stem: Path) -> None:
+    planned = results.of("run")
+    rows, sections = [], []
+    for dataset in results.datasets_in(planned):
+        entries = results.of("run", dataset)
+        groups = scores.by_method(results, entries)
+        made = [entry for seeds in groups for entry in seeds.entries if entry.record]
+        found = [_row(results, entry) for entry in made]
+        shown = [_shown(results, entry, row) for entry, row in zip(made, found, strict=True)]
+        said = notes.full_protocol(results, dataset, entries) + notes.problems(results, entries)
+        words = ("Method", "Status", "Record")
+        sections.append(Section(results.dataset_label(dataset), _HEADER, shown, said, words))
+        rows += found
+    absent = [entry for entry in planned if not entry.record]
+    write_csv(results, stem, rows, _COLUMNS, notes.problems(results, absent))
+    remark = (
+        "Rates are in percent, on the test set; one that it is too small to measure is left out. "
+        "Other jobs ran meanwhile, so compare speeds in the timing table."
+    )
+    write_table(results, stem, "Every run", sections, [remark])
+
+
+def _row(results: Results, entry: Entry) -> dict[str, Any]:
+    assert entry.record
+    record, root = entry.record.absolute(), results.root.absolute()
+    row = {
+        "dataset": entry.dataset,
+        "method": entry.method,
+        "seed": entry.seed,
+        "status": entry.status,
+        "seconds_per_epoch": (entry.facts.get("timings") or {}).get("seconds_per_epoch"),
+        "record": (record.relative_to(root) if record.is_relative_to(root) else record).as_posix(),
+        "source": notes.source([entry]),
+        "differences": "; ".join(entry.differences),
+        "caveat": entry.facts.get("caveat"),
+    }
+    if scores.is_scored(entry):
+        tprs = scores.curve(entry)
+        row |= {scores.level_column(at): scores.tpr(tprs, at) for at in scores.PAPER_LEVELS}
+        row["auc"] = scores.auc(entry)
+    return row
+
+
+def _shown(results: Results, entry: Entry, row: dict[str, Any]) -> list[str]:
+    return [
+        notes.method_name(results, entry.method, [entry]),
+        str(entry.seed),
+        entry.status,
+        *(wording.percent(row.get(key)) for key in ("tpr_at_top", "tpr_at_0.01", "auc")),
+        wording.significant(row["seconds_per_epoch"]),
+        Path(row["record"]).name,
+    ]

@@ -1,0 +1,55 @@
+"""One look for each method in every figure, which also tells them apart in greyscale."""
+
+from typing import Any
+
+from figures.results import Results
+
+# Okabe and Ito's colours, which stay distinct for colour-blind readers, with a grey and a brown.
+GREY, BLUE, ORANGE, GREEN, RED = "#555555", "#0072B2", "#E69F00", "#009E73", "#D55E00"
+_COLOURS = (GREY, BLUE, ORANGE, GREEN, RED, "#CC79A7", "#000000", "#8C564B", "#56B4E9")
+_DASHES = (
+    (1, 1.4),
+    (),
+    (5, 1.5, 1, 1.5),
+    (3, 2.4),
+    (10, 2.4),
+    (4, 1.5, 1, 1.5, 1, 1.5),
+    (1, 3),
+    (9, 2, 3, 2),
+)
+_MARKERS = "Xos^Dv*Ph<>"  # the three lists differ in length, so that later methods differ too
+
+RC: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#E4E4E4",
+    "grid.linewidth": 0.6,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 5,
+    "legend.fontsize": 8.5,
+    "legend.frameon": False,
+    "legend.handlelength": 4.4,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "savefig.dpi": 200,
+    "text.parse_math": False,  # a $ in a name is a $
+}
+
+
+def line(results: Results, method: str) -> dict[str, Any]:
+    place = _place(results, method)
+    dashes = _DASHES[place % len(_DASHES)]
+    return {"color": _COLOURS[place % len(_COLOURS)], "linestyle": (0, dashes) if dashes else "-"}
+
+
+def marked_line(results: Results, method: str) -> dict[str, Any]:
+    marker = _MARKERS[_place(results, method) % len(_MARKERS)]
+    return line(results, method) | {"marker": marker, "markerfacecolor": "white"}
+
+
+def _place(results: Results, method: str) -> int:
+    return results.methods[method].style if method in results.methods else 0

@@ -1,0 +1,186 @@
+"""The paper's Table 3, and its ImageNet result: each method's tpr over its seeds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from figures import notes, paper, scores, wording
+from figures.csv_file import write_csv
+from figures.intervals import mean_interval
+from figures.results import Entry, Results
+from figures.scores import Level, Seeds, level_column, level_name
+from figures.table import Bold, Section, write_table
+from figures.wording import percent
+
+_NOT_SETTINGS = ("dataset", "method", "seed", "tau")
+_IMAGENET = {
+    "baseline": "is the control: the same new layer, trained with cross-entropy",
+    "pretrained": "is the network's own classifier: the sum of its turtle probabilities",
+}
+_REMARK = (
+    "Percent, on the test set: mean ± standard deviation over the seeds, the best mean in bold. "
+    '"At the top" is above the second-highest negative.'
+)
+
+
+def make(results: Results, stem: Path) -> None:
+    rows, sections = [], []
+    for dataset in results.datasets_in(results.of("run")):
+        entries = results.of("run", dataset)
+        groups = scores.by_method(results, entries)
+        found = _rows(results, dataset, groups)
+        sections.append(_section(results, dataset, groups, found))
+        rows += found
+    write_csv(results, stem, rows, ("dataset", "method", "seeds", "status"))
+    write_table(results, stem, "True positive rate at low FPR", sections, [_REMARK])
+
+
+def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str, Any]]:
+    entries = results.of("run", dataset)
+    comparable = not paper.why_not_comparable(results, dataset, entries)
+    rows: list[dict[str, Any]] = [
+        {"dataset": dataset, "method": seeds.method, "seeds": len(seeds.healthy)}
+        for seeds in groups
+    ]
+    for level in scores.levels(results, results.of("run")):
+        key = level_column(level)
+        reported = paper.TPR.get((dataset, level), {}) if comparable else {}
+        for row, seeds in zip(rows, groups, strict=True):
+            row[f"{key}_mean"], row[f"{key}_std"] = scores.mean_and_std(seeds.tprs(level))
+            if level in scores.PAPER_LEVELS:
+                theirs = reported.get(seeds.method)
+                row[f"paper_{key}_mean"] = theirs and theirs.mean
+                row[f"paper_{key}_std"] = theirs and theirs.std
+            if results.preset == "improved" and reported:
+                row |= _against_paper(seeds, level, max(r.mean for r in reported.values()))
+    varying = _varying_settings(entries)
+    for row, seeds in zip(rows, groups, strict=True):
+        row["auc_mean"], row["auc_std"] = scores.mean_and_std([*map(scores.auc, seeds.healthy)])
+        row |= {
+            "diverged_or_collapsed": len(seeds.broken),
+            **notes.outcome(seeds.entries),
+            "source": notes.source(seeds.entries),
+            "settings": _own_settings(seeds, varying, notes.shared_differences(entries)),
+            "differences": "; ".join(notes.differences(seeds.entries)),
+        }
+    return rows
+
+
+def _against_paper(seeds: Seeds, level: Level, best: float) -> dict[str, Any]:
+    key = level_column(level)
+    low, high = mean_interval(seeds.tprs(level)) or (None, None)
+    beats = low is not None and low > best and not seeds.broken
+    return {f"{key}_low": low, f"{key}_high": high, f"{key}_beats_paper": beats}
+
+
+def _varying_settings(entries: Sequence[Entry]) -> list[str]:
+    """The settings that several methods have, with different values."""
+    values: dict[str, set[str]] = {}
+    for entry in entries:
+        if entry.facts.get("timings"):
+            for key, value in entry.facts["settings"].items():
+                values.setdefault(key, set()).add(repr(value))
+    return [key for key, seen in values.items() if len(seen) > 1 and key not in _NOT_SETTINGS]
+
+
+def _own_settings(seeds: Seeds, varying: list[str], shared: list[str]) -> str:
+    """What sets a method's training apart from the others'."""
+    trained = [entry for entry in seeds.entries if entry.facts.get("timings")]
+    if not trained:
+        return ""
+    own = [d for d in notes.differences(trained) if d not in shared]
+    named, values = {difference.split()[0] for difference in own}, trained[0].facts["settings"]
+    rest = {key: values[key] for key in varying if key in values and key not in named}
+    return "; ".join(filter(None, [wording.settings(rest), *own]))
+
+
+def _section(
+    results: Results, dataset: str, groups: list[Seeds], rows: list[dict[str, Any]]
+) -> Section:
+    entries = results.of("run", dataset)
+    heading, said = results.dataset_label(dataset), notes.problems(results, entries)
+    if not any(entry.record for entry in entries):
+        return Section(heading, notes=said)
+    columns: list[tuple[str, list[str]]] = [
+        ("Method", [notes.method_name(results, s.method, s.entries) for s in groups]),
+        ("Seeds", [seeds.tally() for seeds in groups]),
+    ]
+    for level in scores.levels(results, entries):
+        key = level_column(level)
+        if any(row[f"{key}_mean"] is not None for row in rows):
+            columns.append((level_name(level), _cells(rows, key, mark_best=True)))
+            if any(row.get(f"paper_{key}_mean") for row in rows):
+                columns.append(("Paper", _cells(rows, f"paper_{key}")))
+    columns.append(("AUC", _cells(rows, "auc", mark_best=True)))
+    if any(row["settings"] for row in rows):
+        columns.append(("Settings", [row["settings"] for row in rows]))
+    said = [
+        *notes.protocol(results, dataset, entries),
+        *_test_set(results, groups),
+        *_beaten(results, dataset, rows),
+        *said,
+        *(_with_broken(results, seeds) for seeds in groups if seeds.broken and seeds.tprs("top")),
+    ]
+    if dataset == "imagenet":
+        present = [method for method in results.methods_in(entries) if method in _IMAGENET]
+        said += [f"{results.method_label(method)} {_IMAGENET[method]}." for method in present]
+    header, cells = zip(*columns, strict=True)
+    return Section(heading, header, list(zip(*cells, strict=True)), said, ("Method", "Settings"))
+
+
+def _cells(rows: list[dict[str, Any]], key: str, mark_best: bool = False) -> list[str]:
+    # A mean that leaves out broken runs flatters its method, so it cannot be the best.
+    means = [None if row["diverged_or_collapsed"] else row[f"{key}_mean"] for row in rows]
+    rivals = [mean for mean in means if mean is not None]
+    best = max(rivals) - 1e-12 if mark_best and rivals and len(rows) > 1 else 2
+    texts = [percent(row[f"{key}_mean"], row[f"{key}_std"]) for row in rows]
+    return [Bold(t) if m and m >= best else t for t, m in zip(texts, means, strict=True)]
+
+
+def _test_set(results: Results, groups: list[Seeds]) -> list[str]:
+    healthy = [entry for seeds in groups for entry in seeds.healthy]
+    if not healthy:
+        return []
+    positives, negatives = scores.class_sizes(healthy[0])
+    said = [
+        f"The test set has {wording.counted(positives, 'positive')} and "
+        f"{wording.counted(negatives, 'negative')}: the top is an FPR of {wording.rate(1 / negatives)}."
+    ]
+    wanted = scores.levels(results, healthy)
+    if beyond := [level_name(at) for at in wanted if not scores.false_positives(negatives, at)]:
+        said.append(f"That is too few negatives to measure {' or '.join(beyond)}.")
+    return [" ".join(said)]
+
+
+def _beaten(results: Results, dataset: str, rows: list[dict[str, Any]]) -> list[str]:
+    said = []
+    for level in scores.PAPER_LEVELS:
+        key = level_column(level)
+        outcomes = [
+            f"{results.method_label(row['method'])} "
+            f"{'beats it' if row[f'{key}_beats_paper'] else 'is not shown to beat it'} "
+            f"({percent(row[f'{key}_low'])} to {percent(row[f'{key}_high'])})"
+            for row in rows
+            if row.get(f"{key}_low") is not None
+        ]
+        if outcomes:
+            best = max(reported.mean for reported in paper.TPR[dataset, level].values())
+            said.append(
+                f"The paper's best mean {level_name(level)} is {percent(best)}. "
+                f"By the 95% interval over seeds, {'; '.join(outcomes)}."
+            )
+    return said
+
+
+def _with_broken(results: Results, seeds: Seeds) -> str:
+    runs = len(seeds.healthy) + len(seeds.broken)
+    means = [
+        f"{level_name(level)} would be {percent(sum(seeds.tprs(level)) / runs)}"
+        for level in scores.PAPER_LEVELS
+        if seeds.tprs(level)
+    ]
+    return (
+        f"The means of {results.method_label(seeds.method)} leave out "
+        f"{wording.counted(len(seeds.broken), 'run')} that diverged or collapsed. "
+        f"Counting each as 0, its {' and its '.join(means)}."
+    )

@@ -1,0 +1,66 @@
+"""How numbers and lists are written, the same way in every output."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+ABSENT = "\N{EN DASH}"
+MINUS = "\N{MINUS SIGN}"
+TIMES = "\N{MULTIPLICATION SIGN}"
+
+
+def percent(share: float | None, spread: float | None = None) -> str:
+    if share is None:
+        return ABSENT
+    return f"{100 * share:.1f}" + ("" if spread is None else f" ± {100 * spread:.1f}")
+
+
+def rate(fpr: float) -> str:
+    """0.01 is "1%"."""
+    return f"{100 * fpr:.2g}%" if fpr < 0.1 else f"{100 * fpr:.0f}%"
+
+
+def significant(value: float | None) -> str:
+    """Three significant digits, or all the digits before the point."""
+    if value is None:
+        return ABSENT
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
+
+
+def ratio(value: float | None) -> str:
+    return ABSENT if value is None else significant(value) + TIMES
+
+
+def signed(value: float, digits: int = 1) -> str:
+    return f"{value:+.{digits}f}".replace("-", MINUS)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[object], separator: str = ", ") -> str:
+    """Each item once, in order."""
+    return separator.join(dict.fromkeys(map(str, items)))
+
+
+def sentence(text: str) -> str:
+    return text.rstrip(". \n") + "."
+
+
+def setting_value(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def settings(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} {setting_value(value)}" for key, value in values.items())
+
+
+def hardware(facts: Mapping[str, Any]) -> str:
+    machine = facts["hardware"]
+    if machine["device"] != "cpu":
+        text = str(machine["device"])
+    else:
+        text = f"{machine['cpu']}, {counted(machine['threads'], 'thread')}"
+    if machine.get("processes", 1) > 1:
+        text += f", {machine['processes']} processes"
+    return text + (f" ({machine['note']})" if machine.get("note") else "")

@@ -1,0 +1,187 @@
+"""Invented records of every kind, to make tables and figures from."""
+
+import csv
+import importlib
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from dtp.records import write_record
+from figures import OUTPUTS
+from figures.results import DatasetInfo, Entry, MethodInfo, Results
+
+METHODS = {
+    "baseline": MethodInfo("BaseLine", 0),
+    "deeptoppush": MethodInfo("DeepTopPush", 1, "top"),
+    "patmat_np": MethodInfo("Pat&Mat-NP", 2, 0.01),
+    "tfco": MethodInfo("TFCO", 3, 0.01),
+    "ap_perf": MethodInfo("AP-Perf", 4, 0.01),
+    "patmat_np_1e-3": MethodInfo("Pat&Mat-NP (0.1%)", 5, 0.001),
+    "pretrained": MethodInfo("Pretrained", 6),
+}
+DATASETS = {
+    "fashion_mnist": DatasetInfo("FashionMNIST", True),
+    "cifar100": DatasetInfo("CIFAR-100", True),
+    "svhn": DatasetInfo("SVHN", True),
+    "3a4": DatasetInfo("3A4", True),
+    "3a4_sample": DatasetInfo("3A4 sample", False),
+    "imagenet": DatasetInfo("ImageNet", True),
+    "sandbox_reports": DatasetInfo("Sandbox reports", False),
+}
+QUICK = ("epochs 20 (paper: 200)", "lr 0.001 (paper: 0.0001)")
+HARDWARE = {"cpu": "Some CPU", "device": "cpu", "threads": 1, "processes": 1}
+
+
+def generator(*key):
+    return np.random.default_rng(zlib.crc32(repr(key).encode()))
+
+
+class Lab:
+    """Collects entries under a folder, and makes outputs from them as a job would."""
+
+    def __init__(self, root):
+        self.root, self.entries = root, []
+
+    def add(self, kind, method="", dataset="fashion_mnist", seed=1, arrays=None, **more):
+        fields = {
+            key: more.pop(key) for key in ("status", "published", "differences") if key in more
+        }
+        settings = {"dataset": dataset, "method": method, "seed": seed, **more.pop("settings", {})}
+        facts = {
+            "kind": kind,
+            "status": fields.get("status", "ok"),
+            "settings": settings,
+            "data_hash": "0123456789abcdef",
+            "code_hash": "fedcba9876543210",
+            "caveat": "",
+            "commit": "abc1234",
+            "packages": {"numpy": "2.0"},
+            "hardware": HARDWARE,
+        }
+        folder = self.root / "records" / f"{len(list(self.root.glob('records/*'))):016x}"
+        write_record(folder, facts | more, arrays)
+        self.entries.append(Entry(kind, dataset, method, seed, record=folder, **fields))
+
+    def absent(self, kind, method="", dataset="fashion_mnist", seed=1, status="missing", reason=""):
+        self.entries.append(Entry(kind, dataset, method, seed, status, reason))
+
+    def run(self, method, positives, negatives, activity=False, **more):
+        scores = np.concatenate([positives, negatives]).astype(np.float32)
+        arrays = {"scores": scores, "labels": np.repeat([1, 0], [len(positives), len(negatives)])}
+        if activity:
+            arrays["activity"] = 4.5 + 2 * arrays["labels"] + generator().uniform(0, 2, len(scores))
+        history = [{"epoch": epoch, "loss": 1 / epoch} for epoch in range(1, 7)]
+        for point in history[1::2]:
+            gain = 1 - 1 / (point["epoch"] + more.get("seed", 1) + len(method) / 4)
+            point |= {"tpr_at_top": 0.3 * gain, "tpr_at_0.01": 0.7 * gain, "auc": gain}
+        usual = {"timings": {"train_seconds": 12.0, "seconds_per_epoch": 2.0}, "history": history}
+        self.add("run", method, arrays=arrays, **usual | more)
+
+    def seeds(self, method, shift, seeds=5, sizes=(200, 600), **more):
+        """Runs whose positives lie `shift` above the negatives, on rows that all methods share."""
+        rows = generator(more.get("dataset"), sizes).normal(size=sum(sizes))
+        for seed in range(1, seeds + 1):
+            scores = rows + 0.3 * generator(method, seed).normal(size=len(rows))
+            self.run(method, scores[: sizes[0]] + shift, scores[sizes[0] :], seed=seed, **more)
+
+    def timing(self, method, plain, ours, kind="timing", batch_sizes=(32,), power=1, **more):
+        measurements = [
+            {
+                "variant": variant,
+                "batch_size": size,
+                "steps_per_epoch": 1000,
+                "seconds_per_step": [
+                    seconds * (size / 32) ** grows * f for f in (0.98, 0.99, 1, 1.01, 1.02)
+                ],
+            }
+            for size in batch_sizes
+            for variant, seconds, grows in (("paper", plain, power), ("ours", ours, 1))
+        ]
+        self.add(kind, method, measurements=measurements, **more)
+
+    def tracking(self, method, hit_rate, angles, probes=60, dataset="cifar100", **more):
+        rng = generator(method)
+        hits, true = rng.random(probes) < hit_rate, 1 + np.log1p(np.arange(probes))
+        found = [
+            {
+                "epoch": (probe + 1) / 6,
+                "true_threshold": true[probe],
+                "sampled_threshold": true[probe]
+                - (0 if hit else rng.uniform(0, 3 * (1 - hit_rate))),
+                "is_true": hit,
+                "angle": None if probe == 3 else rng.uniform(*angles),
+            }
+            for probe, hit in enumerate(hits.tolist())
+        ]
+        self.add("tracking", method, dataset, probes=found, **more)
+
+    def everything(self, sizes=(200, 600), seeds=5, **more):
+        shifts = {"baseline": 1.8, "deeptoppush": 3, "patmat_np": 2.8, "tfco": 2.5, "ap_perf": 2.2}
+        for method, shift in shifts.items():
+            self.seeds(method, shift, seeds, sizes, **more)
+            plain, power = (0.3, 2) if method == "ap_perf" else (0.014 + shift / 1000, 1)
+            self.timing(method, plain, shift / 400, **more)
+            self.timing(
+                method, plain, shift / 400, "batch_timing", (16, 32, 64, 128), power, **more
+            )
+        self.seeds("deeptoppush", 1.5, 2, (20, 300), dataset="3a4_sample", activity=True, **more)
+        self.tracking("deeptoppush", 0.6, (10, 60), **more)
+        self.tracking("patmat_np", 0.02, (70, 100), **more)
+        bias = [
+            {
+                "batch_size": size,
+                "hit_rate": size / 1e5,
+                "threshold_bias": 9 / size**0.3,
+                "gradient_bias": 2 / size**0.2,
+                "angle": 150 / size**0.2,
+            }
+            for size in (32, 128, 512, 2048, 8192)
+        ]
+        self.add("bias", "deeptoppush", measurements=bias, **more)
+        counts = {
+            "train": {"rows": 60000, "positives": 6000},
+            "test": {"rows": 800, "positives": 200},
+        }
+        self.add("dataset", counts=counts, features="28 x 28 x 1", licence="MIT")
+        trials = [
+            {"settings": {"lr": 0.001}, "status": "ok", "partial_auc": 0.5},
+            {"settings": {"lr": 0.01}, "status": "ok", "partial_auc": 0.625},
+            {"settings": {"lr": 0.1}, "status": "diverged", "partial_auc": None},
+        ]
+        self.add("search", "baseline", trials=trials, winner={"lr": 0.01}, on_edge=[])
+        return self
+
+    def make(self, name, dataset="fashion_mnist", preset="paper", **more):
+        output = OUTPUTS[name]
+        results = Results(preset, self.entries, METHODS, DATASETS, self.root)
+        results = replace(results, **more)
+        datasets = (dataset,) if output.per_dataset else output.datasets
+        needed = [
+            entry
+            for entry in results.entries
+            if entry.kind in output.needs
+            and entry.dataset in (datasets or [entry.dataset])
+            and entry.method in (output.methods or [entry.method])
+        ]
+        stem = (
+            self.root
+            / preset
+            / output.folder
+            / (f"{name}_{dataset}" if output.per_dataset else name)
+        )
+        importlib.import_module(output.module).make(replace(results, entries=needed), stem)
+        return stem
+
+    def make_all(self, dataset="fashion_mnist", **more):
+        stems = [self.make(name, dataset, **more) for name in OUTPUTS if name != "report"]
+        outputs = {stem.name: stem for stem in stems}
+        return outputs | {"report": self.make("report", outputs=outputs, **more)}
+
+
+def text(stem, suffix="md"):
+    return stem.with_name(f"{stem.name}.{suffix}").read_text(encoding="utf-8")
+
+
+def rows(stem):
+    return list(csv.DictReader(text(stem, "csv").splitlines(keepends=True)))
