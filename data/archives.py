@@ -40,7 +40,9 @@ def members(path: Path) -> Iterator[Member]:
         if file.peek(2).startswith(b"PK"):
             yield from _zip_members(file, str(path))
         else:
-            yield from tar_members(_decompressed(file), str(path))
+            for archive, member in _tar_files(_decompressed(file), str(path)):
+                content = _guarded(_content(archive, member), str(path))
+                yield member.name.removeprefix("./"), content
 
 
 @contextmanager
@@ -52,17 +54,39 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         yield _guarded(_decompressed(file), str(path))
 
 
-def tar_members(stream: IO[bytes], label: str) -> Iterator[Member]:
-    """The files of an uncompressed tar, which may itself be a member of an archive."""
+def extents(path: Path) -> Iterator[tuple[str, int, int]]:
+    """The name, offset and size of each file in a plain tar. A tar in it counts as a folder."""
+    with _blamed_on(path), path.open("rb") as file:
+        for archive, member in _tar_files(file, str(path)):
+            name = member.name.removeprefix("./")
+            if not name.endswith(".tar"):
+                yield name, member.offset_data, member.size
+                continue
+            for _, inner in _tar_files(_content(archive, member), f"{name} in {path}"):
+                inner_name = f"{name.removesuffix('.tar')}/{inner.name.removeprefix('./')}"
+                yield inner_name, member.offset_data + inner.offset_data, inner.size
+
+
+def drain(stream: IO[bytes]) -> None:
+    """Read to the end, where a compressed stream's checksum is tested."""
+    while stream.read(_BLOCK):
+        pass
+
+
+def is_clutter(name: str) -> bool:
+    """Whether this is a hidden file, or what macOS adds to archives."""
+    parts = PureWindowsPath(name).parts
+    return any(part.startswith(".") or part == "__MACOSX" for part in parts)
+
+
+def _tar_files(stream: IO[bytes], label: str) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
     with _blamed_on(label), tarfile.open(fileobj=stream, mode="r:") as archive:
         while (member := archive.next()) is not None:
             archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
             _refuse_escape(member.name, label)
             _refuse_escape(member.linkname, label)
             if member.isfile() and not is_clutter(member.name):
-                content = archive.extractfile(member)
-                assert content is not None
-                yield member.name.removeprefix("./"), _guarded(content, label)
+                yield archive, member
         # tarfile takes a missing or mangled header for the end, which is in fact blocks of zeros.
         if stream.tell() < archive.offset + tarfile.BLOCKSIZE:
             raise EOFError("it has no end mark")
@@ -71,10 +95,10 @@ def tar_members(stream: IO[bytes], label: str) -> Iterator[Member]:
                 raise tarfile.ReadError("a header is mangled")
 
 
-def is_clutter(name: str) -> bool:
-    """Whether this is a hidden file, or what macOS adds to archives."""
-    parts = PureWindowsPath(name).parts
-    return any(part.startswith(".") or part == "__MACOSX" for part in parts)
+def _content(archive: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
+    content = archive.extractfile(member)
+    assert content is not None
+    return content
 
 
 def _zip_members(file: IO[bytes], label: str) -> Iterator[Member]:

@@ -54,10 +54,17 @@ CHECKSUMS = {
         "0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
     ),
 }
+SOURCES = {
+    name: sources.Source(f"{name}.gz", tuple(f"{site}/{name}.gz" for site in MIRRORS), (packed,))
+    for name, (packed, _) in CHECKSUMS.items()
+}
 
 
 def prepare(order: Order) -> Description:
-    paths = {name: SUBSET / f"{name}.gz" for name in CHECKSUMS} if order.smoke else _files(order)
+    if order.smoke:
+        paths = {name: SUBSET / source.name for name, source in SOURCES.items()}
+    else:
+        paths = sources.find_or_obtain(SOURCES, order, system=[DEBIAN])
     official = True
     for split, prefix in (("train", "train"), ("test", "t10k")):
         rows = (SUBSET_ROWS if order.smoke else ROWS)[split]
@@ -72,22 +79,6 @@ def prepare(order: Order) -> Description:
         save_split(order.folder, split, classes == T_SHIRT, inputs=images[..., None])
     caveat = "a tiny subset" if order.smoke else "" if official else sources.UNOFFICIAL
     return Description(NETWORK, "28 x 28 x 1", "MIT", caveat)
-
-
-def _files(order: Order) -> dict[str, Path]:
-    found = {
-        name: path
-        for name in CHECKSUMS
-        if (path := sources.find(order, f"{name}.gz", name, system=[DEBIAN]))
-    }
-    wanted = {
-        name: sources.Source(
-            f"{name}.gz", tuple(f"{mirror}/{name}.gz" for mirror in MIRRORS), (packed,)
-        )
-        for name, (packed, _) in CHECKSUMS.items()
-        if name not in found
-    }
-    return found | dict(zip(wanted, sources.obtain_all([*wanted.values()], order), strict=True))
 
 
 def _parse_idx(content: bytes, shape: tuple[int, ...], path: Path) -> NDArray[np.uint8]:

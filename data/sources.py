@@ -2,10 +2,11 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from data.archives import is_clutter
 from data.download import download, is_web_page
 from data.order import DataError, DataMissing, DataNotSupplied, Order
 from data.progress import say
@@ -45,7 +46,7 @@ def find(order: Order, *patterns: str, system: Sequence[Path] = ()) -> Path | No
     for folder in folders(order, system):
         for pattern in patterns:
             for path in sorted(folder.glob(pattern)):
-                if path.name.startswith("."):
+                if is_clutter(path.relative_to(folder).as_posix()):
                     continue
                 if not path.exists():
                     raise DataError(f"{path} is a link to nothing; mend or remove it")
@@ -53,6 +54,17 @@ def find(order: Order, *patterns: str, system: Sequence[Path] = ()) -> Path | No
                     raise DataError(f"{path} is a web page, not the data; replace or remove it")
                 return path
     return None
+
+
+def find_copy(source: Source, order: Order, system: Sequence[Path] = ()) -> Path | None:
+    """The source's file, which a browser may have unpacked."""
+    return find(order, source.name, source.name.removesuffix(".gz"), system=system)
+
+
+def find_container(order: Order, archives: Sequence[str], member: str) -> Path | None:
+    """One of the archives, or else the folder where `member` was unpacked."""
+    path = find(order, *archives, member, f"*/{member}", f"*/*/{member}")
+    return path.parent if path and path.name == member else path
 
 
 def obtain(source: Source, order: Order) -> Path:
@@ -72,16 +84,22 @@ def obtain(source: Source, order: Order) -> Path:
         raise DataMissing(f"{error}\n{by_hand(order, source.name)}") from None
 
 
-def obtain_all(sources: Sequence[Source], order: Order) -> list[Path]:
-    """Like `obtain`. A failure also lists the files still to come, to save the user a trip each."""
-    paths = []
-    for position, source in enumerate(sources):
+def find_or_obtain(
+    wanted: Mapping[str, Source], order: Order, system: Sequence[Path] = ()
+) -> dict[str, Path]:
+    """Several files. The user's copies are for their reader to judge."""
+    paths = {
+        key: path for key, source in wanted.items() if (path := find_copy(source, order, system))
+    }
+    missing = [key for key in wanted if key not in paths]
+    for position, key in enumerate(missing):
         try:
-            paths.append(obtain(source, order))
+            paths[key] = fetch(wanted[key], order)
         except DataMissing as error:
-            rest = [other for other in sources[position + 1 :] if not find(order, other.name)]
-            also = "".join(f"\nAlso needed there: {other.mirrors[0]}" for other in rest)
-            raise DataMissing(f"{error}{also}") from None
+            rest = [wanted[other].mirrors[0] for other in missing[position + 1 :]]
+            also = "".join(f"\nAlso needed: {address}" for address in rest)
+            names = ", ".join(wanted[other].name for other in missing[position:])
+            raise DataMissing(f"{error}{also}\n{by_hand(order, names)}") from None
     return paths
 
 

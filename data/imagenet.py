@@ -1,0 +1,122 @@
+"""ImageNet (Russakovsky et al. 2015): turtles against the rest, on a frozen network's features."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from data import imagenet_files, smoke_data
+from data.imagenet_files import Picture
+from data.npy_writer import write_blocks
+from data.order import DataError, Description, Order
+from data.prepared import save_split
+from data.progress import Progress
+from dtp.files import atomic
+
+if TYPE_CHECKING:
+    from data.backbone import Backbone
+
+DEFAULT_BACKBONE = "google/efficientnet-b0"
+INPUT_SHAPE = (1_280,)  # with the default backbone
+NETWORK = [{"layer": "dense", "units": 1}]
+LICENCE = "non-commercial research, after registration"
+TURTLES = {
+    "n01664065": "loggerhead",
+    "n01665541": "leatherback turtle",
+    "n01667114": "mud turtle",
+    "n01667778": "terrapin",
+    "n01669191": "box turtle",
+}
+ROWS = {"train": 1_281_167, "test": 50_000}  # the test set is the official validation set
+SHARD = 2_048  # images; the most that an interruption can lose
+BATCH = 32
+
+
+def prepare(order: Order) -> Description:
+    if order.smoke:
+        return _prepare_stand_in(order.folder)
+    splits, caveats = _splits(order)
+    name = order.options.get("backbone") or DEFAULT_BACKBONE
+    if name != DEFAULT_BACKBONE:
+        caveats.insert(0, f"another backbone ({name})")
+
+    from data.backbone import Backbone
+
+    backbone = Backbone(name, order, TURTLES)
+    scratch = order.folder / ".shards"
+    with Progress("ImageNet's features", sum(map(len, splits.values())), "images") as progress:
+        shards = {s: list(_shards(own, backbone, scratch, progress)) for s, own in splits.items()}
+    width = _load(shards["test"][0], "features").shape[1]
+    for split, pictures in splits.items():
+        blocks = (_load(shard, "features") for shard in shards[split])
+        write_blocks(order.folder / f"{split}_inputs.npy", (len(pictures), width), "f4", blocks)
+        save_split(order.folder, split, np.array([p.wnid in TURTLES for p in pictures]))
+    pretrained = np.concatenate([_load(shard, "pretrained") for shard in shards["test"]])
+    np.save(order.folder / "test_pretrained.npy", pretrained)
+    shutil.rmtree(scratch)
+    return Description(NETWORK, f"{width:,}", LICENCE, "; ".join(caveats))
+
+
+def _splits(order: Order) -> tuple[dict[str, list[Picture]], list[str]]:
+    train, test = imagenet_files.locate(order)
+    container = train[0].container
+    count = f"{len(train) + len(test or []):,} images"
+    if test is None:
+        turtles = [picture for picture in train if picture.wnid in TURTLES]
+        others = [picture for picture in train if picture.wnid not in TURTLES]
+        train, test = turtles[::2] + others[::2], turtles[1::2] + others[1::2]
+        caveats = [f"not the whole of ImageNet ({count}, split in half here)"]
+    else:
+        whole = {"train": len(train), "test": len(test)} == ROWS
+        caveats = [] if whole else [f"not the whole of ImageNet ({count})"]
+    splits = {"train": train, "test": test}
+    for split, pictures in splits.items():  # now, and not after hours of computing
+        if len({picture.wnid in TURTLES for picture in pictures}) < 2:
+            raise DataError(
+                f"The {split} set from {container} needs images of turtles "
+                f"({', '.join(TURTLES)}) and of other classes; add some"
+            )
+    return splits, caveats
+
+
+def _shards(
+    pictures: list[Picture], backbone: "Backbone", folder: Path, progress: Progress
+) -> Iterator[Path]:
+    """Compute the shards that are missing. Each is named after its images and the weights."""
+    for start in range(0, len(pictures), SHARD):
+        own = pictures[start : start + SHARD]
+        listing = repr([(picture.name, picture.size) for picture in own]).encode()
+        path = folder / f"{hashlib.sha256(backbone.fingerprint + listing).hexdigest()[:24]}.npz"
+        if path.exists():
+            progress.update(len(own))
+        else:
+            batches = []
+            for first in range(0, len(own), BATCH):
+                batches.append(backbone(own[first : first + BATCH]))
+                progress.update(len(batches[-1][0]))
+            features, pretrained = map(np.concatenate, zip(*batches, strict=True))
+            with atomic(path) as temporary:
+                np.savez(temporary, features=features, pretrained=pretrained)
+        yield path
+
+
+def _load(shard: Path, name: str) -> NDArray[Any]:
+    with np.load(shard) as arrays:
+        return np.asarray(arrays[name])
+
+
+def _prepare_stand_in(folder: Path) -> Description:
+    random = np.random.default_rng(1000)
+    direction = random.standard_normal(INPUT_SHAPE)
+    for split, rows in smoke_data.ROWS.items():
+        positive = smoke_data.labels(rows, random)
+        inputs = random.standard_normal((rows, *INPUT_SHAPE)) + np.outer(positive, direction) / 4
+        save_split(folder, split, positive, inputs=inputs.astype(np.float32))
+        if split == "test":
+            logits = 3 * positive - 3 + random.standard_normal(rows)
+            np.save(folder / "test_pretrained.npy", 1 / (1 + np.exp(-logits)))
+    return Description(NETWORK, f"{INPUT_SHAPE[0]:,}", LICENCE, smoke_data.CAVEAT)

@@ -1,0 +1,137 @@
+"""Finding ImageNet's images and their classes, in the layouts in which it is handed out."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from data import archives, sources
+from data.order import DataError, Order
+from data.progress import Progress
+
+_CLASS_FOLDER = re.compile(r"(?:^|/)(n\d{8})/")
+_IMAGE_SUFFIXES = (".jpeg", ".jpg", ".png")
+_TRAIN = ("train", "ILSVRC/Data/CLS-LOC/train", "ILSVRC2012_img_train", "ILSVRC2012_img_train.tar")
+_DEVKIT = "ILSVRC2012_devkit_t12"
+_KAGGLE_LABELS = "LOC_val_solution.csv"
+ADVICE = (
+    "ImageNet needs a registration at https://image-net.org/download.php, so it cannot be "
+    "downloaded for you. Supply the folders train/ and val/, each with <class id>/*.JPEG; or "
+    f"ILSVRC2012_img_train.tar, ILSVRC2012_img_val.tar and {_DEVKIT}.tar.gz."
+)
+
+
+class Picture(NamedTuple):
+    wnid: str  # the class's id in WordNet
+    name: str  # within the container
+    container: Path  # a folder, or a plain tar
+    offset: int | None  # within a tar
+    size: int
+
+    def read(self) -> bytes:
+        if self.offset is None:
+            return (self.container / self.name).read_bytes()
+        with self.container.open("rb") as file:
+            file.seek(self.offset)
+            return file.read(self.size)
+
+
+def locate(order: Order) -> tuple[list[Picture], list[Picture] | None]:
+    """The training and the validation images. A collection with no split comes as the former."""
+    patterns = (*_TRAIN, "n" + "[0-9]" * 8, "*.tar")
+    path = sources.supplied(order, *patterns, advice=ADVICE)
+    if path.name.removesuffix(".tar") in ("train", "ILSVRC2012_img_train"):
+        validation = _validation_beside(path)
+        return _labelled(_list(path), order), _labelled(_list(validation), order)
+    if path.name == "ILSVRC2012_img_val.tar":
+        raise DataError(f"{path} has no training images beside it. {ADVICE}")
+    if path.is_dir():
+        return _labelled(_list(path.parent), order), None
+    pictures = [p for tar in sorted(path.parent.glob("[!.]*.tar")) for p in _list(tar)]
+    splits = [[p for p in pictures if f"/{name}/" in f"/{p.name}"] for name in ("train", "val")]
+    if all(splits):
+        return _labelled(splits[0], order), _labelled(splits[1], order)
+    return _labelled(pictures, order), None
+
+
+def _validation_beside(train: Path) -> Path:
+    for name in ("val", "val.tar", "ILSVRC2012_img_val", "ILSVRC2012_img_val.tar"):
+        if (train.parent / name).exists():
+            return train.parent / name
+    raise DataError(f"{train} has no validation images beside it. {ADVICE}")
+
+
+def _list(container: Path) -> list[Picture]:
+    pictures = []
+    files = _walk(container) if container.is_dir() else archives.extents(container)
+    with Progress(f"Listing {container}", unit="files") as progress:
+        for name, offset, size in files:
+            progress.update(1)
+            if name.lower().endswith(_IMAGE_SUFFIXES):
+                found = _CLASS_FOLDER.search(f"{container.stem}/{name}")
+                pictures.append(Picture(found[1] if found else "", name, container, offset, size))
+    if not pictures:
+        raise DataError(f"{container} holds no images. {ADVICE}")
+    return pictures
+
+
+def _walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, None, int]]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if archives.is_clutter(entry.name):
+                continue
+            if entry.is_dir():
+                yield from _walk(Path(entry.path), f"{prefix}{entry.name}/")
+            elif entry.is_file():
+                yield prefix + entry.name, None, entry.stat().st_size
+            else:
+                raise DataError(f"{entry.path} is a link to nothing; mend or remove it")
+
+
+def _labelled(pictures: list[Picture], order: Order) -> list[Picture]:
+    """Every picture with its class, in an order that does not depend on the layout."""
+    classes = {} if all(picture.wnid for picture in pictures) else _validation_classes(order)
+    for position, picture in enumerate(pictures):
+        if not picture.wnid:
+            if (wnid := classes.get(Path(picture.name).stem)) is None:
+                raise DataError(
+                    f"The class of {picture.name} in {picture.container} is unknown. Put each "
+                    "image in a folder named by its class id, such as n01440764. For the official "
+                    f"validation images, {_DEVKIT}.tar.gz or {_KAGGLE_LABELS} will do instead.\n"
+                    + sources.by_hand(order, "that")
+                )
+            pictures[position] = picture._replace(wnid=wnid)
+    return sorted(pictures, key=lambda picture: (picture.wnid, picture.name.rpartition("/")[2]))
+
+
+def _validation_classes(order: Order) -> dict[str, str]:
+    """The official validation images lie in one folder, and their classes in another file."""
+    path = sources.find(order, f"{_DEVKIT}.tar.gz", f"{_DEVKIT}.tar", _DEVKIT, _KAGGLE_LABELS)
+    if path is None:
+        return {}
+    try:
+        return _kaggle_classes(path) if path.name == _KAGGLE_LABELS else _devkit_classes(path)
+    except (KeyError, ValueError, IndexError, OSError, csv.Error) as error:
+        raise DataError(f"{path} is not as it was published ({error!r}); get it again") from None
+
+
+def _kaggle_classes(path: Path) -> dict[str, str]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = csv.DictReader(file, restval="")
+        classes = {row["ImageId"]: row["PredictionString"].split()[0] for row in rows}
+    if odd := [wnid for wnid in classes.values() if not re.fullmatch(r"n\d{8}", wnid)]:
+        raise ValueError(f"{odd[0]} is no class id")
+    return classes
+
+
+def _devkit_classes(path: Path) -> dict[str, str]:
+    from scipy.io import loadmat
+
+    files = {Path(name).name: stream.read() for name, stream in archives.members(path)}
+    synsets = loadmat(io.BytesIO(files["meta.mat"]), squeeze_me=True)["synsets"]
+    wnids = {int(synset["ILSVRC2012_ID"]): str(synset["WNID"]) for synset in synsets}
+    truth = files["ILSVRC2012_validation_ground_truth.txt"].split()
+    return {f"ILSVRC2012_val_{row:08d}": wnids[int(own)] for row, own in enumerate(truth, 1)}

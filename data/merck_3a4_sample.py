@@ -1,0 +1,30 @@
+"""About every eighth molecule of 3A4, as Merck published it. It is not the paper's split."""
+
+from data import molecule_tables, molecules, sources
+from data.order import Description, Order
+
+INPUT_SHAPE = molecules.INPUT_SHAPE
+NETWORK = molecules.NETWORK
+LICENCE = "GPL-3.0"
+FILES = {"train": "training.csv", "test": "test.csv"}
+ROWS = {"train": 4_652, "test": 1_542}
+DESCRIPTORS = 9_491
+
+SOURCE = sources.Source(
+    "data_dense.zip",
+    (
+        "https://raw.githubusercontent.com/Merck/DeepNeuralNet-QSAR"
+        "/73fefc6813a0d495844364ff58c1615b48921b61/data_dense.zip",
+    ),
+    ("78d85b417eb9d3418e0211b3570ec68c7303f396f31cb951f6fd16dfa366f334",),
+)
+
+
+def prepare(order: Order) -> Description:
+    if order.smoke:
+        return molecules.prepare_stand_in(order.folder, LICENCE, seed=1)
+    path = sources.find_container(order, [SOURCE.name], FILES["train"])
+    found = molecule_tables.read_members(path or sources.obtain(SOURCE, order), FILES, "Act_3A4")
+    tables = {split: [table] for split, table in found.items()}
+    molecules.check_shape(tables, ROWS, DESCRIPTORS)
+    return Description(NETWORK, molecules.save(order.folder, tables), LICENCE)
