@@ -1,0 +1,6 @@
+# ./run snakemake --profile profiles/slurm. It adds to profiles/default; see docs/cluster.md.
+executor: slurm
+jobs: 100
+local-cores: 1
+# A shared file system may show a job's files late on the login node.
+latency-wait: 60
