@@ -14,10 +14,13 @@ _HOMES = {
     "BalancedSampler": "dtp.sampling",
     "CollapseWarning": "dtp.health",
     "DeepTopPush": "dtp.deeptoppush",
+    "DeepTopPushClassifier": "dtp.estimator",
     "PatMatNP": "dtp.losses",
     "PrecAtRec": "dtp.losses",
     "RecAtK": "dtp.losses",
+    "TooFewNegativesWarning": "dtp.neyman_pearson",
     "TopPush": "dtp.losses",
+    "tpr_at_fpr_scorer": "dtp.estimator",
 }
 
 __all__ = sorted(_HOMES)

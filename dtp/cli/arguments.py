@@ -1,0 +1,117 @@
+"""The options of the subcommands."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from dtp import __version__
+from dtp.fitting import METHODS
+
+_FILES = "CSV, TSV, Parquet, xlsx or JSON lines"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="dtp", description="Catch the most positives within a budget of false alarms."
+    )
+    parser.add_argument("--version", action="version", version=f"deeptoppush {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, add_options, summary in (
+        ("fit", _fit, "train a model, and set its threshold for a false-positive rate"),
+        ("score", _score, "score and flag the rows of a file with a saved model"),
+        ("evaluate", _evaluate, "measure any model's scores at the top"),
+    ):
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        add_options(command)
+        _reading(command, with_dates=name != "evaluate")
+    commands.add_parser("reproduce", help="run the paper's benchmark; takes Snakemake's arguments")
+    return parser
+
+
+def _fit(parser: ArgumentParser) -> None:
+    _labelled_file(parser, _rate(ends=False))
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="MODEL", help="the file to save the model in")
+    add("--drop", **_several("COL"), help="columns that the model must not see")
+    add("--text", **_several("COL"), help="columns to take as text, such as codes in digits")
+    add("--time", metavar="COL", help="hold out the rows that are latest in this column")
+    add("--group", metavar="COL", help="keep rows with the same value here on one side")
+    add(
+        "--method",
+        type=lambda name: name.lower().replace("-", "_"),
+        choices=("best", *METHODS),
+        default="best",
+        help="default: train all three, and keep the best on a validation split",
+    )
+    add(
+        "--delta",
+        type=_rate(ends=False),
+        default=0.05,
+        help="the most probability of exceeding the budget (default: 0.05)",
+    )
+    add("--epochs", type=_whole(1), metavar="N", help="default: suited to the number of rows")
+    add("--seed", type=_whole(0), default=1, metavar="N", help="default: 1")
+
+
+def _score(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="what `dtp fit` saved")
+    add("file", type=Path, metavar="FILE", help=_FILES)
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="SCORES.csv",
+        help="gets the rows in order, with `score` and `flagged`",
+    )
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    _labelled_file(parser, _rate(ends=True))
+    add = parser.add_argument
+    add("--score", required=True, metavar="COL", help="the scores; higher means positive")
+    add("--flagged", metavar="COL", help="also give the rates that these 0/1 decisions achieved")
+    add("--roc", type=Path, metavar="PICTURE", help="draw the ROC curve to a .png, .pdf or .svg")
+
+
+def _labelled_file(parser: ArgumentParser, rate: Callable[[str], float]) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help=_FILES)
+    add("--label", required=True, metavar="COL", help="the labels; in JSON, a key or a.dotted.path")
+    add("--positive", metavar="VALUE", help="the positive label, unless it is 1, yes or true")
+    add("--fpr", type=rate, default=0.01, help="the false-positive rate (default: 0.01)")
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def _reading(parser: ArgumentParser, with_dates: bool) -> None:
+    add = parser.add_argument_group("where the file is ambiguous").add_argument
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    parser.set_defaults(dates=None, missing=[])
+    if with_dates:
+        add("--dates", choices=("day-first", "month-first"), help="how to read 01/02/2024")
+        add("--missing", **_several("WORD"), help="further words that stand for a missing value")
+
+
+def _several(metavar: str) -> dict[str, Any]:
+    return {"nargs": "+", "action": "extend", "default": [], "metavar": metavar}
+
+
+def _rate(ends: bool) -> Callable[[str], float]:
+    def rate(text: str) -> float:
+        value = float(text.replace(",", ".").replace("%", "e-2"))
+        if not (0 <= value <= 1 if ends else 1e-9 <= value < 1):
+            raise ArgumentTypeError(f"{text} is not between 0 and 1; write 1% or 0.01")
+        return value
+
+    return rate
+
+
+def _whole(least: int) -> Callable[[str], int]:
+    def integer(text: str) -> int:
+        if int(text) < least:
+            raise ArgumentTypeError(f"{text} is less than {least}")
+        return int(text)
+
+    return integer

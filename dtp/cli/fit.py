@@ -1,0 +1,75 @@
+"""`dtp fit`, and the words of its result."""
+
+import json
+import sys
+import textwrap
+from argparse import Namespace
+from typing import Any
+
+from dtp.cli.common import aligned, check_output, interval, share, source_of
+from dtp.fitting.fit import fit_model
+from dtp.neyman_pearson import percent
+from dtp.tables.labelled import Labelled, Roles
+from dtp.tables.source import counted
+
+
+def run(options: Namespace) -> None:
+    check_output(options.out, options.file)
+    roles = Roles(
+        options.label, options.positive, options.time, options.group, options.drop, options.text
+    )
+    data = Labelled(source_of(options), roles)
+    rows, positives = counted(len(data.positive), "row"), int(data.positive.sum())
+    print(f"Read {rows}, {positives:,} of them positive.", file=sys.stderr)
+    try:
+        model = fit_model(
+            data,
+            fpr=options.fpr,
+            delta=options.delta,
+            method=options.method,
+            seed=options.seed,
+            epochs=options.epochs,
+        )
+    except FloatingPointError as error:
+        raise data.source.error(str(error)) from None
+    model.save(options.out)
+    if options.json:
+        print(json.dumps(model.report, indent=1))
+    else:
+        print(_promise(model.report), _comparison(model.report), _rows(model.report), sep="\n\n")
+        print(f"\nSaved the {model.report['method']} model to {options.out}")
+
+
+def _promise(report: dict[str, Any]) -> str:
+    held_out = report["rows"]["held_out"]
+    paragraphs = [
+        f"Catches {share(report['tpr'])} of positives ({interval(report['tpr_interval'])}): "
+        f"{report['caught']:,} of {held_out['positives']:,} held out.",
+        f"Promises a false-positive rate of at most {percent(report['promised_fpr'])}, with "
+        f"probability {100 - 100 * report['delta']:.10g}%.",
+        f"The threshold, {report['threshold']:.6g}, was set on "
+        f"{counted(held_out['negatives'], 'held-out negative')}. {report['conditions']}",
+        *(f"Warning: {warning}." for warning in report["warnings"]),
+    ]
+    return "\n".join(textwrap.fill(text, 100, break_on_hyphens=False) for text in paragraphs)
+
+
+def _comparison(report: dict[str, Any]) -> str:
+    mean, at = f"mean tpr to {percent(report['deciding_fpr'])}", f"tpr at {percent(report['fpr'])}"
+    rows = [["On the validation rows", mean, at, "AUC", ""]]
+    for trial in report["comparison"]:
+        rates = ["-"] * 3
+        if trial["auc"] is not None:
+            rates = [share(trial["partial_auc"]), share(trial["tpr_at_fpr"]), f"{trial['auc']:.4f}"]
+        remarks = ["kept"] * (trial["method"] == report["method"])
+        remarks += [trial["status"]] * (trial["status"] != "ok")
+        rows.append([trial["method"], *rates, ", ".join(remarks)])
+    return f"{aligned(rows)}\nThe methods at the top continue from cross-entropy's weights."
+
+
+def _rows(report: dict[str, Any]) -> str:
+    rows = [
+        [part.replace("_", " "), f"{counts['positives']:,}", f"{counts['negatives']:,}"]
+        for part, counts in report["rows"].items()
+    ]
+    return aligned([["Rows", "positives", "negatives"], *rows])

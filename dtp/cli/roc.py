@@ -1,0 +1,41 @@
+"""The picture of `dtp evaluate --roc`, on a logarithmic axis that shows the top."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+from numpy.typing import NDArray
+
+from dtp import metrics
+from dtp.cli.common import share
+from dtp.files import atomic
+from dtp.neyman_pearson import percent
+
+
+def draw_roc(
+    path: Path, positive: NDArray[np.bool_], scores: NDArray[np.float64], result: dict[str, Any]
+) -> None:
+    fprs, tprs = metrics.roc_curve(positive, scores)
+    left = min(fprs[1], result["fpr"] or 1) / 2  # stands for 0, which the axis cannot show
+    figure = Figure(figsize=(6, 4.2), layout="constrained")
+    axes = figure.subplots()
+    axes.step(np.maximum(fprs, left), tprs, where="post", label=f"AUC {result['auc']:.4f}")
+    label = f"{share(result['tpr_at_fpr'])} at {percent(result['fpr'])}"
+    axes.plot(max(result["fpr"], left), result["tpr_at_fpr"], "o", label=label)
+    if flagged := result.get("flagged"):
+        x = np.maximum([flagged["fpr"], *flagged["fpr_interval"]], left)
+        y = np.array([flagged["tpr"], *flagged["tpr_interval"]])
+        reach = [np.abs(ends[1:, None] - ends[0]) for ends in (y, x)]
+        axes.errorbar(x[0], y[0], reach[0], reach[1], "s", label="flagged, with 95% intervals")
+    axes.set(xscale="log", xlim=(left, 1), ylim=(-0.02, 1.02))
+    axes.set_xlabel(f"False-positive rate, of {result['negatives']:,} negatives")
+    axes.set_ylabel(f"True-positive rate, of {result['positives']:,} positives")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda rate, _: percent(rate)))
+        axis.set_minor_formatter(NullFormatter())
+    axes.grid(alpha=0.3)
+    axes.legend(loc="best")
+    with atomic(path) as temporary:
+        figure.savefig(temporary, dpi=150)

@@ -1,0 +1,126 @@
+"""Training and scoring on JSON documents, through `dtp.hmil`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from dtp.fitting.methods import Choice, Contest, Task, steps_for
+from dtp.fitting.model import Scored
+from dtp.fitting.splits import Split
+from dtp.hmil import Documents, Hmil, Schema, extract, infer_schema
+from dtp.hmil.schema import Node
+from dtp.records import Arrays
+from dtp.tables.documents import numbered_documents, without
+from dtp.tables.labelled import Labelled
+from dtp.tables.reading import stream_table
+from dtp.tables.source import InputError, Source, counted, listed
+
+BATCH_SIZE = 32
+WIDTH = 32
+DROPOUT = 0.3
+
+
+@dataclass(frozen=True)
+class DocumentScorer:
+    schema: Schema
+    width: int
+    label: str  # copied to the scores' file, wherever it is nested
+    hidden: Sequence[str]
+    weights: Arrays
+
+    def to_json(self) -> dict[str, Any]:
+        own = {"width": self.width, "label": self.label, "hidden": list(self.hidden)}
+        return {"kind": "documents", "schema": self.schema.root.to_json(), **own}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any], weights: Arrays) -> Self:
+        schema = Schema(Node.from_json(saved["schema"]))
+        return cls(schema, saved["width"], saved["label"], saved["hidden"], weights)
+
+    def score_file(self, source: Source) -> Scored:
+        if not source.holds_documents:
+            raise source.error("the model was fitted on JSON documents; give it a .jsonl file")
+        documents = self._documents(source)
+        for table in stream_table(source, [self.label]):
+            yield table, self.scores(source, islice(documents, len(table)))
+        next(documents, None)
+
+    def scores(self, source: Source, documents: Iterable[Any]) -> NDArray[np.float32]:
+        """In float64 and then rounded, so that a score does not depend on its neighbours."""
+        network = Hmil(self.schema, width=self.width)
+        network.load_state_dict({name: torch.tensor(w) for name, w in self.weights.items()})
+        network.double().eval()
+        with _extracted(source, documents, self.schema) as extracted, torch.no_grad():
+            blocks = torch.arange(len(extracted)).split(BATCH_SIZE)
+            return torch.cat([network(extracted.fetch(rows)) for rows in blocks]).float().numpy()
+
+    def _documents(self, source: Source) -> Iterator[dict[str, Any]]:
+        known, strange = self.schema.root.fields.keys(), []
+        for line, document in numbered_documents(source):
+            if known and known.isdisjoint(document):
+                strange.append(line)
+            yield without(document, self.hidden)
+        if strange:
+            source.note(
+                f"{counted(len(strange), 'document')}, from line {strange[0]}, had none of the "
+                f"keys that the model knows ({listed(known)}), and so got the score of an empty one"
+            )
+
+
+def train_documents(
+    data: Labelled,
+    split: Split,
+    *,
+    method: str,
+    fpr: float,
+    seed: int,
+    epochs: int | None,
+    progress: bool,
+) -> tuple[DocumentScorer, Choice]:
+    def read(rows: NDArray[np.int64], activity: str) -> Iterable[Any]:
+        documents = data.documents(rows)
+        return tqdm(documents, activity, len(rows), disable=not progress, mininterval=1)
+
+    with _naming(data.source):
+        schema = infer_schema(read(split.train, "schema"))
+    everything = read(np.arange(len(data.positive)), "extraction")
+    with _extracted(data.source, everything, schema) as extracted:
+        task = Task(
+            network=lambda: Hmil(schema, seed, width=WIDTH, dropout=DROPOUT),
+            fetch=extracted.fetch,
+            batch_size=BATCH_SIZE,
+            steps=steps_for(len(split.train), BATCH_SIZE, epochs, usual_epochs=10, most=800),
+            lr=2e-3,
+            continued_lr=1e-3,
+            penalties=(1e-4,),
+        )
+        choice = Contest(task, data.positive, split, fpr, seed, progress).choose(method)
+    roles = data.roles
+    return DocumentScorer(schema, WIDTH, roles.label, roles.hidden, choice.weights), choice
+
+
+@contextmanager
+def _extracted(source: Source, documents: Iterable[Any], schema: Schema) -> Iterator[Documents]:
+    with TemporaryDirectory(prefix="dtp-", ignore_cleanup_errors=True) as folder:
+        with _naming(source):
+            extract(documents, schema, Path(folder))
+        yield Documents(folder)
+
+
+@contextmanager
+def _naming(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except ValueError as error:
+        raise source.error(str(error)) from None

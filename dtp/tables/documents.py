@@ -1,0 +1,92 @@
+"""JSON documents as rows, in which a key, or a dotted path of keys, is a column."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from dtp.hmil.reading import read_numbered
+from dtp.tables.grid import Chunk
+from dtp.tables.source import InputError, Source, fold
+from dtp.tables.table import CHUNK_ROWS, cell_text, trimmed
+
+#: The keys of this many documents are the columns, besides those that are asked for.
+TOP_DOCUMENTS = 1000
+MOST_COLUMNS = 100
+
+
+def numbered_documents(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object after its line number. An array at the top holds documents."""
+    try:
+        for line, value in read_numbered(source.path):
+            for document in value if isinstance(value, list) else [value]:
+                if not isinstance(document, dict):
+                    raise source.error("each document must be an object, {...}", row=line)
+                yield line, document
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def read_documents(source: Source, wanted: Sequence[str]) -> Iterator[Chunk]:
+    """The wanted paths that some document has, and the top keys that hold plain values."""
+    names = _columns(source, wanted)
+    documents = numbered_documents(source)
+    rows = ((line, [_text(d, name) for name in names]) for line, d in documents)
+    while block := list(islice(rows, CHUNK_ROWS)):
+        lines, cells = zip(*block, strict=True)
+        columns = map(trimmed, zip(*cells, strict=True))
+        yield dict(zip(names, columns, strict=True)), np.array(lines)
+
+
+def has_path(source: Source, path: str) -> bool:
+    return any(_keys(document, path) for _, document in numbered_documents(source))
+
+
+def without(document: dict[str, Any], paths: Iterable[str]) -> dict[str, Any]:
+    """The document, from which these paths have been removed in any spelling."""
+    for path in paths:
+        while keys := _keys(document, path):
+            del _follow(document, keys[:-1])[keys[-1]]
+    return document
+
+
+def _columns(source: Source, wanted: Sequence[str]) -> list[str]:
+    plain: dict[str, str] = {}
+    for _, document in islice(numbered_documents(source), TOP_DOCUMENTS):
+        for key, value in document.items():
+            if not isinstance(value, dict | list) and len(plain) < MOST_COLUMNS:
+                plain.setdefault(fold(key), _encodable(key))
+    found = {fold(path): path for path in wanted if has_path(source, path)}
+    return list((plain | found).values())
+
+
+def _keys(value: Any, path: str) -> list[str]:
+    """The keys that lead to a dotted path, or none. A key may itself hold dots."""
+    if not isinstance(value, dict):
+        return []
+    if path in value:
+        return [path]
+    wanted = fold(path)
+    for key, inner in value.items():
+        if (name := fold(key)) == wanted:
+            return [key]
+        if wanted.startswith(f"{name}.") and (rest := _keys(inner, wanted[len(name) + 1 :])):
+            return [key, *rest]
+    return []
+
+
+def _follow(value: Any, keys: Sequence[str]) -> Any:
+    for key in keys:
+        value = value[key]
+    return value
+
+
+def _text(document: dict[str, Any], path: str) -> str:
+    keys = _keys(document, path)
+    return _encodable(cell_text(_follow(document, keys))) if keys else ""
+
+
+def _encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()

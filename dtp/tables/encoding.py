@@ -1,0 +1,115 @@
+"""A table as a matrix of inputs, with everything learnt from the training rows alone."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtp.sampling import Rows
+from dtp.tables.columns import Dates, Inputs, Numbers, Text
+from dtp.tables.dates import is_day_first, read_dates
+from dtp.tables.grid import UNNAMED
+from dtp.tables.kinds import kind_of
+from dtp.tables.numbers import read_numbers
+from dtp.tables.scaling import Scale
+from dtp.tables.source import fold, listed
+from dtp.tables.table import Table
+
+Column = Numbers | Dates | Text
+
+#: The text columns share this many inputs, but each may have the second number.
+TEXT_INPUTS, FEWEST_TEXT_INPUTS = 600, 30
+_KINDS: dict[str, type[Column]] = {"numbers": Numbers, "dates": Dates, "text": Text}
+_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|index)$|^unnamed: \d+$)|[a-z]I[Dd]$")
+
+
+@dataclass(frozen=True)
+class Encoding:
+    columns: list[Column]
+
+    @classmethod
+    def learn(
+        cls,
+        table: Table,
+        names: Sequence[str],
+        train: Rows,
+        positive: NDArray[np.bool_],
+        text: Sequence[str] = (),
+    ) -> Self:
+        """`text` names the columns to take as text whatever they hold."""
+        named = [name for name in names if not name.startswith(UNNAMED)]
+        kinds = {name: kind_of(table, name) for name in named if name not in text}
+        texts = [name for name in named if name in text or kinds[name].name == "text"]
+        most = max(FEWEST_TEXT_INPUTS, TEXT_INPUTS // max(len(texts), 2))
+        columns: list[Column] = []
+        for name in sorted(named, key=fold):  # so that the order in the file changes nothing
+            column: Column | None
+            if name in texts:
+                column = Text.learn(table, name, train, positive[train], most)
+            elif kinds[name].name == "dates":
+                column = _learn_dates(table, name, train)
+            else:
+                column = _learn_numbers(table, name, kinds[name].unit, train)
+            if column and column.width:
+                columns.append(column)
+
+        used = {column.name for column in columns}
+        if not used:
+            raise table.source.error(
+                "no column is left to learn from; add some whose values vary, or drop fewer"
+            )
+        if unused := [name for name in names if name not in used]:
+            table.source.note(
+                f"left out {listed(unused, 20)}: constant, unnamed, or an identifier of the row"
+            )
+        return cls(columns)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def apply(self, table: Table) -> Inputs:
+        inputs = np.empty((len(table), sum(c.width for c in self.columns)), np.float32)
+        start = 0
+        for column in self.columns:
+            name = table.find(column.name, "the model was fitted with it, so add or rename it")
+            inputs[:, start : start + column.width] = column.encode(table, name)
+            start += column.width
+        return inputs
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [{"kind": type(c).__name__.lower(), **asdict(c)} for c in self.columns]
+
+    @classmethod
+    def from_json(cls, content: list[dict[str, Any]]) -> Self:
+        columns = []
+        for saved in content:
+            fields = {k: Scale(**v) if k == "scale" else v for k, v in saved.items() if k != "kind"}
+            columns.append(_KINDS[saved["kind"]](**fields))  # type: ignore[arg-type]
+        return cls(columns)
+
+
+def _learn_dates(table: Table, name: str, train: Rows) -> Dates | None:
+    day_first = is_day_first(table, name)
+    seconds = read_dates(table, name, day_first)[train]
+    return Dates(name, day_first, Scale.learn(seconds)) if len(np.unique(seconds)) > 1 else None
+
+
+def _learn_numbers(table: Table, name: str, unit: str, train: Rows) -> Numbers | None:
+    remedy = (
+        "correct it, pass --missing WORD if it stands for a missing value, "
+        "or name the column in --text or --drop"
+    )
+    values = read_numbers(table, name, unit, remedy)[train]
+    count = len(np.unique(values))
+    if count == len(values) and (values == values.round()).all():
+        if _IDENTIFIER.search(name):
+            return None
+        if (np.diff(values) > 0).all():
+            table.source.note(
+                f"{name!r} rises from row to row; if it only numbers them, name it in --drop"
+            )
+    return Numbers(name, unit, Scale.learn(values)) if count > 1 else None

@@ -1,0 +1,49 @@
+"""Parquet, with its typed values turned to the text that a CSV would hold."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from dtp.tables.decimal_marks import AMBIGUOUS_POINT
+from dtp.tables.grid import UNNAMED, Chunk, check_unique
+from dtp.tables.source import Source
+from dtp.tables.table import PADDING, Cells, chunk_rows, trimmed
+
+
+def read_parquet(source: Source) -> Iterator[Chunk]:
+    try:
+        with source.path.open("rb") as opened:
+            file = pq.ParquetFile(opened, pre_buffer=False, buffer_size=1 << 16)
+            names = [_name(name, i) for i, name in enumerate(file.schema_arrow.names, 1)]
+            check_unique(source, names)
+            for name, field in zip(names, file.schema_arrow, strict=True):
+                if pa.types.is_nested(field.type):
+                    source.note(f"{name!r} is nested and is read as text; JSON lines keep nesting")
+            done = 0
+            for batch in file.iter_batches(chunk_rows(len(names))):
+                columns = dict(zip(names, map(_text, batch.columns), strict=True))
+                yield columns, np.arange(done, done + len(batch)) + 1
+                done += len(batch)
+    except (pa.ArrowException, OSError) as error:
+        raise source.error(f"it cannot be read as Parquet ({error}); write it again") from None
+
+
+def _name(name: str, position: int) -> str:
+    is_pandas_index = name.startswith("__index_level_")
+    return ("" if is_pandas_index else name.strip(PADDING)) or f"{UNNAMED} {position}"
+
+
+def _text(values: Any) -> Cells:
+    try:
+        text = pc.fill_null(values.cast(pa.string()), "")
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, structs and bytes
+        items = values.to_pylist()
+        return trimmed(["" if item is None else json.dumps(item, default=str) for item in items])
+    if pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
+        return pc.replace_substring_regex(text, AMBIGUOUS_POINT, r"\10")  # as `cell_text` does
+    return pc.utf8_trim(text, PADDING)
