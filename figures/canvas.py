@@ -1,19 +1,21 @@
 """A figure with its notes beneath it, written as PDF, PNG and the plotted CSV."""
 
+import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-import matplotlib
 import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
-from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
 from dtp.files import atomic
 from figures import escaping, notes, style
@@ -32,6 +34,7 @@ class Canvas:
     figure: Figure
     rows: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    legend: tuple[Sequence[Line2D], Sequence[str]] = ((), ())
 
 
 @contextmanager
@@ -49,7 +52,7 @@ def drawing(
             canvas.figure.add_subplot().set_axis_off()
             canvas.figure.axes[0].text(0, 0.3, "Nothing to draw", size=11)
         provenance = notes.provenance(results) if canvas.rows else []
-        _frame(canvas.figure, notes.banner(results), [*canvas.notes, *missing, *provenance])
+        _frame(canvas, notes.banner(results), [*canvas.notes, *missing, *provenance])
         _find_fonts(canvas.figure)
         with atomic(beside(stem, "png")) as path:
             canvas.figure.savefig(path, metadata={"Software": None})
@@ -69,32 +72,51 @@ def title(text: str) -> str:
     return label(text, 64)
 
 
-def legend_beside(axes: Axes) -> None:
-    # Given explicitly, since matplotlib would hide a name that starts with an underscore.
-    named = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
-    labels = [str(line.get_label()) for line in named]
-    axes.legend(named, labels, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0)
+def legend_beside(axes: Axes, **options: Any) -> None:
+    place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+    axes.legend(*_named_lines(axes), **place, **options)
+
+
+def legend_below(canvas: Canvas, axes: Axes) -> None:
+    """One legend for several panels, from the lines of this one."""
+    canvas.legend = _named_lines(axes)
 
 
 def plain_ticks(axis: Axis, ticks: Sequence[float] | None = None) -> None:
-    """Label a logarithmic axis with ordinary numbers."""
+    """Label a logarithmic axis with ordinary numbers: these, or else enough for its range."""
+    low, high = axis.get_view_interval()
     if ticks is not None:
         axis.set_major_locator(FixedLocator(ticks))
-        axis.set_minor_locator(NullLocator())
+    elif high < 1000 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-    axis.set_minor_formatter(FuncFormatter(lambda *_: ""))
 
 
-def _frame(figure: Figure, banner: str, said: list[str]) -> None:
-    """Grow the figure by a banner above and the notes below, so that the plot keeps its size."""
+def _named_lines(axes: Axes) -> tuple[list[Line2D], list[str]]:
+    # Given explicitly, since matplotlib would hide a name that starts with an underscore.
+    return list(axes.lines), [str(line.get_label()) for line in axes.lines]
+
+
+def _frame(canvas: Canvas, banner: str, said: list[str]) -> None:
+    """Grow the figure by its banner, legend and notes, so that the plot keeps its size."""
+    figure, (handles, names) = canvas.figure, canvas.legend
     lines = textwrap.wrap(escaping.one_line(" ".join(said)), _NOTE_CHARACTERS)
-    below = _NOTE_LINE * len(lines) + (0.08 if lines else 0)
+    notes_height = _NOTE_LINE * len(lines) + (0.08 if lines else 0)
+    columns = 5 if sum(map(len, names)) < 48 and len(names) <= 5 else 3
+    tallest = max((name.count("\n") + 1 for name in names), default=0)
+    below = notes_height + (0.15 * tallest + 0.06) * math.ceil(len(names) / columns)
     above, plot = _BANNER_HEIGHT if banner else 0, figure.get_figheight()
     total = below + plot + above
     figure.set_figheight(total)
     figure.set_layout_engine("constrained", rect=(0, below / total, 1, plot / total))
+    if names:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, below / total), "borderaxespad": 0}
+        figure.legend(
+            handles, names, ncols=columns, columnspacing=1, fontsize=8, handlelength=3.6, **place
+        )
     for number, text in enumerate(lines, start=1):
-        y = (below - _NOTE_LINE * number) / total
+        y = (notes_height - _NOTE_LINE * number) / total
         figure.text(0.01, y, text, size=_NOTE_SIZE, color="#444444")
     if banner:
         figure.text(0.01, 1 - 0.18 / total, banner, weight="bold", color="#B3261E")

@@ -25,7 +25,7 @@ def write_csv(
     columns: Sequence[str] = (),
     missing: Sequence[str] = (),
 ) -> None:
-    """Every row gets a `state`. What is `missing`, and so has no row, is said once, in the first."""
+    """Every row gets a `state`. What is `missing`, and so has no row, is said in the first."""
     header = [*dict.fromkeys([*columns, *(key for row in rows for key in row)]), "state"]
     lines = [{**row, "state": notes.state(results)} for row in rows or [{}]]
     if missing:

@@ -23,9 +23,9 @@ _LATEX = {
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
     "±": r"$\pm$",
-    "×": r"$\times$",  # noqa: RUF001
-    "−": "$-$",  # noqa: RUF001
-    "–": "--",  # noqa: RUF001
+    "×": r"$\times$",
+    "−": "$-$",
+    "–": "--",
     "°": r"$^\circ$",
     "⁻": "$^-$",
     "τ": r"$\tau$",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from figures.paper import OTHER_DATA, why_not_comparable
 from figures.results import Entry, Results
+from figures.scores import Seeds
 from figures.wording import counted, listed, sentence
 
 
@@ -27,6 +28,17 @@ def method_name(results: Results, method: str, entries: Sequence[Entry]) -> str:
     if not local or not any(entry.published for entry in results.entries):
         return label
     return f"{label} (local)" if local == len(made) else f"{label} ({local} local)"
+
+
+def seed_counts(results: Results, groups: Sequence[Seeds]) -> str:
+    counts = [len(seeds.healthy) for seeds in groups]
+    usual = max(counts, key=counts.count)
+    others = [
+        f"{results.method_label(seeds.method)}: {count}"
+        for seeds, count in zip(groups, counts, strict=True)
+        if count != usual
+    ]
+    return counted(usual, "seed") + (f" ({', '.join(others)})" if others else "")
 
 
 def source(entries: Sequence[Entry]) -> str:

@@ -6,21 +6,39 @@ from dataclasses import dataclass
 from figures.results import Entry, Results
 
 OTHER_DATA = "not the paper's data"
-SEEDS = 10
 HARDWARE = "an NVIDIA P100"
 
+_LABELS = {
+    "baseline": "BaseLine",
+    "deeptoppush": "DeepTopPush",
+    "patmat_np": "Pat&Mat-NP",
+    "patmat_np_1e-3": "Pat&Mat-NP (0.1%)",
+    "tfco": "TFCO",
+    "ap_perf": "AP-Perf",
+    "pretrained": "the pretrained classifier",
+    "fashion_mnist": "FashionMNIST",
+    "cifar100": "CIFAR-100",
+    "svhn": "SVHN",
+    "3a4": "3A4",
+    "imagenet": "ImageNet",
+    "malware": "the paper's reports",
+}
 _METHODS = ("baseline", "deeptoppush", "patmat_np", "tfco", "ap_perf")
 # Table 3, in percent: the mean and the standard deviation, which a single run lacks.
-_TABLE_3: dict[tuple[str, str | float], list[tuple[float, float | None]]] = {
-    ("fashion_mnist", "top"): [(5.06, 1.41), (27.30, 5.91), (22.21, 5.62), (11.30, 3.44), (9.90, None)],
-    ("cifar100", "top"): [(1.70, 0.46), (14.40, 5.44), (8.10, 3.45), (7.70, 2.28), (5.00, None)],
-    ("3a4", "top"): [(2.58, 0.61), (5.61, 1.70), (3.79, 0.90), (3.03, 1.52), (3.03, None)],
-    ("svhn", "top"): [(6.51, 1.37), (12.21, 5.39), (12.07, 4.41)],
-    ("fashion_mnist", 0.01): [(63.14, 1.39), (75.37, 1.18), (74.11, 1.00), (73.27, 2.92), (64.60, None)],
-    ("cifar100", 0.01): [(49.40, 4.90), (70.20, 2.14), (66.30, 2.33), (67.30, 1.79), (65.00, None)],
-    ("3a4", 0.01): [(57.80, 0.35), (60.08, 3.35), (65.91, 0.59), (54.55, 10.22), (63.64, None)],
-    ("svhn", 0.01): [(84.72, 0.84), (91.05, 1.45), (91.07, 0.30)],
-}  # fmt: skip
+_Rows = dict[str, list[tuple[float, float | None]]]
+_AT_THE_TOP: _Rows = {
+    "fashion_mnist": [(5.06, 1.41), (27.30, 5.91), (22.21, 5.62), (11.30, 3.44), (9.90, None)],
+    "cifar100": [(1.70, 0.46), (14.40, 5.44), (8.10, 3.45), (7.70, 2.28), (5.00, None)],
+    "3a4": [(2.58, 0.61), (5.61, 1.70), (3.79, 0.90), (3.03, 1.52), (3.03, None)],
+    "svhn": [(6.51, 1.37), (12.21, 5.39), (12.07, 4.41)],
+}
+_AT_ONE_PERCENT: _Rows = {
+    "fashion_mnist": [(63.14, 1.39), (75.37, 1.18), (74.11, 1.00), (73.27, 2.92), (64.60, None)],
+    "cifar100": [(49.40, 4.90), (70.20, 2.14), (66.30, 2.33), (67.30, 1.79), (65.00, None)],
+    "3a4": [(57.80, 0.35), (60.08, 3.35), (65.91, 0.59), (54.55, 10.22), (63.64, None)],
+    "svhn": [(84.72, 0.84), (91.05, 1.45), (91.07, 0.30)],
+}
+_TABLE_3: dict[str | float, _Rows] = {"top": _AT_THE_TOP, 0.01: _AT_ONE_PERCENT}
 
 
 @dataclass(frozen=True)
@@ -31,11 +49,12 @@ class Reported:
 
 #: By dataset and FPR, then by method.
 TPR: dict[tuple[str, str | float], dict[str, Reported]] = {
-    key: {
+    (dataset, level): {
         method: Reported(mean / 100, std and std / 100)
         for method, (mean, std) in zip(_METHODS, row, strict=False)
     }
-    for key, row in _TABLE_3.items()
+    for level, rows in _TABLE_3.items()
+    for dataset, row in rows.items()
 } | {("imagenet", "top"): {"pretrained": Reported(0.68), "deeptoppush": Reported(0.70)}}
 
 #: Table 2.
@@ -54,6 +73,8 @@ COUNTS = {
     "3a4": {"train": (37_241, 0.0098), "test": (37_241, 0.0107)},
 }
 
+MALWARE_DETECTED = 0.46
+
 #: From the points that the authors plot in Figure 5: Algorithm 2, then Algorithm 1.
 TRACKING_DATASET = "cifar100"
 TRUE_THRESHOLD_SHARES = (0.63, 0.007)
@@ -68,6 +89,16 @@ def why_not_comparable(results: Results, dataset: str, entries: Iterable[Entry])
         return "; ".join(caveats)
     known = results.datasets.get(dataset)
     return "" if known and known.in_paper else OTHER_DATA
+
+
+def method_label(results: Results, method: str) -> str:
+    """A claim may name a method or a dataset that these results lack."""
+    return results.methods[method].label if method in results.methods else _LABELS[method]
+
+
+def dataset_label(results: Results, dataset: str) -> str:
+    known = results.datasets.get(dataset)
+    return known.label if known else _LABELS.get(dataset, dataset)
 
 
 def time_ratio(dataset: str, method: str) -> float | None:

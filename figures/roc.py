@@ -26,7 +26,7 @@ def make(results: Results, stem: Path) -> None:
             return
         axes = canvas.figure.add_subplot()
         canvas.notes.append(
-            f"Means over {_seed_counts(results, groups)}; a band is ± one standard deviation. "
+            f"Means over {notes.seed_counts(results, groups)}; a band is ± one standard deviation. "
             "A marker is the FPR that its method optimises. "
             f"The axis starts at one false positive among {negatives:,} negatives."
         )
@@ -82,14 +82,3 @@ def _target(results: Results, seeds: Seeds) -> Level | None:
     known = results.methods.get(seeds.method)
     tau: float | None = seeds.healthy[0].facts["settings"].get("tau")
     return tau or (known.target if known else None)
-
-
-def _seed_counts(results: Results, groups: list[Seeds]) -> str:
-    counts = [len(seeds.healthy) for seeds in groups]
-    usual = max(counts, key=counts.count)
-    others = [
-        f"{results.method_label(seeds.method)}: {count}"
-        for seeds, count in zip(groups, counts, strict=True)
-        if count != usual
-    ]
-    return wording.counted(usual, "seed") + (f" ({', '.join(others)})" if others else "")

@@ -19,9 +19,16 @@ _DASHES = (
 )
 _MARKERS = "Xos^Dv*Ph<>"  # the three lists differ in length, so that later methods differ too
 
+#: The points of negatives and of positives.
+CLASSES: tuple[dict[str, Any], ...] = (
+    {"label": "Negative", "ls": "", "marker": "o", "ms": 3.5, "mew": 0.7, "mfc": "none", "c": BLUE},
+    {"label": "Positive", "ls": "", "marker": "^", "ms": 4.5, "mew": 0, "c": RED},
+)
+
 RC: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
+    "figure.titlesize": 10,
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,

@@ -21,6 +21,7 @@ _REMARK = (
     "Percent, on the test set: mean ± standard deviation over the seeds, the best mean in bold. "
     '"At the top" is above the second-highest negative.'
 )
+_PAPER_REMARK = " The paper's values are over ten seeds, or from one run where they have no ±."
 
 
 def make(results: Results, stem: Path) -> None:
@@ -32,7 +33,8 @@ def make(results: Results, stem: Path) -> None:
         sections.append(_section(results, dataset, groups, found))
         rows += found
     write_csv(results, stem, rows, ("dataset", "method", "seeds", "status"))
-    write_table(results, stem, "True positive rate at low FPR", sections, [_REMARK])
+    remark = _REMARK + _PAPER_REMARK * any("Paper" in section.header for section in sections)
+    write_table(results, stem, "True positive rate at low FPR", sections, [remark])
 
 
 def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str, Any]]:
@@ -68,7 +70,8 @@ def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str,
 
 def _against_paper(seeds: Seeds, level: Level, best: float) -> dict[str, Any]:
     key = level_column(level)
-    low, high = mean_interval(seeds.tprs(level)) or (None, None)
+    values = seeds.tprs(level)
+    low, high = mean_interval(values, 0.95) if len(values) > 1 else (None, None)
     beats = low is not None and low > best and not seeds.broken
     return {f"{key}_low": low, f"{key}_high": high, f"{key}_beats_paper": beats}
 
@@ -142,10 +145,8 @@ def _test_set(results: Results, groups: list[Seeds]) -> list[str]:
     if not healthy:
         return []
     positives, negatives = scores.class_sizes(healthy[0])
-    said = [
-        f"The test set has {wording.counted(positives, 'positive')} and "
-        f"{wording.counted(negatives, 'negative')}: the top is an FPR of {wording.rate(1 / negatives)}."
-    ]
+    sizes = f"{wording.counted(positives, 'positive')} and {wording.counted(negatives, 'negative')}"
+    said = [f"The test set has {sizes}: the top is an FPR of {wording.rate(1 / negatives)}."]
     wanted = scores.levels(results, healthy)
     if beyond := [level_name(at) for at in wanted if not scores.false_positives(negatives, at)]:
         said.append(f"That is too few negatives to measure {' or '.join(beyond)}.")

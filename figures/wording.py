@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-ABSENT = "\N{EN DASH}"
-MINUS = "\N{MINUS SIGN}"
-TIMES = "\N{MULTIPLICATION SIGN}"
+ABSENT = "–"
 
 
 def percent(share: float | None, spread: float | None = None) -> str:
@@ -27,11 +25,16 @@ def significant(value: float | None) -> str:
 
 
 def ratio(value: float | None) -> str:
-    return ABSENT if value is None else significant(value) + TIMES
+    return ABSENT if value is None else significant(value) + "×"
 
 
-def signed(value: float, digits: int = 1) -> str:
-    return f"{value:+.{digits}f}".replace("-", MINUS)
+def quantity(value: float | None, unit: str) -> str:
+    """A claim's value: a "ratio", a "share", or a difference in "degrees" or "points"."""
+    if value is None or unit == "ratio":
+        return ratio(value)
+    if unit == "share":
+        return f"{value:.1%}"
+    return (f"{value:+.1f}°" if unit == "degrees" else f"{100 * value:+.1f}").replace("-", "−")
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,45 @@
+"""The paper's first remedy: Algorithm 1's bias against the batch size, at fixed weights."""
+
+from pathlib import Path
+
+import numpy as np
+
+from figures import notes, style
+from figures.canvas import drawing, plain_ticks
+from figures.results import Results
+
+_PANELS = {
+    "hit_rate": ("Chance of sampling the true threshold (%)", 100),
+    "threshold_bias": ("True minus expected threshold", 1),
+    "gradient_bias": ("Norm of the gradient's bias, over the true norm", 1),
+    "angle": ("Angle of the expected to the true gradient (°)", 1),
+}
+
+
+def make(results: Results, stem: Path) -> None:
+    planned = results.of("bias")
+    with drawing(results, stem, planned, height=4) as canvas:
+        if not planned or not planned[0].facts.get("measurements"):
+            return
+        entry = planned[0]
+        canvas.rows += sorted(entry.facts["measurements"], key=lambda row: row["batch_size"])
+        sizes = [row["batch_size"] for row in canvas.rows]
+        panels = canvas.figure.subplots(2, 2, sharex=True)
+        for axes, (key, (name, scale)) in zip(panels.flat, _PANELS.items(), strict=True):
+            values = scale * np.array([row[key] for row in canvas.rows], dtype=float)
+            axes.plot(sizes, values, color=style.GREY, marker="o", markerfacecolor="white")
+            axes.set_title(name, size=8.5)
+            axes.set_xscale("log")
+            plain_ticks(axes.xaxis, sizes[:: 1 + len(sizes) // 7])
+            if key == "hit_rate":
+                axes.set_yscale("log")
+                plain_ticks(axes.yaxis)
+            else:
+                axes.set_ylim(bottom=0)
+        for axes in panels[1]:
+            axes.set_xlabel("Minibatch size")
+        canvas.notes.append(
+            "Algorithm 1 with balanced minibatches, at the fixed weights of a network trained on "
+            f"{results.dataset_label(entry.dataset)}. The expectations are exact, not simulated."
+        )
+        canvas.notes += notes.protocol(results, entry.dataset, planned)

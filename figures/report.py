@@ -1,0 +1,94 @@
+"""One self-contained page: the verdicts, every table and figure, what is missing, provenance."""
+
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from dtp.files import write_text
+from figures import claims, notes, paper, replication, wording
+from figures.csv_file import beside, read_csv
+from figures.exhibits import command, exhibits
+from figures.results import Results
+from figures.verdicts import VERDICTS
+
+ClaimRow = dict[str, str]  # as read from claims.csv
+
+
+def make(results: Results, stem: Path) -> None:
+    rows = read_csv(results.outputs["claims"]) if "claims" in results.outputs else []
+    judged = [row for row in rows if row["verdict"] not in ("no verdict", "not run")]
+    tally = Counter(row["verdict"] for row in rows)
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("report.html.jinja").render(
+        preset=results.preset,
+        banner=notes.banner(results),
+        source=notes.source(results.entries),
+        tally={verdict: tally[verdict] for verdict in VERDICTS if tally[verdict]},
+        against=[
+            f"{row['claim']} ({paper.dataset_label(results, row['dataset'])})"
+            for row in judged
+            if row["verdict"] in ("contradicted", "disagrees")
+        ],
+        topics=_topics(results, judged),
+        method=claims.method(int(rows[0]["comparisons"])) if judged else [],
+        replication_header=replication.HEADER,
+        replication=replication.rows(results),
+        replication_level=f"{replication.LEVEL:.0%}",
+        exhibits=exhibits(results),
+        problems=notes.problems(results, results.entries),
+        not_run=wording.listed(
+            (_subject(results, row) for row in rows if row["verdict"] == "not run"), "; "
+        ),
+        provenance=_provenance(results),
+        command=command(results, "report.html"),
+    )
+    write_text(beside(stem, "html"), page + "\n")
+
+
+def _topics(results: Results, rows: list[ClaimRow]) -> list[dict[str, Any]]:
+    """For each topic, a grid of its claims by dataset."""
+    topics = []
+    for topic in dict.fromkeys(row["topic"] for row in rows):
+        own = [row for row in rows if row["topic"] == topic]
+        datasets = {row["dataset"]: paper.dataset_label(results, row["dataset"]) for row in own}
+        grid: dict[str, dict[str, Any]] = defaultdict(dict)
+        for row in own:
+            grid[row["claim"]][row["dataset"]] = _cell(row)
+        departures = [part for row in own for part in row["differences"].split("; ") if part]
+        differences = wording.listed(departures, "; ")
+        topics.append(
+            {"name": topic, "datasets": datasets, "grid": grid, "differences": differences}
+        )
+    return topics
+
+
+def _cell(row: ClaimRow) -> dict[str, str]:
+    shown = {
+        key: wording.quantity(float(row[key]), row["unit"]) if row[key] else ""
+        for key in ("ours", "low", "high", "paper")
+    }
+    return {"verdict": row["verdict"], "seeds": row["seeds"], **shown}
+
+
+def _subject(results: Results, row: ClaimRow) -> str:
+    return f"{row['topic'].lower()} on {paper.dataset_label(results, row['dataset'])}"
+
+
+def _provenance(results: Results) -> dict[str, list[str]]:
+    found: dict[str, set[str]] = {key: set() for key in ("Commits", "Hardware", "Packages", "Data")}
+    for entry in results.entries:
+        if facts := entry.facts:
+            mark = " (published)" if entry.published else ""
+            found["Commits"].add((facts.get("commit") or "outside a checkout") + mark)
+            found["Hardware"].add(wording.hardware(facts) + mark)
+            found["Packages"] |= {f"{name} {v}{mark}" for name, v in facts["packages"].items()}
+            found["Data"].add(f"{results.dataset_label(entry.dataset)}: {facts['data_hash']}")
+    return {key: sorted(values) for key, values in found.items() if values}
