@@ -1,8 +1,10 @@
 """A frozen, pretrained image classifier from `transformers`: its features and its own answer."""
 
+import glob
 import hashlib
 import io
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -29,6 +31,7 @@ class Backbone:
         self._positive = _outputs_of(positives, self._model.config.id2label, name)
         self.fingerprint = _fingerprint(self._model, self._processor)
         self._device = order.device
+        self.batch = 4 if order.device == "cpu" else 64  # a CPU is fastest within its cache
         self._model.eval().to(self._device)
         # The pooled features are what the last layer is given, so one pass yields both.
         self._model.classifier.register_forward_pre_hook(self._keep_features)
@@ -91,11 +94,8 @@ def _load(name: str, order: Order) -> tuple[Any, Any]:
     """From a folder, a copy placed by hand, the hub's cache, or else the hub."""
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
 
-    folder: Path | None = Path(name).expanduser()
-    short_name = Path(name).name
-    if folder and not folder.is_dir():
-        folder = sources.find(order, short_name)
-    if folder:
+    given = Path(name).expanduser()
+    if folder := given if given.is_dir() else sources.find(order, glob.escape(given.name)):
         try:
             return _from_pretrained(str(folder), local_files_only=True)
         except Exception as error:  # each library that it passes through has its own
@@ -113,13 +113,16 @@ def _load(name: str, order: Order) -> tuple[Any, Any]:
         raise DataMissing(
             f"The backbone {name} is no folder, and could not be loaded from\n"
             f"  {constants.ENDPOINT}/{name}\n    ({reason})\n"
-            + sources.by_hand(order, f"a folder {short_name}/ with its files")
+            + sources.by_hand(order, f"a folder {given.name}/ with its files")
         ) from None
 
 
 def _from_pretrained(name: str, *, local_files_only: bool = False) -> tuple[Any, Any]:
     from transformers import AutoImageProcessor, AutoModelForImageClassification
+    from transformers.utils import logging
 
+    if not sys.stderr.isatty():
+        logging.disable_progress_bar()
     options = {"local_files_only": local_files_only, "trust_remote_code": False}
     # Pillow's resizing, whether or not torchvision is installed, so the features are the same.
     processor = AutoImageProcessor.from_pretrained(name, backend="pil", **options)

@@ -33,7 +33,6 @@ TURTLES = {
 }
 ROWS = {"train": 1_281_167, "test": 50_000}  # the test set is the official validation set
 SHARD = 2_048  # images; the most that an interruption can lose
-BATCH = 32
 
 
 def prepare(order: Order) -> Description:
@@ -95,8 +94,8 @@ def _shards(
             progress.update(len(own))
         else:
             batches = []
-            for first in range(0, len(own), BATCH):
-                batches.append(backbone(own[first : first + BATCH]))
+            for first in range(0, len(own), backbone.batch):
+                batches.append(backbone(own[first : first + backbone.batch]))
                 progress.update(len(batches[-1][0]))
             features, pretrained = map(np.concatenate, zip(*batches, strict=True))
             with atomic(path) as temporary:

@@ -1,6 +1,5 @@
 """Finding ImageNet's images and their classes, in the layouts in which it is handed out."""
 
-import csv
 import io
 import os
 import re
@@ -14,7 +13,14 @@ from data.progress import Progress
 
 _CLASS_FOLDER = re.compile(r"(?:^|/)(n\d{8})/")
 _IMAGE_SUFFIXES = (".jpeg", ".jpg", ".png")
-_TRAIN = ("train", "ILSVRC/Data/CLS-LOC/train", "ILSVRC2012_img_train", "ILSVRC2012_img_train.tar")
+_TRAIN = (
+    "train",
+    "train.tar",
+    "ILSVRC/Data/CLS-LOC/train",
+    "ILSVRC2012_img_train",
+    "ILSVRC2012_img_train.tar",
+)
+_VALIDATION = ("val", "val.tar", "ILSVRC2012_img_val", "ILSVRC2012_img_val.tar")
 _DEVKIT = "ILSVRC2012_devkit_t12"
 _KAGGLE_LABELS = "LOC_val_solution.csv"
 ADVICE = (
@@ -41,12 +47,12 @@ class Picture(NamedTuple):
 
 def locate(order: Order) -> tuple[list[Picture], list[Picture] | None]:
     """The training and the validation images. A collection with no split comes as the former."""
-    patterns = (*_TRAIN, "n" + "[0-9]" * 8, "*.tar")
+    patterns = (*_TRAIN, "n" + "[0-9]" * 8, "*.tar", *_VALIDATION)
     path = sources.supplied(order, *patterns, advice=ADVICE)
     if path.name.removesuffix(".tar") in ("train", "ILSVRC2012_img_train"):
         validation = _validation_beside(path)
         return _labelled(_list(path), order), _labelled(_list(validation), order)
-    if path.name == "ILSVRC2012_img_val.tar":
+    if path.name in _VALIDATION:
         raise DataError(f"{path} has no training images beside it. {ADVICE}")
     if path.is_dir():
         return _labelled(_list(path.parent), order), None
@@ -58,7 +64,7 @@ def locate(order: Order) -> tuple[list[Picture], list[Picture] | None]:
 
 
 def _validation_beside(train: Path) -> Path:
-    for name in ("val", "val.tar", "ILSVRC2012_img_val", "ILSVRC2012_img_val.tar"):
+    for name in _VALIDATION:
         if (train.parent / name).exists():
             return train.parent / name
     raise DataError(f"{train} has no validation images beside it. {ADVICE}")
@@ -114,16 +120,19 @@ def _validation_classes(order: Order) -> dict[str, str]:
         return {}
     try:
         return _kaggle_classes(path) if path.name == _KAGGLE_LABELS else _devkit_classes(path)
-    except (KeyError, ValueError, IndexError, OSError, csv.Error) as error:
+    except (KeyError, ValueError, IndexError, OSError) as error:
         raise DataError(f"{path} is not as it was published ({error!r}); get it again") from None
 
 
 def _kaggle_classes(path: Path) -> dict[str, str]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = csv.DictReader(file, restval="")
-        classes = {row["ImageId"]: row["PredictionString"].split()[0] for row in rows}
-    if odd := [wnid for wnid in classes.values() if not re.fullmatch(r"n\d{8}", wnid)]:
-        raise ValueError(f"{odd[0]} is no class id")
+    """A row has an image's name, then its class and a box for each object of that class."""
+    classes = {}
+    for line in path.read_text(encoding="utf-8", errors="replace").splitlines():
+        name, wnid = re.search(r"ILSVRC2012_val_\d{8}", line), re.search(r"\bn\d{8}\b", line)
+        if name and wnid:
+            classes[name[0]] = wnid[0]
+    if not classes:
+        raise ValueError("no row has an image's name and a class id")
     return classes
 
 

@@ -80,7 +80,7 @@ def _read(path: Path, rows: int) -> tuple[NDArray[np.uint8], NDArray[Any]]:
             f"{path} is cut short, damaged or no MATLAB 5 file ({error}); get it again"
         ) from None
     images, digits = (np.asarray(content.get(name, [])) for name in ("X", "y"))
-    if (images.shape, images.dtype, digits.size) != ((*INPUT_SHAPE, rows), np.uint8, rows):
+    if images.shape != (*INPUT_SHAPE, rows) or images.dtype != np.uint8 or digits.size != rows:
         raise DataError(
             f"{path} should hold X, uint8 of shape {(*INPUT_SHAPE, rows)}, and {rows:,} labels y, "
             f"but has {images.dtype} of shape {images.shape} and {digits.size:,} labels; "
