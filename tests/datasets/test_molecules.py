@@ -1,0 +1,158 @@
+import gzip
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from data import merck_3a4, merck_3a4_sample, molecule_tables, molecules
+from data.order import DataError, DataMissing
+from tests.datasets.packing import pack
+
+RANDOM = np.random.default_rng(0)
+COLUMNS = {"train": list(range(1, 11)), "test": [12, 11, 10, 9, 5, 4, 3]}
+COUNTS = {"train": RANDOM.poisson(np.arange(13), (200, 13)), "test": RANDOM.poisson(4, (100, 13))}
+for split, counts in COUNTS.items():
+    counts[:, [column not in COLUMNS[split] for column in range(13)]] = 0
+ACTIVITY = {"train": np.linspace(4, 7, 200).round(4), "test": np.linspace(4, 7, 100).round(4)}
+# The top 1% of 300 would be three molecules, but a tie makes it five.
+ACTIVITY["train"][[3, 50, 60]] = 8, 7.3359, 7.3359
+ACTIVITY["test"][[7, 9]] = 7.3359, 7.9
+
+
+def table(header, rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in [header, *rows]).encode()
+
+
+def merck_files():
+    return {
+        f"supplement/{name}": table(
+            ["MOLECULE", "Act", *(f"D_{column}" for column in COLUMNS[split])],
+            [
+                ["M_1", activity, *counts[COLUMNS[split]]]
+                for activity, counts in zip(ACTIVITY[split], COUNTS[split], strict=True)
+            ],
+        )
+        for split, name in merck_3a4.FILES.items()
+    }
+
+
+def combined_file(split, rows):
+    lines = [["M_0", 1.5, "", *[9] * 13]]  # a molecule of another task
+    lines += [["M_1", "", ACTIVITY[split][row], *COUNTS[split][row]] for row in rows]
+    header = ["Molecule", "CB1", "3A4", *(f"D_{column:05d}" for column in range(13))]
+    return gzip.compress(table(header, lines))
+
+
+def offer(server, monkeypatch, supplement, combined):
+    source = replace(merck_3a4.SUPPLEMENT, mirrors=(server.offer("zip", supplement),))
+    monkeypatch.setattr(merck_3a4, "SUPPLEMENT", source)
+    for (part, source), answer in zip(merck_3a4.COMBINED.items(), combined, strict=True):
+        mirrors = (server.offer(part, answer),)
+        monkeypatch.setitem(merck_3a4.COMBINED, part, replace(source, mirrors=mirrors))
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    monkeypatch.setattr(molecules, "COMPONENTS", 4)
+    for module in (merck_3a4, merck_3a4_sample):
+        monkeypatch.setattr(module, "ROWS", {"train": 200, "test": 100})
+        monkeypatch.setattr(module, "DESCRIPTORS", 12)
+
+
+def assert_prepared(folder):
+    """The components are those of a plain SVD of the training set alone."""
+    mean = COUNTS["train"].mean(axis=0)
+    axes = np.linalg.svd(COUNTS["train"] - mean)[2][:4]
+    axes *= np.sign(axes[range(4), np.abs(axes).argmax(axis=1)])[:, None]
+    for split, positives in {"train": [3, 50, 60], "test": [7, 9]}.items():
+        inputs = np.load(folder / f"{split}_inputs.npy")
+        np.testing.assert_allclose(inputs, (COUNTS[split] - mean) @ axes.T, atol=5e-4)
+        assert np.flatnonzero(np.load(folder / f"{split}_labels.npy")).tolist() == positives
+    assert np.array_equal(np.load(folder / "test_activity.npy"), ACTIVITY["test"])
+
+
+@pytest.mark.parametrize("form", ["ci500747n_si_002.zip", "ci500747n_si_002", "."])
+def test_3a4_placed_by_hand(order, form):
+    own = order("3a4")
+    pack(own.downloads / form, merck_files() | {"CB1_test_disguised.csv": b"another task"})
+    description = merck_3a4.prepare(own)
+    assert (description.features, description.caveat) == ("12, reduced to 4", "")
+    assert_prepared(own.folder)
+
+
+def test_the_sample_takes_the_activity_of_3a4(order):
+    own = order("3a4_sample")
+    files = {}
+    for name, content in zip(["training.csv", "test.csv"], merck_files().values(), strict=True):
+        content = content.replace(b"MOLECULE,Act", b"Molname,Act_2C9,Act_3A4")
+        files[name] = content.replace(b"M_1", b"CYP_cmp1,9.9").replace(b"D_", b"CYP_ft00")
+    pack(own.downloads / "data_dense.zip", files)
+    merck_3a4_sample.prepare(own)
+    assert_prepared(own.folder)
+
+
+def test_a_download_with_no_checksum_is_still_checked(order, server, monkeypatch, tmp_path):
+    whole = pack(tmp_path / "x.zip", merck_files()).read_bytes()
+    offer(server, monkeypatch, whole, [404] * 3)
+    server.offer("zip", whole[:-50], whole[:500] + b"x" + whole[501:], whole)
+    own = order("3a4")
+    merck_3a4.prepare(own)
+    assert server.asked == {"zip": 3}
+    assert_prepared(own.folder)
+
+
+def test_the_second_source_gives_the_same_data(order, server, monkeypatch):
+    parts = [("train", range(200)), ("test", range(30)), ("test", range(30, 100))]
+    offer(server, monkeypatch, b"<html>Sign in</html>", [combined_file(*part) for part in parts])
+    for own in (order("3a4"), order("3a4")):
+        merck_3a4.prepare(own)
+        assert_prepared(own.folder)
+    assert set(server.asked.values()) == {1}
+
+
+def test_without_either_source_both_are_named(order, server, monkeypatch):
+    offer(server, monkeypatch, 403, [404] * 3)
+    own = order("3a4")
+    with pytest.raises(DataMissing) as caught:
+        merck_3a4.prepare(own)
+    for source in (merck_3a4.SUPPLEMENT, *merck_3a4.COMBINED.values()):
+        assert source.mirrors[0] in str(caught.value)
+    assert str(own.downloads) in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda text: text[:-6], "line 101: .* cells under 9 columns"),
+        (lambda text: text[: text.rindex(b"M_1")], "99 molecules, where there should be 100"),
+        (lambda text: text.replace(b"D_3", b"D_99"), "13 different descriptors"),
+        (lambda text: text.replace(b"D_3", b"D_4"), "descriptor twice"),
+        (lambda text: text.replace(b"Act", b"Value"), "the column Act"),
+        (lambda text: text.replace(b"7.9,", b"nan,"), "line 11: Act is 'nan'"),
+        (lambda text: text[:-2] + b"x\n", "line 101: D_3 is 'x'"),
+        (lambda _: b"", "should begin with a header"),
+    ],
+)
+def test_a_wrong_table_is_named(order, spoil, reason):
+    own, files = order("3a4"), merck_files()
+    name = "supplement/3A4_test_disguised.csv"
+    pack(own.downloads / "ci500747n_si_002.zip", files | {name: spoil(files[name])})
+    with pytest.raises(DataError, match=f"{re.escape(name)}.*{reason}"):
+        merck_3a4.prepare(own)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"\xef\xbb\xbfAct,MOLECULE,D_2,D_7\r\n4.5,a,0,3\r\n\r\n,,,\r\n6,b,1,0\r\n",
+        b'"","MOLECULE","Act","D_2","D_7"\n"1","a,b",4.5,0.0,3.0\n"2","c",6,1,0',
+        b"MOLECULE; ACT ;D_2;D_7\n\xe9; 4.5;0;3\nb;6; 1; 0\n",
+    ],
+    ids=["Excel", "R", "semicolons"],
+)
+def test_tables_that_were_saved_again(content):
+    found = molecule_tables.read(io.BytesIO(content), "t.csv", "Act")
+    assert (found.descriptors, found.activity.tolist()) == ([2, 7], [4.5, 6])
+    assert found.counts.toarray().tolist() == [[0, 3], [1, 0]]
