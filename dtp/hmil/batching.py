@@ -14,6 +14,15 @@ from dtp.hmil.storage import Rows, Store
 
 
 @dataclass(frozen=True)
+class Bags:
+    """The bags at one path that are not empty."""
+
+    holders: Tensor  # the item that each lies in
+    members: Links
+    sizes: Tensor
+
+
+@dataclass(frozen=True)
 class Batch:
     """The part of each table (see dtp/hmil/storage.py) that some documents use, renumbered."""
 
@@ -23,7 +32,7 @@ class Batch:
     wording: Links
     fields: Links  # of all items, kind after kind
     counts: list[int]  # the items of each kind
-    bags: dict[int, Links]  # by the kind of their members; a row for each item that may hold one
+    bags: dict[int, Bags]  # by the kind of their members
     tallies: Links
     roots: Tensor  # each document's place among the items of kind 0
 
@@ -41,9 +50,11 @@ class Documents:
         """The documents with these numbers, on the same device, for `Hmil` to score."""
         store, tables = self._store, self._store.tables
 
+        def tensor(array: NDArray[Any]) -> Tensor:
+            return torch.from_numpy(array).to(rows.device)
+
         def links(table: Rows) -> Links:
-            parts = table.pointers.astype(np.int32), table.indices, table.weights
-            return Links(*(torch.from_numpy(part).to(rows.device) for part in parts))
+            return Links(*map(tensor, table._replace(pointers=table.pointers.astype(np.int32))))
 
         numbers = rows.cpu().numpy()
         if len(numbers) and not 0 <= numbers.min() <= numbers.max() < len(self):
@@ -56,7 +67,10 @@ class Documents:
                 kinds = store.kinds[members.indices]
                 for inner in inner_kinds:
                     items[inner], bag = _renumbered(members.keep(kinds == inner))
-                    bags[inner] = links(bag)
+                    holders = np.flatnonzero(np.diff(bag.pointers))
+                    bag = bag._replace(pointers=np.append(bag.pointers[holders], bag.pointers[-1]))
+                    sizes = np.add.reduceat(bag.weights, bag.pointers[:-1])
+                    bags[inner] = Bags(tensor(holders), links(bag), tensor(sizes))
         by_kind = [items[kind] for kind in sorted(items)]
         leaves, fields = _renumbered(tables["fields"].take(np.concatenate(by_kind)))
         texts, wording = _renumbered(tables["wording"].take(leaves))
@@ -69,11 +83,17 @@ class Documents:
             counts=[len(of_kind) for of_kind in by_kind],
             bags=bags,
             tallies=links(tables["tallies"].take(numbers)),
-            roots=torch.from_numpy(roots).to(rows.device),
+            roots=tensor(roots),
         )
 
 
 def _renumbered(table: Rows) -> tuple[NDArray[Any], Rows]:
     """The distinct rows that a table points at, and the table pointing into those."""
-    used, indices = np.unique(table.indices, return_inverse=True)
-    return used, table._replace(indices=indices.astype(np.int32))
+    # np.unique(return_inverse=True) is the same, but its argsort is several times slower.
+    packed = np.sort(table.indices.astype(np.int64) << 32 | np.arange(len(table.indices)))
+    targets, places = packed >> 32, packed & 0xFFFFFFFF
+    first = np.ones(len(targets), bool)
+    first[1:] = targets[1:] != targets[:-1]
+    indices = np.empty(len(targets), np.int32)
+    indices[places] = first.cumsum() - 1
+    return targets[first], table._replace(indices=indices)

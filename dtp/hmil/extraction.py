@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -53,15 +53,24 @@ class _Extractor:
 
     def add(self, document: Any) -> None:
         self._columns["roots"].append(self._item(self._schema.root, document))
-        tally: Counter[int] = Counter()
-        for leaf, count in Counter(self._in_document).items():
-            for feature in self._tallied.get(leaf, ()):
-                tally[feature] += count
-        features = sorted(tally)
-        self._tables["tallies"].add(features, [math.log1p(tally[f]) for f in features])
-        self._in_document.clear()
+        self._tally()
         if self._remembered > REMEMBERED_BYTES:
             self._forget()
+
+    def _tally(self) -> None:
+        """Count the document's paths and categories, whichever bags they lie in."""
+        by_path: dict[int, Counter[int]] = defaultdict(Counter)
+        for leaf, count in Counter(self._in_document).items():
+            for feature in (features := self._tallied.get(leaf, ())):
+                by_path[features[0]][feature] += count
+        self._in_document.clear()
+        # Scaled by path, or hundreds of addresses would drown a dozen kinds of call.
+        weights = {
+            feature: math.log1p(count) / len(counts) ** 0.5
+            for counts in by_path.values()
+            for feature, count in counts.items()
+        }
+        self._tables["tallies"].add(weights, list(weights.values()))
 
     def _forget(self) -> None:
         self._texts: dict[str, int] = {}

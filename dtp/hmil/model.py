@@ -3,8 +3,9 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import gelu
 
-from dtp.hmil.batching import Batch
+from dtp.hmil.batching import Bags, Batch
 from dtp.hmil.links import Links
 from dtp.hmil.schema import Schema
 from dtp.hmil.values import TRIGRAM_BUCKETS
@@ -38,8 +39,10 @@ class Hmil(nn.Module):
         self.trigrams = normal(0.1, TRIGRAM_BUCKETS, width)
         self.features = normal(0.1, schema.features, width)
         self.tallies = normal(0.01, schema.features, width)
-        self.items = nn.ModuleList(
-            dense(width + len(bags) * (3 * width + 1), width) for bags in schema.bags
+        # An item's layer is split by its inputs, so that a bag which is empty costs nothing.
+        self.items = nn.ModuleList(dense(width, width) for _ in schema.bags)
+        self.bags = nn.ModuleDict(
+            {str(kind): dense(3 * width + 1, width) for kind in range(1, len(schema.bags))}
         )
         self.hidden = dense(2 * width, width)
         self.output = dense(width, 1)
@@ -55,13 +58,17 @@ class Hmil(nn.Module):
 
         items: dict[int, Tensor] = {}
         for kind in reversed(range(len(self._bags))):
-            pooled = [_pool(batch.bags[inner], items.pop(inner)) for inner in self._bags[kind]]
-            joined = torch.cat([fields[kind], *pooled], 1) if pooled else fields[kind]
-            items[kind] = torch.relu(self.items[kind](joined)).to(dtype)
+            summed = self.items[kind](fields[kind])
+            for inner in self._bags[kind]:
+                bags = batch.bags[inner]
+                pooled = self.bags[str(inner)](_pool(bags, items.pop(inner)))
+                summed = summed.index_add(0, bags.holders, pooled)
+            items[kind] = torch.relu(summed).to(dtype)
 
-        tallies = self._thinned(batch.tallies, len(self.tallies)).sum(self.tallies) * LOG_SCALE
-        documents = torch.cat([items[0].index_select(0, batch.roots), torch.relu(tallies)], 1)
-        hidden = torch.relu(self.hidden(documents)).to(dtype)
+        tallies = self._thinned(batch.tallies, len(self.tallies)).sum(self.tallies)
+        documents = torch.cat([items[0].index_select(0, batch.roots), gelu(tallies)], 1)
+        # A ReLU here would give many documents one score, from which no gradient leads out.
+        hidden = gelu(self.hidden(documents)).to(dtype)
         # In bfloat16 many scores would tie, so the last layer is never autocast.
         with torch.autocast("cuda" if hidden.is_cuda else "cpu", enabled=False):
             scores: Tensor = self.output(hidden)
@@ -75,10 +82,8 @@ class Hmil(nn.Module):
         return links._replace(weights=links.weights * kept.index_select(0, links.indices))
 
 
-def _pool(bags: Links, members: Tensor) -> Tensor:
+def _pool(bags: Bags, members: Tensor) -> Tensor:
     """Each bag's mean, maximum, log sum and log size. Members are never negative."""
-    total, size = bags.sum(members), bags.sum(members.new_ones(len(members), 1))
-    mean = total / size.clamp(min=1)
-    return torch.cat(
-        [mean, bags.max(members), total.log1p() * LOG_SCALE, size.log1p() * LOG_SCALE], 1
-    )
+    total, sizes = bags.members.sum(members), bags.sizes.to(members.dtype)[:, None]
+    logs = torch.cat([total, sizes], 1).log1p() * LOG_SCALE
+    return torch.cat([total / sizes, bags.members.max(members), logs], 1)
