@@ -15,7 +15,10 @@ from data.documents import save_documents
 from data.order import DataError, Description, Order
 from dtp.hmil.reading import read_stream
 
-NETWORK = {"width": 64, "dropout": 0.0}  # without dropout, only one negative needs a gradient
+NETWORK: dict[str, Any] = {
+    "width": 64,
+    "dropout": 0.0,
+}  # without dropout, only one negative needs a gradient
 SOURCE = sources.Source(
     "ember_dataset_2018_2.tar.bz2",
     ("https://ember.elastic.co/ember_dataset_2018_2.tar.bz2",),
@@ -44,6 +47,10 @@ def prepare(order: Order) -> Description:
     return Description(NETWORK, "nested JSON", "MIT", "" if whole else sources.UNOFFICIAL)
 
 
+def features(row: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in row.items() if key not in NOT_FEATURES}
+
+
 def _labelled(path: Path, split: str) -> Iterator[tuple[Any, int]]:
     absent = set(FILES[split])
     for name, stream in archives.members(path):
@@ -57,7 +64,7 @@ def _labelled(path: Path, split: str) -> Iterator[tuple[Any, int]]:
                     f"{path}/{name}, line {line}: the label is not 1, 0 or -1; get the file again"
                 )
             if label != UNLABELLED:
-                yield {key: row[key] for key in row if key not in NOT_FEATURES}, label
+                yield features(row), label
     if absent:
         raise DataError(f"{path} lacks {', '.join(sorted(absent))}; get it again")
 

@@ -14,7 +14,7 @@ from data.masking import masked
 from data.order import DataError, Description, Order
 from dtp.hmil.reading import read_numbered
 
-NETWORK = {"width": 32, "dropout": 0.3}
+NETWORK = {"width": 32, "dropout": 0.5}
 TEST_EVERY = 4
 SMOKE_ROWS = {"train": 192, "test": 200}  # enough negatives to measure an FPR of 1%
 

@@ -132,9 +132,10 @@ def _parse(text: str, name: str, number: int) -> Iterator[tuple[int, Any]]:
             start = following
             document, end = _decode(text, start)
         except json.JSONDecodeError as error:
+            fault = f"{error.msg.removesuffix(' at')} at column {error.colno}"
             raise ValueError(
-                f"{name}, line {number + error.lineno - 1}: not valid JSON "
-                f"({error.msg.removesuffix(' at')} at column {error.colno}); mend or remove the line"
+                f"{name}, line {number + error.lineno - 1}: not valid JSON ({fault}); "
+                "mend or remove the line"
             ) from None
         yield line, document
 

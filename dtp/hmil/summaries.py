@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dtp.hmil.schema import Leaf, Vector
-from dtp.hmil.values import Value, compressed
+from dtp.hmil.values import Value, canonical, compressed
 
 COUNTED_VALUES = 10_000
 CATEGORY_DOCUMENTS = 5
@@ -17,6 +17,7 @@ KNOTS = 17
 VECTOR_LENGTHS = range(2, 10_001)
 TRACKED_LENGTHS = 8
 VECTOR_SHARE = 0.95
+VECTOR_EVIDENCE = 20  # numbers in all
 
 
 class Scalars:
@@ -82,7 +83,7 @@ class Lists:
             return  # plainly a bag
         vector = compressed(items)
         known = ~np.isnan(vector)
-        if 2 * known.sum() >= length:
+        if known.any() and all(_is_gap(items[i]) for i in np.flatnonzero(~known)):
             vector[~known] = 0
             self._include(length, 1, np.array([known, vector, vector**2]))
 
@@ -94,7 +95,8 @@ class Lists:
 
     def vector(self) -> Vector | None:
         for length, count in self._numeric.most_common(1):
-            if count >= max(2, VECTOR_SHARE * self._count):
+            # A few short bags of numbers may have one length by chance.
+            if count >= max(2, VECTOR_EVIDENCE / length, VECTOR_SHARE * self._count):
                 known, total, squares = self._moments[length]
                 mean = total / np.maximum(known, 1)
                 deviation = np.sqrt(np.maximum(squares / np.maximum(known, 1) - mean**2, 0))
@@ -110,3 +112,8 @@ class Lists:
     def _include(self, length: int, count: int, moments: Any) -> None:
         self._numeric[length] += count
         self._moments[length] = self._moments.get(length, 0) + moments
+
+
+def _is_gap(item: Any) -> bool:
+    gaps = ("", "null", "NaN", "Infinity", "-Infinity")
+    return not isinstance(item, list | dict) and canonical(item) in gaps
