@@ -52,16 +52,14 @@ def resample_rows(
     return tprs
 
 
-def resample_seeds(differences: NDArray[Any], rng: np.random.Generator) -> Vector:
-    """From differences by seed and resample of the rows, their mean over resampled seeds."""
-    seeds, resamples = differences.shape
-    mean: Vector = differences.mean(0, dtype=np.float64)
+def resample_seeds(values: Vector, resamples: int, rng: np.random.Generator) -> Vector:
+    """How far the mean of these values, one for each seed, moves in each resample of the seeds."""
+    seeds = len(values)
     if seeds == 1:
-        return mean
-    drawn = np.take_along_axis(differences, rng.integers(seeds, size=differences.shape), 0)
+        return np.zeros(resamples)
+    moved = rng.choice(values, (resamples, seeds)).mean(1) - values.mean()
     # A bootstrap of few seeds is too narrow. This gives it the variance and tails of Student's t.
-    stretch = np.sqrt(seeds / rng.chisquare(seeds - 1, resamples))
-    return np.asarray(mean + stretch * (drawn.mean(0, dtype=np.float64) - mean))
+    return np.asarray(moved * np.sqrt(seeds / rng.chisquare(seeds - 1, resamples)))
 
 
 def _times_drawn(rows: int, population: int, size: int, rng: np.random.Generator) -> NDArray[Any]:

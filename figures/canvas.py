@@ -73,8 +73,10 @@ def title(text: str) -> str:
 
 
 def legend_beside(axes: Axes, **options: Any) -> None:
-    place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-    axes.legend(*_named_lines(axes), **place, **options)
+    lines, names = _named_lines(axes)
+    axes.legend(
+        lines, names, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, **options
+    )
 
 
 def legend_below(canvas: Canvas, axes: Axes) -> None:
@@ -111,7 +113,11 @@ def _frame(canvas: Canvas, banner: str, said: list[str]) -> None:
     figure.set_figheight(total)
     figure.set_layout_engine("constrained", rect=(0, below / total, 1, plot / total))
     if names:
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, below / total), "borderaxespad": 0}
+        place: style.Look = {
+            "loc": "upper center",
+            "bbox_to_anchor": (0.5, below / total),
+            "borderaxespad": 0,
+        }
         figure.legend(
             handles, names, ncols=columns, columnspacing=1, fontsize=8, handlelength=3.6, **place
         )

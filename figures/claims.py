@@ -8,7 +8,8 @@ from typing import Any
 from figures import claims_of_accuracy, claims_of_bias, claims_of_time, notes, paper, verdicts
 from figures.csv_file import write_csv
 from figures.results import Results
-from figures.table import Bold, Section, write_table
+from figures.section import Bold, Section
+from figures.table import write_table
 from figures.verdicts import Claim
 from figures.wording import ABSENT, counted, listed, quantity
 
@@ -19,8 +20,7 @@ def make(results: Results, stem: Path) -> None:
     sources = claims_of_accuracy, claims_of_time, claims_of_bias
     claims = [claim for source in sources for claim in source.claims(results)]
     comparisons = sum(verdicts.is_comparison(results, claim) for claim in claims)
-    level = verdicts.corrected_level(comparisons)
-    rows = [_row(results, claim, level) | {"comparisons": comparisons} for claim in claims]
+    rows = [_row(results, claim, comparisons) for claim in claims]
     write_csv(results, stem, rows)
 
     grouped = defaultdict(list)
@@ -49,7 +49,8 @@ def method(comparisons: int) -> list[str]:
     ]
 
 
-def _row(results: Results, claim: Claim, level: float) -> dict[str, Any]:
+def _row(results: Results, claim: Claim, comparisons: int) -> dict[str, Any]:
+    level = verdicts.corrected_level(comparisons)
     unjudged = verdicts.why_no_verdict(results, claim)
     low, high = claim.interval(verdicts.LEVEL) if claim.interval else (None, None)
     compared = verdicts.is_comparison(results, claim)
@@ -74,6 +75,7 @@ def _row(results: Results, claim: Claim, level: float) -> dict[str, Any]:
         "differences": "" if unjudged else "; ".join(verdicts.departures(results, claim)),
         "remarks": "; ".join(filter(None, remarks)),
         "source": notes.source(claim.entries),
+        "comparisons": comparisons,
     }
 
 

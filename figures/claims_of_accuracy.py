@@ -53,13 +53,14 @@ def claims(results: Results) -> Iterator[Claim]:
         theirs=paper.MALWARE_DETECTED,
         remark="the paper's data are proprietary",
     )
-    for topic, dataset, pairs in (
+    for topic, dataset, pairs in (  # stand-ins, which get no verdict
         ("Accuracy", "3a4_sample", _TABLE_3),
         ("Malware", "ember", _MALWARE),
         ("Malware", "sandbox_reports", _MALWARE),
     ):
-        if results.of("run", dataset):
-            yield from _comparisons(results, topic, dataset, pairs)
+        planned = set(results.methods_in(results.of("run", dataset)))
+        both = [pair for pair in pairs if {pair[0], pair[1]} <= planned]
+        yield from _comparisons(results, topic, dataset, both)
 
 
 def _comparisons(
@@ -110,15 +111,16 @@ def _with_evidence(claim: Claim, runs: _Runs, one: str, other: str, level: Level
     seeds = sorted(ones.keys() & others.keys())
     if not seeds:
         return replace(claim, remark=_why_unmeasured(claim.entries, bool(ones and others)))
-    differences = np.array([ones[seed].resampled - others[seed].resampled for seed in seeds])
-    resamples = bootstrap.resample_seeds(differences, np.random.default_rng(1))
+    differences = np.array([ones[seed].tpr - others[seed].tpr for seed in seeds])
+    by_rows = np.mean([ones[seed].resampled - others[seed].resampled for seed in seeds], axis=0)
+    by_seeds = bootstrap.resample_seeds(differences, len(by_rows), np.random.default_rng(1))
     remarks = [claim.remark]
     if broken := sum(e.seed in seeds and e.status != "ok" for e in claim.entries if e.record):
         remarks.append(f"{counted(broken, 'run')} that diverged or collapsed counted as 0")
     return replace(
         claim,
-        ours=float(np.mean([ones[seed].tpr - others[seed].tpr for seed in seeds])),
-        interval=partial(percentile_interval, resamples.clip(-1, 1)),
+        ours=float(differences.mean()),
+        interval=partial(percentile_interval, (by_rows + by_seeds).clip(-1, 1)),
         seeds=len(seeds),
         too_little="with one seed the interval covers only the test rows" * (len(seeds) == 1),
         remark="; ".join(filter(None, remarks)),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from figures import paper, wording
+from figures import paper
 from figures.intervals import ratio_interval, ratio_of_medians
 from figures.results import Entry, Results
 from figures.timing import measurement, same_machine
@@ -55,11 +55,9 @@ def _with_evidence(claim: Claim, above: list[list[float]], below: list[list[floa
         return claim
     if not same_machine(claim.entries[0], claim.entries[-1]):
         return replace(claim, remark="the two methods were timed on different hardware")
-    hardware = wording.hardware(claim.entries[0].facts)
     return replace(
         claim,
         ours=ratio_of_medians(above, below),
         interval=partial(ratio_interval, above, below) if rounds > 1 else None,
         too_little="one round gives no interval" * (rounds == 1),
-        departures=(f"timed on {hardware} (paper: {paper.HARDWARE})",),
     )

@@ -6,7 +6,8 @@ from typing import Any
 from figures import notes, paper
 from figures.csv_file import write_csv
 from figures.results import Entry, Results
-from figures.table import Section, write_table
+from figures.section import Section
+from figures.table import write_table
 from figures.wording import ABSENT, sentence
 
 _SPLITS = ("train", "test")

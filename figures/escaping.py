@@ -69,8 +69,8 @@ def code_point(character: str) -> str:
 def _latex_character(character: str) -> str:
     if character in _LATEX or character.isascii():
         return _LATEX.get(character, character)
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", character)
+    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     # pdflatex stops at other scripts, which XeLaTeX and LuaLaTeX can set.
-    return rf"{{\ifdefined\Umathchar {character}\else{code_point(character)}\fi}}"
+    return rf"{{\ifdefined\Umathchar {character}\else{code_point(character)}\allowbreak\fi}}"

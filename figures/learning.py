@@ -54,7 +54,7 @@ def _draw(results: Results, axes: Axes, seeds: Seeds, key: str) -> list[Row]:
     scale = 1 if key == "loss" else 100
     mean, std = scale * np.array(summaries, dtype=float).reshape(-1, 2).T
     name = label(notes.method_name(results, seeds.method, seeds.entries))
-    look = style.marked_line(results, seeds.method) | {"lw": 1.3, "markersize": 4}
+    look: style.Look = style.marked_line(results, seeds.method) | {"lw": 1.3, "markersize": 4}
     axes.plot(epochs, mean, label=name, markevery=max(1, len(epochs) // 5), **look)
     axes.fill_between(epochs, mean - std, mean + std, color=look["color"], alpha=0.13, lw=0)
     return [

@@ -26,10 +26,20 @@ def make(results: Results, stem: Path) -> None:
             scores, labels, activity = (entry.arrays[k] for k in ("scores", "labels", "activity"))
             axes = canvas.figure.add_subplot(1, len(shown), place)
             for active, name in (0, "Inactive"), (1, "Active"):
-                look = style.CLASSES[active] | {"label": name, "alpha": 0.9 if active else 0.45}
+                look: style.Look = style.CLASSES[active] | {
+                    "label": name,
+                    "alpha": 0.9 if active else 0.45,
+                }
                 axes.plot(scores[labels == active], activity[labels == active], **look)
             top = np.argsort(scores, kind="stable")[-_CHOSEN:]
-            ring = {"ls": "", "marker": "o", "ms": 9, "mfc": "none", "mec": "black", "mew": 0.8}
+            ring: style.Look = {
+                "ls": "",
+                "marker": "o",
+                "ms": 9,
+                "mfc": "none",
+                "mec": "black",
+                "mew": 0.8,
+            }
             axes.plot(scores[top], activity[top], label=f"The {len(top)} highest scores", **ring)
             dataset = results.dataset_label(entry.dataset)
             axes.set(

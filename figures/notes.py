@@ -94,11 +94,11 @@ def outcome(entries: Sequence[Entry]) -> dict[str, str]:
     }
 
 
-def problems(results: Results, entries: Sequence[Entry]) -> list[str]:
+def problems(results: Results, entries: Sequence[Entry], only_absent: bool = False) -> list[str]:
     """A sentence for each group of entries that is absent, diverged or collapsed for one reason."""
     groups = defaultdict(list)
     for entry in entries:
-        if entry.status != "ok":
+        if entry.status != "ok" and not (only_absent and entry.record):
             groups[entry.dataset, entry.status, entry.reason].append(entry)
     said = []
     for (dataset, status, reason), group in groups.items():

@@ -32,7 +32,12 @@ def make(results: Results, stem: Path) -> None:
         axes = canvas.figure.add_subplot()
         axes.axhline(true, color="black", ls="--", lw=1.2, label=f"True threshold ({true:.3f})")
         axes.plot(BATCH_SIZES, mean, color=style.BLUE, label="Sampled threshold: mean")
-        band = {"color": style.BLUE, "alpha": 0.18, "lw": 0, "label": "± one standard deviation"}
+        band: style.Look = {
+            "color": style.BLUE,
+            "alpha": 0.18,
+            "lw": 0,
+            "label": "± one standard deviation",
+        }
         axes.fill_between(BATCH_SIZES, mean - std, mean + std, **band)
         axes.set(xscale="log", xlim=(10, 1000), xlabel="Minibatch size", ylabel="Threshold")
         plain_ticks(axes.xaxis, (10, 30, 100, 300, 1000))

@@ -59,9 +59,10 @@ def _topics(results: Results, rows: list[ClaimRow]) -> list[dict[str, Any]]:
     for topic in dict.fromkeys(row["topic"] for row in rows):
         own = [row for row in rows if row["topic"] == topic]
         datasets = {row["dataset"]: paper.dataset_label(results, row["dataset"]) for row in own}
+        uneven = len({row["seeds"] for row in own}) > 1
         grid: dict[str, dict[str, Any]] = defaultdict(dict)
         for row in own:
-            grid[row["claim"]][row["dataset"]] = _cell(row)
+            grid[row["claim"]][row["dataset"]] = _cell(row, uneven)
         departures = [part for row in own for part in row["differences"].split("; ") if part]
         differences = wording.listed(departures, "; ")
         topics.append(
@@ -70,12 +71,13 @@ def _topics(results: Results, rows: list[ClaimRow]) -> list[dict[str, Any]]:
     return topics
 
 
-def _cell(row: ClaimRow) -> dict[str, str]:
+def _cell(row: ClaimRow, with_seeds: bool) -> dict[str, str]:
     shown = {
         key: wording.quantity(float(row[key]), row["unit"]) if row[key] else ""
         for key in ("ours", "low", "high", "paper")
     }
-    return {"verdict": row["verdict"], "seeds": row["seeds"], **shown}
+    seeds = wording.counted(int(row["seeds"]), "seed") if with_seeds else ""
+    return {"verdict": row["verdict"], "seeds": seeds, **shown}
 
 
 def _subject(results: Results, row: ClaimRow) -> str:

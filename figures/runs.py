@@ -6,7 +6,8 @@ from typing import Any
 from figures import notes, scores, wording
 from figures.csv_file import write_csv
 from figures.results import Entry, Results
-from figures.table import Section, write_table
+from figures.section import Section
+from figures.table import write_table
 
 _COLUMNS = (
     *("dataset", "method", "seed", "status", "tpr_at_top", "tpr_at_0.01", "auc"),
@@ -28,8 +29,7 @@ def make(results: Results, stem: Path) -> None:
         words = ("Method", "Status", "Record")
         sections.append(Section(results.dataset_label(dataset), _HEADER, shown, said, words))
         rows += found
-    absent = [entry for entry in planned if not entry.record]
-    write_csv(results, stem, rows, _COLUMNS, notes.problems(results, absent))
+    write_csv(results, stem, rows, _COLUMNS, notes.problems(results, planned, only_absent=True))
     remark = (
         "Rates are in percent, on the test set; one that it is too small to measure is left out. "
         "Other jobs ran meanwhile, so compare speeds in the timing table."

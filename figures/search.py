@@ -6,7 +6,8 @@ from typing import Any
 from figures import notes, wording
 from figures.csv_file import write_csv
 from figures.results import Entry, Results
-from figures.table import Bold, Section, write_table
+from figures.section import Bold, Section
+from figures.table import write_table
 
 _WINNERS = ("Method", "Trials", "Chosen", "Partial AUC", "On the edge")
 _TRIALS = ("Method", "Trial", "Settings", "Partial AUC")
@@ -36,8 +37,7 @@ def make(results: Results, stem: Path) -> None:
         sections.append(Section(label, _WINNERS, winners, said, _WORDS))
         if trials:
             sections.append(Section(f"{label}: every trial", _TRIALS, trials, words=_WORDS))
-    absent = [entry for entry in results.of("search") if not entry.record]
-    missing = (notes.problems if rows else notes.nothing_to_show)(results, absent)
+    missing = (notes.problems if rows else notes.nothing_to_show)(results, results.of("search"))
     write_csv(results, stem, rows, ("dataset", "method", "trial", "status"), missing)
     write_table(results, stem, "The search for settings", sections, [_REMARK])
 

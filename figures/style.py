@@ -4,6 +4,8 @@ from typing import Any
 
 from figures.results import Results
 
+Look = dict[str, Any]  # keyword arguments for matplotlib
+
 # Okabe and Ito's colours, which stay distinct for colour-blind readers, with a grey and a brown.
 GREY, BLUE, ORANGE, GREEN, RED = "#555555", "#0072B2", "#E69F00", "#009E73", "#D55E00"
 _COLOURS = (GREY, BLUE, ORANGE, GREEN, RED, "#CC79A7", "#000000", "#8C564B", "#56B4E9")
@@ -20,7 +22,7 @@ _DASHES = (
 _MARKERS = "Xos^Dv*Ph<>"  # the three lists differ in length, so that later methods differ too
 
 #: The points of negatives and of positives.
-CLASSES: tuple[dict[str, Any], ...] = (
+CLASSES: tuple[Look, ...] = (
     {"label": "Negative", "ls": "", "marker": "o", "ms": 3.5, "mew": 0.7, "mfc": "none", "c": BLUE},
     {"label": "Positive", "ls": "", "marker": "^", "ms": 4.5, "mew": 0, "c": RED},
 )
@@ -47,13 +49,13 @@ RC: dict[Any, Any] = {
 }
 
 
-def line(results: Results, method: str) -> dict[str, Any]:
+def line(results: Results, method: str) -> Look:
     place = _place(results, method)
     dashes = _DASHES[place % len(_DASHES)]
     return {"color": _COLOURS[place % len(_COLOURS)], "linestyle": (0, dashes) if dashes else "-"}
 
 
-def marked_line(results: Results, method: str) -> dict[str, Any]:
+def marked_line(results: Results, method: str) -> Look:
     marker = _MARKERS[_place(results, method) % len(_MARKERS)]
     return line(results, method) | {"marker": marker, "markerfacecolor": "white"}
 

@@ -43,8 +43,9 @@ def _draw(results: Results, above: Axes, below: Axes, entry: Entry) -> None:
         np.array([probe[key] for probe in entry.facts["probes"]], dtype=float)
         for key in ("epoch", "sampled_threshold", "true_threshold", "is_true", "angle")
     )
-    look = style.marked_line(results, entry.method) | {"lw": 0.8, "ms": 3, "mew": 0.7}
-    filled, hit = look | {"linestyle": "", "markerfacecolor": look["color"]}, is_true > 0
+    look: style.Look = style.marked_line(results, entry.method) | {"lw": 0.8, "ms": 3, "mew": 0.7}
+    filled: style.Look = look | {"linestyle": "", "markerfacecolor": look["color"]}
+    hit = is_true > 0
     for axes, values in (above, sampled), (below, angle):
         axes.plot(epoch, values, **look)
         axes.plot(epoch[hit], values[hit], **filled)

@@ -7,7 +7,8 @@ from typing import Any
 from figures import notes, paper, wording
 from figures.csv_file import write_csv
 from figures.results import Entry, Results
-from figures.table import Section, write_table
+from figures.section import Section
+from figures.table import write_table
 
 VARIANTS = {"paper": "Plain step", "ours": "As we run it"}
 _REMARK = (

@@ -9,7 +9,8 @@ from figures.csv_file import write_csv
 from figures.intervals import mean_interval
 from figures.results import Entry, Results
 from figures.scores import Level, Seeds, level_column, level_name
-from figures.table import Bold, Section, write_table
+from figures.section import Bold, Section
+from figures.table import write_table
 from figures.wording import percent
 
 _NOT_SETTINGS = ("dataset", "method", "seed", "tau")

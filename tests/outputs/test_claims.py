@@ -1,0 +1,171 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from outputs.invented import HARDWARE, QUICK, rows, text
+
+from figures.verdicts import VERDICTS
+
+AT_1 = "DeepTopPush beats BaseLine at an FPR of 1%"
+
+
+def claim(stem, start=AT_1, dataset="fashion_mnist"):
+    (found,) = (r for r in rows(stem) if r["claim"].startswith(start) and r["dataset"] == dataset)
+    return found
+
+
+def duel(lab, lead, seeds=5, **more):
+    lab.seeds("baseline", 2.5, seeds, **more)
+    lab.seeds("deeptoppush", 2.5 + lead, seeds, **more)
+
+
+@pytest.mark.parametrize(
+    ("lead", "seeds", "differences", "preset", "verdict", "named"),
+    [
+        (1, 5, (), "paper", "reproduced", ""),
+        (-1, 5, (), "paper", "contradicted", ""),
+        (0, 5, (), "paper", "inconclusive", ""),
+        (1, 4, (), "paper", "agrees", "only 4 seeds"),
+        (1, 1, (), "paper", "inconclusive", "only 1 seed"),
+        (1, 5, QUICK, "quick", "agrees", "; ".join(QUICK)),
+        (-1, 5, QUICK[:1], "paper", "disagrees", QUICK[0]),
+        (1, 5, (), "tuned", "agrees", "preset tuned"),
+    ],
+)
+def test_the_verdict_follows_the_evidence_and_the_protocol(
+    lab, lead, seeds, differences, preset, verdict, named
+):
+    duel(lab, lead, seeds, differences=differences)
+    stem = lab.make("claims", preset=preset)
+    found = claim(stem)
+    assert (found["verdict"], found["differences"], found["paper"]) == (verdict, named, "0.1223")
+    assert float(found["low"]) < float(found["ours"]) < float(found["high"])
+    assert named in next(line for line in text(stem).splitlines() if AT_1 in line)
+
+
+@pytest.mark.parametrize(
+    ("record", "results"),
+    [({}, {"smoke": True}), ({"caveat": "stand-in data"}, {}), ({"dataset": "3a4_sample"}, {})],
+)
+def test_other_data_give_no_verdict_and_no_value_of_the_paper(lab, record, results):
+    duel(lab, 1, **record)
+    found = claim(lab.make("claims", **results), dataset=record.get("dataset", "fashion_mnist"))
+    assert (found["verdict"], found["paper"], found["comparisons"]) == ("no verdict", "", "0")
+    assert float(found["ours"]) > 0
+
+
+def test_ours_is_the_difference_of_the_tables_means_and_the_correction_widens_it(lab):
+    duel(lab, 1)
+    baseline, ours = (float(row["tpr_at_0.01_mean"]) for row in rows(lab.make("tpr_at_fpr")))
+    stem = lab.make("claims")
+    found = claim(stem)
+    assert float(found["ours"]) == pytest.approx(ours - baseline)
+    ends = [float(found[key]) for key in ("corrected_low", "low", "high", "corrected_high")]
+    assert ends == sorted(set(ends))
+    assert "2 comparisons, so each is corrected (Bonferroni) to the level 97.50%" in text(stem)
+
+
+def test_the_verdict_is_by_the_corrected_interval(lab):
+    for method, plain in ("baseline", 0.01), ("deeptoppush", 0.012):
+        lab.timing(method, plain, 0.01)
+    assert claim(lab.make("claims"), "DeepTopPush is only")["verdict"] == "agrees"
+    duel(lab, 1)
+    found = claim(lab.make("claims"), "DeepTopPush is only")
+    assert float(found["high"]) < 1.25 < float(found["corrected_high"])
+    assert found["verdict"] == "inconclusive"
+
+
+def test_identical_seeds_still_leave_the_doubt_of_the_test_rows(lab):
+    for seed in range(1, 6):
+        lab.run("baseline", np.repeat([2, 0], [10, 10]), np.ones(200), seed=seed)
+        lab.run("deeptoppush", np.repeat([2, 0], [11, 9]), np.ones(200), seed=seed)
+    found = claim(lab.make("claims"))
+    assert (found["ours"], found["low"], found["verdict"]) == ("0.05", "0", "inconclusive")
+
+
+def test_a_broken_run_counts_as_zero_and_says_so(lab):
+    for seed in 1, 2:
+        lab.run("baseline", np.repeat([2, 0], [10, 10]), np.ones(200), seed=seed)
+    lab.run("deeptoppush", np.repeat([2, 0], [16, 4]), np.ones(200))
+    lab.add("run", "deeptoppush", seed=2, status="diverged")
+    found = claim(lab.make("claims"))
+    assert float(found["ours"]) == pytest.approx(0.4 - 0.5)
+    assert "1 run that diverged or collapsed counted as 0" in found["remarks"]
+
+
+def test_runs_on_different_test_rows_are_not_paired(lab):
+    lab.seeds("baseline", 2, 1)
+    lab.seeds("deeptoppush", 2, 1, sizes=(100, 700))
+    with pytest.raises(ValueError, match="different test rows"):
+        lab.make("claims")
+
+
+def test_imagenet_pairs_every_seed_with_the_one_pretrained_classifier(lab):
+    lab.seeds("deeptoppush", 5, dataset="imagenet")
+    lab.seeds("pretrained", 1.5, 1, dataset="imagenet", timings=None)
+    found = claim(lab.make("claims"), "DeepTopPush beats Pretrained", "imagenet")
+    assert (found["verdict"], found["seeds"], found["paper"]) == ("reproduced", "5", "0.02")
+
+
+def test_claims_follow_the_exceptions_in_the_papers_table(lab):
+    lab.seeds("deeptoppush", 2, dataset="3a4")
+    lab.seeds("patmat_np", 3, dataset="3a4")
+    lab.seeds("baseline", 2, 1, dataset="3a4")
+    lab.seeds("tfco", 2, 1, dataset="3a4")
+    lab.seeds("deeptoppush", 3, 2, dataset="svhn")
+    lab.seeds("tfco", 2, 2, dataset="svhn")
+    stem = lab.make("claims")
+    assert claim(stem, "DeepTopPush trails Pat&Mat-NP", "3a4")["verdict"] == "reproduced"
+    assert "its own table does not" in claim(stem, "TFCO beats BaseLine at an", "3a4")["remarks"]
+    assert claim(stem, "DeepTopPush beats TFCO at the top", "svhn")["verdict"] == "no verdict"
+    assert claim(stem, "DeepTopPush is within a point", "svhn")["verdict"] == "not run"
+
+
+def test_time_is_judged_on_the_plain_step(lab):
+    for method, plain, ours in ("baseline", 1, 1), ("deeptoppush", 2, 0.5), ("ap_perf", 20, 1.1):
+        lab.timing(method, plain, ours)
+        lab.timing(method, plain, ours, "batch_timing", (16, 128), 2 if method == "ap_perf" else 1)
+    stem = lab.make("claims")
+    starts = "DeepTopPush is only", "AP-Perf is much", "AP-Perf falls"
+    found = [(claim(stem, start)["ours"], claim(stem, start)["verdict"]) for start in starts]
+    assert found == [("2", "disagrees"), ("20", "agrees"), ("8", "agrees")]
+
+
+def test_times_from_different_machines_are_not_compared(lab):
+    lab.timing("baseline", 1, 1)
+    lab.timing("deeptoppush", 1, 1, hardware=HARDWARE | {"cpu": "Another CPU"})
+    found = claim(lab.make("claims"), "DeepTopPush is only")
+    assert (found["verdict"], found["ours"]) == ("not run", "")
+
+
+@pytest.mark.parametrize(("angles", "under_90"), [((10, 60), "agrees"), ((10, 100), "disagrees")])
+def test_the_claims_about_the_sampled_gradient(lab, angles, under_90):
+    lab.tracking("deeptoppush", 0.6, angles, dataset="fashion_mnist")
+    lab.tracking("patmat_np", 0.02, (80, 100), dataset="fashion_mnist")
+    biases = [{"batch_size": 32, "gradient_bias": 0.8}, {"batch_size": 512, "gradient_bias": 0.2}]
+    lab.add("bias", "deeptoppush", measurements=biases)
+    stem = lab.make("claims")
+    hits = claim(stem, "With the delayed sample, the sampled threshold")
+    assert (
+        hits["verdict"] == claim(stem, "With the delayed sample, the angle")["verdict"] == "agrees"
+    )
+    assert "dataset fashion_mnist (paper: cifar100)" in hits["differences"]
+    assert claim(stem, "DeepTopPush's angle")["verdict"] == under_90
+    assert (claim(stem, "Larger")["ours"], claim(stem, "Larger")["verdict"]) == ("0.25", "agrees")
+
+
+def test_every_claim_has_a_row_even_when_nothing_ran(lab):
+    lab.absent("run", "baseline", status="failed", reason="out of memory")
+    stem = lab.make("claims", methods={}, datasets={})
+    assert {row["verdict"] for row in rows(stem)} == {VERDICTS[-1]} == {"not run"}
+    assert sum(row["topic"] == "Accuracy" for row in rows(stem)) == 4 * 14
+    assert claim(stem)["remarks"] == "failed"
+    assert claim(stem, "DeepTopPush detects", "malware")["paper"] == "0.46"
+    assert "out of memory" in text(stem)
+
+
+def test_only_seeds_that_both_methods_have_are_paired(lab):
+    duel(lab, 1)
+    lab.entries[-1] = replace(lab.entries[-1], record=None, status="pending")
+    found = claim(lab.make("claims", partial=True))
+    assert (found["seeds"], found["verdict"], found["state"]) == ("4", "agrees", "partial")

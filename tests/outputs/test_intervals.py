@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from dtp.metrics import roc_curve
+from figures import bootstrap, intervals
+
+
+@pytest.mark.parametrize("decimals", [0, 6], ids=["ties", "distinct"])
+def test_resampled_rows_match_a_plain_bootstrap(decimals):
+    rng = np.random.default_rng(0)
+    positive = rng.permutation(np.arange(360) < 60)
+    shared = rng.normal(size=360) + 2.5 * positive
+    runs = [(shared + 0.5 * rng.normal(size=360)).round(decimals) for _ in range(2)]
+    classes = np.flatnonzero(positive), np.flatnonzero(~positive)
+    plain = []
+    for _ in range(1500):
+        drawn = np.concatenate([rng.choice(rows, len(rows)) for rows in classes])
+        plain.append([roc_curve(positive[drawn], run[drawn])[1][[1, 9]] for run in runs])
+    plain = np.moveaxis(plain, 0, -1)
+    fast = bootstrap.resample_rows(positive, runs, [1, 9], 20_000, rng)
+
+    for level in 0, 1:
+        for view in (lambda tprs: tprs[0], lambda tprs: tprs[0] - tprs[1]):  # the second is paired
+            one, other = (view(tprs[:, level].astype(float)).round(4) for tprs in (fast, plain))
+            assert stats.ks_2samp(one, other).statistic < 0.05
+
+
+def test_a_run_differs_from_itself_by_nothing_in_every_resample():
+    rng = np.random.default_rng(0)
+    positive = np.arange(5000) < 500
+    scores = rng.normal(size=5000) + 2 * positive
+    one, other = bootstrap.resample_rows(positive, [scores, 3 * scores], [1, 45], 9000, rng)
+    assert one.std(axis=1).min() > 0.01
+    assert np.array_equal(one, other)
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 10])
+def test_resampled_seeds_cover_the_true_mean_however_few_they_are(seeds):
+    rng, covered = np.random.default_rng(seeds), 0
+    for _ in range(600):
+        values = rng.normal(size=seeds)
+        means = values.mean() + bootstrap.resample_seeds(values, 1000, rng)
+        low, high = intervals.percentile_interval(means, 0.95)
+        covered += low < 0 < high
+    assert 0.91 < covered / 600 < 0.98
+
+
+def test_intervals_against_scipy():
+    values = [0.2, 0.35, 0.3, 0.27]
+    expected = stats.ttest_1samp(values, 0).confidence_interval(0.95)
+    assert intervals.mean_interval(values, 0.95) == pytest.approx(tuple(expected))
+    expected = stats.binomtest(57, 60).proportion_ci(0.95, "wilson")
+    assert intervals.share_interval(57, 60, 0.95) == pytest.approx(tuple(expected))
+
+
+def test_the_tolerance_and_the_ratio_interval_hold_at_their_level():
+    rng, within, covered = np.random.default_rng(0), 0, 0
+    for _ in range(1000):
+        low, high = intervals.prediction_interval(rng.normal(size=4).tolist(), 2, 0, 0.9)
+        within += low < rng.normal(size=2).mean() < high
+        slow, base = ((cost * rng.lognormal(0, 0.1, 5)).tolist() for cost in (3, 1))
+        low, high = intervals.ratio_interval([slow], [base], 0.9)
+        covered += low < 3 < high
+    assert 870 < within < 930
+    assert 880 < covered < 980

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from outputs.invented import METHODS, rows
+from scipy import stats
+
+from dtp.metrics import tpr_at_fpr, tpr_at_top
+from figures import style
+from figures.results import Results
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The figures that were made, caught in place of rendering them."""
+    figures = []
+
+    def keep(figure, path, **_):
+        figures.append(figure)
+        path.touch()
+
+    monkeypatch.setattr(Figure, "savefig", keep)
+    return figures
+
+
+def test_the_roc_curve_steps_through_the_tables_values(lab, drawn):
+    for method in "baseline", "deeptoppush", "patmat_np":
+        lab.seeds(method, 2.5, 3, sizes=(300, 23_456))
+    points, table = rows(lab.make("roc")), rows(lab.make("tpr_at_fpr"))
+    (axes,) = drawn[0].axes
+    assert (axes.get_xscale(), axes.get_xlim()) == ("log", (1 / 23_456, 1))
+    for line, row in zip(axes.lines, table, strict=True):
+        x, y = line.get_xydata().T
+        assert not np.any((np.diff(x) > 0) & (np.diff(y) > 0))  # no slanted piece
+        for fpr, key in (1 / 23_456, "tpr_at_top_mean"), (0.01, "tpr_at_0.01_mean"):
+            assert y[x <= fpr][-1] == pytest.approx(100 * float(row[key]))
+    marked = [line.get_xdata()[line.get_markevery()] for line in axes.lines[1:]]
+    assert np.concatenate(marked).tolist() == [1 / 23_456, 234 / 23_456]
+    assert axes.lines[0].get_marker() == "None"
+    for point in points[::50]:
+        runs = [entry.arrays for entry in lab.entries if entry.method == point["method"]]
+        tprs = [tpr_at_fpr(**run, fpr=int(point["false_positives"]) / 23_456) for run in runs]
+        assert float(point["tpr_mean"]) == pytest.approx(np.mean(tprs))
+        assert float(point["tpr_std"]) == pytest.approx(np.std(tprs, ddof=1))
+
+
+def test_curves_stop_where_the_test_set_does(lab, drawn):
+    lab.seeds("patmat_np_1e-3", 2, 1, sizes=(30, 80))
+    lab.run("deeptoppush", np.zeros(30), np.zeros(80), status="collapsed")
+    points = rows(lab.make("roc"))
+    assert min(float(point["fpr"]) for point in points) == 1 / 80
+    assert {(point["method"], point["is_target"]) for point in points} == {("patmat_np_1e-3", "0")}
+    said = " ".join(text.get_text() for text in drawn[0].texts)
+    assert "lies beyond what this test set can measure" in said
+    assert "DeepTopPush on FashionMNIST: collapsed" in said
+    assert {row["quantity"] for row in rows(lab.make("learning"))} == {"tpr_at_top", "auc", "loss"}
+
+
+def test_figure_1_is_good_to_a_hundredth(lab, drawn):
+    found = {int(row["batch_size"]): float(row["mean"]) for row in rows(lab.make("quantile_bias"))}
+    assert {10, 30, 100, 500, 1000} <= found.keys()
+    x = np.linspace(-2, 7, 4001)
+
+    def order_statistic(rank, size):
+        density = stats.beta.pdf(stats.norm.cdf(x), rank, size + 1 - rank) * stats.norm.pdf(x)
+        return np.trapezoid(x * density, x)
+
+    for size, mean in found.items():
+        rank, rest = divmod(1 + 0.99 * (size - 1), 1)
+        exact = (1 - rest) * order_statistic(rank, size) + rest * order_statistic(rank + 1, size)
+        assert mean == pytest.approx(exact, abs=0.01)
+
+
+def test_figure_2_computes_its_percentages_from_its_points(lab, drawn):
+    points, measured = rows(lab.make("accuracy_vs_top")), []
+    for axes in drawn[0].axes:
+        own = [point for point in points if axes.get_ylabel().startswith(point["classifier"])]
+        labels, scores = (np.array([float(p[key]) for p in own]) for key in ("label", "score"))
+        accuracy = max(((scores > cut) == labels).mean() for cut in scores)
+        top = tpr_at_top(labels, scores)
+        assert axes.get_ylabel().endswith(f"Accuracy {accuracy:.1%}\nTop {top:.0%}")
+        measured.append((accuracy, top))
+    assert measured[0][0] > measured[1][0]
+    assert measured[0][1] < measured[1][1]
+
+
+def test_the_csv_holds_what_the_records_hold(lab, drawn):
+    lab.everything(seeds=2)
+    molecules = rows(lab.make("molecules"))
+    first = next(entry for entry in lab.entries if entry.dataset == "3a4_sample")
+    assert [float(row["activity"]) for row in molecules] == pytest.approx(first.arrays["activity"])
+    probes = rows(lab.make("threshold_tracking"))
+    assert (len(probes), sum(not probe["angle"] for probe in probes)) == (120, 2)
+    assert rows(lab.make("bias_by_batch"))[0]["gradient_bias"] == "1"
+    steps = rows(lab.make("timing_by_batch"))
+    slow = [
+        r["seconds_per_step"] for r in steps if (r["method"], r["variant"]) == ("ap_perf", "paper")
+    ]
+    assert slow == ["0.075", "0.3", "1.2", "4.8"]
+    losses = [row for row in rows(lab.make("learning")) if row["quantity"] == "loss"]
+    assert (len(losses), losses[1]["epoch"], losses[1]["mean"]) == (30, "2", "0.5")
+
+
+def test_methods_differ_without_colour(tmp_path):
+    methods = {str(place): type(METHODS["tfco"])("", place) for place in range(40)}
+    looks = [style.marked_line(Results("", [], methods, {}, tmp_path), name) for name in methods]
+    assert len({look["linestyle"] for look in looks[:8]}) == 8
+    assert len({(look["linestyle"], look["marker"]) for look in looks}) == 40
