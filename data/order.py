@@ -3,7 +3,7 @@
 The module has one function, `prepare(order: Order) -> Description`. It writes to `order.folder`:
 
     train_labels.npy, test_labels.npy    uint8, 1 for a positive
-    train_inputs.npy, test_inputs.npy    uint8 images (n, height, width, channels), or float32 (n, d)
+    train_inputs.npy, test_inputs.npy    uint8 (n, height, width, channels) or float32 (n, d)
     test_<name>.npy                      optionally, any further column, such as `activity`
 
 A dataset of JSON documents has `schema.json`, `train/` and `test/` in place of the inputs.

@@ -72,7 +72,9 @@ class Loss(nn.Module):
             )
         state = diagnose(scores.cpu().numpy())
         if state == "diverged":
-            message = "some scores are NaN or infinite; lower the learning rate, or scale the inputs"
+            message = (
+                "some scores are NaN or infinite; lower the learning rate, or scale the inputs"
+            )
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         # A new network may start constant, and so may a batch of one class.
         elif state == "collapsed" and self._training_steps and len(values) == 2:

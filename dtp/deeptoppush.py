@@ -28,7 +28,6 @@ class DeepTopPush(TopPush):
         # Step 6: the threshold is the maximum of the negatives' scores.
         j_star = self.rule(scores, positive)
         # Step 7: keep the sample that equals the threshold.
-        if self.is_learning():
-            self.delayed.keep(j_star, batch_size=len(scores))
+        counted = self.delayed.keep(j_star, positive) if self.is_learning() else positive
         # Step 8: the gradient comes from the positives, and from the threshold sample.
-        return zero_unless_both_classes(self.objective_at(j_star, scores, positive), positive)
+        return zero_unless_both_classes(self.objective_at(j_star, scores, counted), positive)

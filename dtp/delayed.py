@@ -5,6 +5,7 @@ Its buffers are updated in place, so a CUDA graph can replay the step.
 """
 
 import copy
+import warnings
 from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
@@ -18,6 +19,7 @@ class DelayedSample(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self._enhanced: dict[str, Tensor] = {}  # the batch between `append_to` and `keep`
+        self._plain_steps = 0
 
     def append_to(self, inputs: Inputs, labels: Tensor) -> tuple[Inputs, Tensor]:
         vector = as_vector(labels, "labels")
@@ -44,16 +46,30 @@ class DelayedSample(nn.Module):
         self._enhanced = enhanced
         return result
 
-    def keep(self, position: Tensor, batch_size: int) -> None:
-        """Remember the sample at `position` of the batch that was last enhanced."""
+    def keep(self, position: Tensor, positive: Tensor) -> Tensor:
+        """Remember the enhanced batch's sample at `position`; return the batch's own positives."""
         enhanced, self._enhanced = self._enhanced, {}
-        if enhanced and len(enhanced["labels"]) != batch_size:
+        if not enhanced:
+            self._note_plain_step()
+            return positive
+        if len(enhanced["labels"]) != len(positive):
             raise ValueError(
                 f"`enhance` returned {len(enhanced['labels'])} samples but the loss got "
-                f"{batch_size}; score the inputs that it returned, and pass its labels"
+                f"{len(positive)}; score the inputs that it returned, and pass its labels"
             )
         for name, batch in enhanced.items():
             self.get_buffer(name).copy_(batch.detach().index_select(0, position.to(batch.device)))
+        # Until a batch has had a negative, the memory holds a positive, which must not count.
+        return torch.cat([positive[:-1], positive.new_zeros(1)])
+
+    def _note_plain_step(self) -> None:
+        self._plain_steps += 1
+        if self._plain_steps == 2 and not self._buffers:
+            warnings.warn(
+                "DeepTopPush has no delayed sample, and acts as TopPush; call "
+                "`inputs, labels = loss.enhance(inputs, labels)` before scoring each batch",
+                stacklevel=2,
+            )
 
     def _stored_like(self, name: str, batch: Tensor) -> Tensor:
         stored = self._buffers.get(name)

@@ -38,7 +38,7 @@ class TorchLearner:
         self.model, self.loss = model.to(self.device), loss.to(self.device)
         self.recipe = recipe
         self.loss.check_every = 0  # the loop watches the loss, and the sampler made the labels
-        self._fetch = fetch
+        self.fetch = fetch
         self._parameters = [p for p in model.parameters() if p.requires_grad]
         self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
         self._distributed = sharding.process_count() > 1
@@ -56,7 +56,7 @@ class TorchLearner:
         self.optimizer.zero_grad()
         rows, labels = self.loss.enhance(rows, self._labels)
         value: Tensor = self.loss(self.score(rows), labels)
-        value.backward()  # type: ignore[no-untyped-call]
+        value.backward()
         if self._distributed:
             sharding.sum_gradients(self._parameters)
         self.optimizer.step()
@@ -126,10 +126,10 @@ class TorchLearner:
 
     def _forward(self, rows: Tensor) -> Tensor:
         if self.recipe.precision != "bf16":
-            return self.model(self._fetch(rows))  # type: ignore[no-any-return]
+            return self.model(self.fetch(rows))  # type: ignore[no-any-return]
         # A cached cast would outlive the step in a CUDA graph.
         with torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False):
-            return self.model(self._fetch(rows)).float()  # type: ignore[no-any-return]
+            return self.model(self.fetch(rows)).float()  # type: ignore[no-any-return]
 
     def _wrapped_score(self) -> scoring.Score:
         coupled = scoring.couples_samples(self.model)

@@ -75,5 +75,9 @@ def _module(layer: Layer, weight_shape: tuple[int, ...]) -> nn.Module:
             return nn.MaxPool2d(layer["size"])
         case "dropout":
             return nn.Dropout(layer["rate"])
-        case kind:
-            return {"relu": nn.ReLU, "sigmoid": nn.Sigmoid, "flatten": _Flatten}[kind]()
+        case "relu":
+            return nn.ReLU()
+        case "sigmoid":
+            return nn.Sigmoid()
+        case _:
+            return _Flatten()  # `initial_weights` has refused any other kind

@@ -72,7 +72,7 @@ class Replayed:
 def cuda_graph(step: Step, example: Tensor) -> Step:
     rows = example.clone()
     # Libraries set up their workspaces on first use in a stream, which a capture forbids.
-    stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    stream = torch.cuda.Stream()
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         for _ in range(TRIAL_STEPS):

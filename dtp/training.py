@@ -36,11 +36,13 @@ def train(
     recipe: Recipe,
     *,
     checkpoint: Path | None = None,
+    saves: bool = True,
     evaluate: Callable[[int], dict[str, Any]] = lambda epoch: {},
     report: Callable[[Progress, int], None] = lambda progress, total: None,
 ) -> Progress:
     """Train to the last epoch, or until the loss is not finite.
 
+    It resumes from `checkpoint`, and unless `saves` is off, keeps that up to date.
     `evaluate(epoch)` adds to the history after each epoch, off the clock.
     `report(progress, total_steps)` is called after each block of steps.
     """
@@ -69,7 +71,8 @@ def train(
             if epoch_ended:
                 loss, progress.epoch_loss = progress.epoch_loss / len(sampler), 0.0
                 progress.history.append({"epoch": epoch + 1, "loss": loss, **evaluate(epoch + 1)})
-            if checkpoint and (epoch_ended or time.monotonic() - saved_at > CHECKPOINT_SECONDS):
+            due = epoch_ended or time.monotonic() - saved_at > CHECKPOINT_SECONDS
+            if checkpoint and saves and due:
                 save_checkpoint(checkpoint, progress, learner.state())
                 saved_at = time.monotonic()
             report(progress, total)

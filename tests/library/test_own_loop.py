@@ -1,0 +1,125 @@
+"""DeepTopPush in a user's PyTorch loop."""
+
+import io
+from collections import namedtuple
+
+import pytest
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+
+from dtp import DeepTopPush
+
+Pair = namedtuple("Pair", "first second")
+LABELS = torch.tensor([1, 0, 0])
+
+
+def step(loss, values, labels=LABELS):
+    """A step in which each input is its own score; returns the enhanced inputs."""
+    inputs, labels = loss.enhance(torch.tensor(values), labels)
+    loss(inputs.clone().requires_grad_(), labels).backward()
+    return inputs.tolist()
+
+
+def test_the_threshold_sample_stays_until_a_higher_one_comes():
+    loss = DeepTopPush()
+    step(loss, [9.0, 1.0, 5.0])
+    assert step(loss, [9.0, 2.0, 3.0]) == [9, 2, 3, 5]
+    assert step(loss, [9.0, 7.0, 3.0]) == [9, 7, 3, 5]
+    assert step(loss, [9.0, 0.0, 0.0]) == [9, 0, 0, 7]
+
+
+def test_under_prefetching_the_delayed_sample_is_the_last_steps():
+    torch.manual_seed(0)
+    data = TensorDataset(torch.randn(200, 3), torch.arange(200) % 2)
+    model, loss, threshold_sample = torch.nn.Linear(3, 1), DeepTopPush(), None
+    optimizer, seen = torch.optim.SGD(model.parameters(), 0.3), set()
+    for inputs, labels in DataLoader(data, 8, num_workers=2, prefetch_factor=4):
+        inputs, labels = loss.enhance(inputs, labels)
+        assert threshold_sample is None or torch.equal(inputs[-1], threshold_sample)
+        scores = model(inputs)
+        threshold_sample = inputs[labels == 0][scores[labels == 0].argmax()]
+        seen.add(threshold_sample.sum().item())
+        optimizer.zero_grad()
+        loss(scores, labels).backward()
+        optimizer.step()
+    assert 2 < len(seen) < 25  # it was both replaced and kept
+
+
+@pytest.mark.parametrize(
+    ("wrap", "unwrap"),
+    [
+        (lambda x: (x, x.long()), lambda batch: batch[0]),
+        (lambda x: Pair(None, x), lambda batch: batch.second),
+        (lambda x: {"a.b": [x], "mask": x[:, None] > 0}, lambda batch: batch["a.b"][0]),
+    ],
+)
+def test_nested_inputs_keep_their_structure_and_survive_a_checkpoint(wrap, unwrap):
+    loss, restored, file = DeepTopPush(), DeepTopPush(), io.BytesIO()
+    inputs, labels = loss.enhance(wrap(torch.tensor([9.0, 1.0, 5.0])), LABELS)
+    loss(unwrap(inputs), labels)
+    torch.save(loss.state_dict(), file)
+    file.seek(0)
+    restored.load_state_dict(torch.load(file, weights_only=True))
+
+    batch = wrap(torch.tensor([9.0, 2.0, 3.0]))
+    inputs, _ = restored.enhance(batch, LABELS)
+    assert type(inputs) is type(batch)
+    assert unwrap(inputs).tolist() == [9, 2, 3, 5] and len(unwrap(batch)) == 3
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_evaluation_leaves_the_memory_alone(mode):
+    loss = DeepTopPush()
+    step(loss, [9.0, 1.0, 5.0])
+    with mode():
+        inputs, labels = loss.enhance(torch.tensor([0.0, 8.0, 0.0]), LABELS)
+        assert len(inputs) == 3 and loss(inputs, labels) == 81
+    assert step(loss.eval(), [0.0, 8.0, 0.0]) == [0, 8, 0]
+    assert step(loss.train(), [9.0, 2.0, 3.0])[-1] == 5
+
+
+def test_under_autocast_the_loss_is_float32():
+    model, loss = torch.nn.Linear(2, 1), DeepTopPush()
+    with torch.autocast("cpu", torch.bfloat16):
+        inputs, labels = loss.enhance(torch.randn(3, 2), LABELS)
+        value = loss(model(inputs), labels)
+    value.backward()
+    assert value.dtype == torch.float32 and model.weight.grad.isfinite().all()
+
+
+def test_batches_without_a_negative_leave_no_trace():
+    loss, fresh = DeepTopPush(), DeepTopPush()
+    step(loss, [-3.0, -4.0, -5.0], torch.ones(3, dtype=torch.long))
+    values = torch.tensor([2.0, 1.0, 5.0])
+    assert loss(*loss.enhance(values, LABELS)) == fresh(*fresh.enhance(values, LABELS)) == 16
+
+
+@pytest.mark.parametrize(
+    ("second", "error", "message"),
+    [
+        ({"x": torch.zeros(3, 5)}, ValueError, "pad all batches"),
+        ({"x": torch.zeros(3, 4), "y": torch.zeros(3)}, ValueError, "same parts"),
+        ({}, ValueError, "same parts"),
+        ({"x": torch.zeros(2, 4)}, ValueError, "first dimension"),
+        ({"x": ["a", "b", "c"]}, TypeError, "leave that part out"),
+    ],
+)
+def test_batches_that_do_not_fit_are_explained(second, error, message):
+    loss = DeepTopPush()
+    loss.enhance({"x": torch.zeros(3, 4)}, LABELS)
+    with pytest.raises(error, match=message):
+        loss.enhance(second, LABELS)
+
+
+def test_scoring_the_batch_from_before_enhance_is_explained():
+    loss, inputs = DeepTopPush(), torch.zeros(3)
+    loss.enhance(inputs, LABELS)
+    with pytest.raises(ValueError, match="score the inputs that it returned"):
+        loss(inputs, LABELS)
+
+
+def test_forgetting_enhance_warns():
+    loss = DeepTopPush()
+    with pytest.warns(UserWarning, match="enhance"):
+        for _ in range(2):
+            loss(torch.randn(3, requires_grad=True), LABELS)
