@@ -1,0 +1,10 @@
+"""BaseLine: the weighted cross-entropy."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dtp.cross_entropy import BalancedCrossEntropy
+
+
+def make_loss(settings: Mapping[str, Any]) -> BalancedCrossEntropy:
+    return BalancedCrossEntropy()

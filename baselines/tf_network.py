@@ -1,0 +1,91 @@
+"""A list of layers, built in TensorFlow: the twin of `dtp.networks.Network`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from dtp import layers as described
+from dtp.layers import Layer
+from dtp.records import Arrays
+
+# From outputs first, as weights are stored, to outputs last, by the number of dimensions.
+_AXES = {1: (0,), 2: (1, 0), 4: (2, 3, 1, 0)}
+
+
+class TensorFlowNetwork:
+    def __init__(
+        self, layers: Sequence[Layer], input_shape: Sequence[int], seed: int, shortcuts: bool = True
+    ) -> None:
+        self._layers = layers
+        self.variables = {
+            name: tf.Variable(array.transpose(_AXES[array.ndim]), trainable="running" not in name)
+            for name, array in described.initial_weights(layers, input_shape, seed).items()
+        }
+        self.parameters = [variable for variable in self.variables.values() if variable.trainable]
+        self._folds = shortcuts and described.ends_in_two_dense(layers)
+        self._order = described.execution_order(layers) if shortcuts else list(range(len(layers)))
+
+    def __call__(self, x: tf.Tensor, training: bool) -> tf.Tensor:
+        x = tf.cast(x, tf.float32) / 255 if x.dtype == tf.uint8 else x
+        for position in self._order[:-2] if self._folds else self._order:
+            x = self._apply(position, x, training)
+        if self._folds:
+            hidden, last = self._order[-2:]
+            weight, bias = self._affine(hidden)
+            x = x @ (weight @ self._affine(last)[0]) + self._apply(last, bias[None], training)
+        return x[:, 0]
+
+    def weights(self) -> Arrays:
+        """Named and shaped as the torch network's `state_dict` has them."""
+        return {
+            f"layers.{name}": variable.numpy().transpose(np.argsort(_AXES[variable.shape.rank]))
+            for name, variable in self.variables.items()
+        }
+
+    def _affine(self, position: int) -> tuple[tf.Variable, tf.Variable]:
+        return self.variables[f"{position}.weight"], self.variables[f"{position}.bias"]
+
+    def _apply(self, position: int, x: tf.Tensor, training: bool) -> tf.Tensor:
+        layer = self._layers[position]
+        match layer["layer"]:
+            case "conv":
+                weight, bias = self._affine(position)
+                return tf.nn.bias_add(tf.nn.conv2d(x, weight, 1, _padding(layer)), bias)
+            case "dense":
+                weight, bias = self._affine(position)
+                return tf.nn.bias_add(x @ weight, bias)
+            case "batch_norm":
+                return self._batch_norm(position, x, training)
+            case "max_pool":
+                return tf.nn.max_pool2d(x, layer["size"], layer["size"], "VALID")
+            case "flatten":
+                return tf.reshape(x, (-1, x.shape[1:].num_elements()))
+            case "relu":
+                return tf.nn.relu(x)
+            case "sigmoid":
+                return tf.sigmoid(x)
+        raise ValueError(f"TFCO has no {layer['layer']} layer; leave TFCO out for this network")
+
+    def _batch_norm(self, position: int, x: tf.Tensor, training: bool) -> tf.Tensor:
+        mean, variance = (self.variables[f"{position}.running_{name}"] for name in ("mean", "var"))
+        if training:
+            batch_mean, batch_variance = tf.nn.moments(x, [0])
+            n = tf.cast(tf.shape(x)[0], x.dtype)
+            # As in torch, the running variance is the unbiased one.
+            for running, seen in (mean, batch_mean), (variance, batch_variance * n / (n - 1)):
+                running.assign_add(described.BATCH_NORM_MOMENTUM * (seen - running))
+            mean, variance = batch_mean, batch_variance
+        scale, shift = self._affine(position)
+        epsilon = described.BATCH_NORM_EPSILON
+        return tf.nn.batch_normalization(x, mean, variance, shift, scale, epsilon)
+
+
+def _padding(layer: Layer) -> str | list[list[int]]:
+    # oneDNN has its fast kernels only for the two named paddings.
+    size = layer["padding"]
+    if size == 0:
+        return "VALID"
+    if 2 * size + 1 == layer["kernel"]:
+        return "SAME"
+    return [[0, 0], [size, size], [size, size], [0, 0]]
