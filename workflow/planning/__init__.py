@@ -1,0 +1,1 @@
+"""From settings to jobs. Everything here needs only the standard library and PyYAML."""

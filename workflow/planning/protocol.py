@@ -1,0 +1,43 @@
+"""How a record's settings differ from the paper's protocol."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from data import DATASETS
+from workflow.methods import METHODS
+from workflow.planning.settings import Settings
+
+# These change the work, but not the update.
+_SAME_RESULT = ("seed", "shortcuts", "chunk_size")
+_PAPERS_GPU = "P100"
+
+
+def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> list[str]:
+    dataset, method = settings["dataset"], settings.get("method")
+    if dataset not in DATASETS or method not in METHODS:
+        return []
+    paper = _paper()
+    reference = paper.training(dataset, method, 1)
+    if kind == "tracking":
+        reference |= {"epochs": paper.general["probe_epochs"], "lr": paper.general["probe_lr"]}
+        reference["dataset"] = paper.general["probe_dataset"]
+    # The paper gives no recipe for its malware data, so ours is all that there is to differ from.
+    source = "paper" if DATASETS[dataset].in_paper else "preset paper"
+    found = [
+        f"{key} {_shown(settings[key])} ({source}: {_shown(value)})"
+        for key, value in reference.items()
+        if key not in _SAME_RESULT and settings.get(key, value) != value
+    ]
+    if "timing" in kind and device and _PAPERS_GPU not in device:
+        found.append(f"device {device} (paper: NVIDIA {_PAPERS_GPU})")
+    return found
+
+
+@cache
+def _paper() -> Settings:
+    return Settings("paper", {})
+
+
+def _shown(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

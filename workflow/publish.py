@@ -1,0 +1,68 @@
+"""Add a preset's finished records to published/, without their weights.
+
+Only the preset's own settings are published, and a published entry is never replaced, so no
+seed can be run again for a better number.
+"""
+
+import argparse
+import shutil
+from pathlib import Path
+
+from dtp import records
+from dtp.files import write_json
+from figures import OUTPUTS
+from workflow.draw import entry_differences
+from workflow.planning.freshness import Freshness
+from workflow.planning.jobs import Jobs
+from workflow.planning.presets import preset_names
+from workflow.planning.published import FORMAT, PUBLISHED, manifest_path, read_manifest
+from workflow.receipts import read_receipt
+
+
+def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> int:
+    """Return how many entries were added."""
+    jobs, manifest = Jobs(preset, {"results": results}), read_manifest(preset, into)
+    freshness, before = Freshness(jobs), len(manifest)
+    for kind in OUTPUTS["report"].needs:
+        for key in jobs.keys(kind, list(jobs.settings.datasets)):
+            receipt = read_receipt(Path(jobs[key].receipt))
+            if key not in manifest and receipt.record and freshness.stands(key):
+                place = Path("records", receipt.record.name)
+                _copy(receipt.record, into / preset / place)
+                manifest[key] = {
+                    **key._asdict(),
+                    "status": receipt.status,
+                    "record": place.as_posix(),
+                    "differences": entry_differences(kind, receipt.record),
+                }
+    if len(manifest) > before:
+        entries = [manifest[key] for key in sorted(manifest)]
+        write_json(manifest_path(preset, into), {"format": FORMAT, "entries": entries})
+    return len(manifest) - before
+
+
+def _copy(record: Path, target: Path) -> None:
+    scores = records.read_scores(record) if (record / records.SCORES).exists() else {}
+    shutil.rmtree(target, ignore_errors=True)
+    # Further columns, such as 3A4's activities, are the dataset's and not ours to pass on.
+    ours: records.Arrays = {name: scores[name] for name in ("scores", "labels") if name in scores}
+    records.write_record(target, records.read_facts(record), ours)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m workflow.publish", description=__doc__)
+    parser.add_argument("preset", choices=[name for name in preset_names() if name != "smoke"])
+    parser.add_argument("--results", default="results", help="the output root to take them from")
+    parser.add_argument(
+        "--into", type=Path, default=PUBLISHED, help="another checkout's published/"
+    )
+    arguments = parser.parse_args()
+    added = publish(arguments.preset, arguments.results, arguments.into)
+    print(
+        f"Added {added} records. To draw the published tables and figures from them:\n  ./run "
+        f"snakemake --cores all --config preset={arguments.preset} published=true results=published"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Algorithm 1's bias against the batch size, at a trained network's fixed weights.
+
+The chance that a batch's highest negative is the r-th highest of all is known exactly, and the
+positives are sampled without bias. So the expectations are sums over ranks, not simulations.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
+from data.prepared import Prepared
+from dtp.learner import TorchLearner
+from dtp.records import WEIGHTS
+from workflow.running.gradients import FrozenNetwork, angle
+from workflow.running.machine import Machine
+from workflow.running.outcome import Outcome
+from workflow.running.trainee import Settings, set_up
+
+NEGLIGIBLE_CHANCE = 1e-6  # of all the ranks that are left out together
+
+
+def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+    trainee = set_up(settings, data, machine)
+    assert isinstance(trainee.learner, TorchLearner)
+    trainee.learner.model.load_state_dict(load_file(folder.parent / settings["run"] / WEIGHTS))
+    positive = torch.tensor(np.asarray(data.array("train", "labels")) > 0)
+    frozen = FrozenNetwork(trainee.learner, positive, settings["surrogate"])
+    true, thresholds = frozen.true_gradient(), frozen.scores[frozen.negatives].double().cpu()
+
+    measurements = []
+    for batch_size in settings["batch_sizes"]:
+        if batch_size // 2 > len(thresholds):
+            break
+        chances = chance_of_being_highest(len(thresholds), batch_size // 2)
+        expected = frozen.gradient(frozen.positives, frozen.negatives[: len(chances)], chances)
+        bias = (true - expected).norm() / true.norm()
+        measurements.append(
+            {
+                "batch_size": batch_size,
+                "hit_rate": chances[0].item(),
+                "threshold_bias": ((thresholds[0] - thresholds[: len(chances)]) @ chances).item(),
+                "gradient_bias": bias.item() if bias.isfinite() else None,
+                "angle": angle(true, expected),
+            }
+        )
+    return Outcome({"hardware": trainee.hardware(), "measurements": measurements})
+
+
+def chance_of_being_highest(population: int, drawn: int) -> Tensor:
+    """By rank from the top, in a draw without replacement."""
+    left = torch.arange(population, drawn - 1, -1, dtype=torch.float64)
+    none_higher = torch.cat([left.new_ones(1), (1 - drawn / left[:-1]).cumprod(0)])
+    return (none_higher * drawn / left)[none_higher > NEGLIGIBLE_CHANCE]

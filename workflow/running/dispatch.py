@@ -1,0 +1,141 @@
+"""Resolve what planning could not know, name the job's record, and have it made."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from data.order import Order
+from data.prepared import Prepared
+from dtp.allocator import keep_freed_memory
+from dtp.records import is_finished, read_facts
+from envs.environment import SetupError, ensure, has_nvidia_driver, tensorflow_problem
+from workflow.identity import MEASURERS, code_hash, digest, measuring_code
+from workflow.methods import METHODS
+from workflow.receipts import Job, Receipt
+from workflow.running.machine import Machine, cpu_name, describe
+from workflow.running.outcome import Outcome
+from workflow.running.prepare import prepare
+from workflow.running.progress import say
+from workflow.running.recording import identity, record
+
+_TRY_GPU = """
+import tensorflow as tf
+tf.config.experimental.set_memory_growth(tf.config.list_physical_devices("GPU")[0], True)
+tf.nn.conv2d(tf.ones((1, 4, 4, 1)), tf.ones((3, 3, 1, 1)), 1, "SAME").numpy()
+"""
+
+
+class SkipError(Exception):
+    """The job cannot run here, through no fault."""
+
+
+class StaleCodeError(Exception):
+    def __str__(self) -> str:
+        return "The code changed after the jobs were planned."
+
+
+def wants_gpu(job: Job) -> bool:
+    if job.place["device"] == "cpu":
+        return False
+    if job.kind == "dataset":
+        return "backbone" in job.settings["options"]
+    return METHODS[job.settings["method"]].framework != "none"
+
+
+def carry_out(job: Job, needs: dict[str, Receipt], machine: Machine) -> Receipt:
+    if job.kind == "dataset":
+        return _prepare(job, machine)
+    assert needs["dataset"].prepared is not None
+    data, settings = Prepared(needs["dataset"].prepared), _resolved(job, needs)
+    if measuring_code(job.kind, settings["method"], data.facts["kind"]) != job.code:
+        raise StaleCodeError
+    name = identity(job.kind, settings, data, job.code)
+    folder = Path(job.place["records"], digest(name))
+    if not is_finished(folder):
+        framework = METHODS[settings["method"]].framework
+        if framework == "tensorflow":
+            _find_tensorflow(job)
+        if job.kind == "run" and framework == "torch" and _can_share(job, data):
+            _train_in_processes(job.place["processes"], settings, data, folder, machine)
+        else:
+            keep_freed_memory()
+            measure = import_module(MEASURERS[job.kind]).measure
+            record(folder, name, lambda: measure(settings, data, machine, folder))
+    return Receipt(read_facts(folder)["status"], record=folder)
+
+
+def _resolved(job: Job, needs: dict[str, Receipt]) -> dict[str, Any]:
+    settings = dict(job.settings)
+    if "search" in needs and (search := needs["search"].record):
+        settings |= read_facts(search)["winner"]
+    if "run" in needs and (run := needs["run"].record):
+        settings |= {**read_facts(run)["settings"], "run": run.name}
+    if "timing" in job.kind:
+        settings["as_in_paper"] = dict(METHODS[settings["method"]].as_in_paper)
+        settings["machine"] = [cpu_name(), wants_gpu(job) and has_nvidia_driver()]
+    return settings
+
+
+def _prepare(job: Job, machine: Machine) -> Receipt:
+    given, resources = job.settings, Path(job.place["resources"])
+    if code_hash("workflow.running.prepare", given["module"]) != job.code:
+        raise StaleCodeError
+    dataset, device = given["dataset"], "cpu"
+    if wants_gpu(job) and has_nvidia_driver():
+        device = str(import_module("workflow.running.torch_device").torch_device(machine))
+    folder = resources / "prepared" / f"{dataset}-{digest([given, job.code])}"
+    downloads = (resources / "downloads" / dataset).absolute()
+    order = Order(dataset, folder, downloads, given["smoke"], given["options"], device)
+    data = prepare(order, given["module"], given["kind"])
+
+    name = identity("dataset", {"dataset": dataset}, data, job.code)
+    facts = {key: data.facts[key] for key in ("counts", "features", "licence")}
+    target = Path(job.place["records"], digest(name))
+    record(target, name, lambda: Outcome({"hardware": describe(machine), **facts}))
+    return Receipt("ok", record=target, prepared=folder)
+
+
+def _find_tensorflow(job: Job) -> None:
+    """Move to the environment with TensorFlow's GPU build if that works, or else stay or skip."""
+    if wants_gpu(job) and has_nvidia_driver():
+        try:
+            python = str(ensure("tensorflow-gpu"))
+            if python != sys.executable:
+                subprocess.run([python, "-c", _TRY_GPU], capture_output=True, check=True)
+                os.execv(python, [python, "-P", "-m", "workflow.job", *sys.argv[1:]])
+        except (SetupError, subprocess.CalledProcessError) as error:
+            say(job.settings, f"TensorFlow's GPU build does not work, so using the CPU: {error}")
+    problem = tensorflow_problem() if "tensorflow-gpu" not in sys.prefix else None
+    if problem or not (
+        find_spec("tensorflow") and find_spec("tensorflow_constrained_optimization")
+    ):
+        reason = problem or "it, or tensorflow-constrained-optimization, is not installed."
+        raise SkipError(f"TFCO needs TensorFlow, which cannot be had here: {reason}")
+
+
+def _can_share(job: Job, data: Prepared) -> bool:
+    if job.place["processes"] == 1:
+        return False
+    if data.facts["kind"] == "arrays" and {"layer": "batch_norm"} in data.facts["network"]:
+        say(job.settings, "batch norm needs the whole batch, so this run takes one process")
+        return False
+    return True
+
+
+def _train_in_processes(
+    count: int, settings: dict[str, Any], data: Prepared, folder: Path, machine: Machine
+) -> None:
+    each = replace(machine, threads=max(1, machine.threads // count))
+    launch = [sys.executable, "-P", "-m", "torch.distributed.run", f"--nproc-per-node={count}"]
+    meet = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    train = ["-m", "workflow.train", json.dumps(settings), str(data.folder), str(folder)]
+    options = ["--device", each.device, "--threads", str(each.threads)]
+    environment = {**os.environ, "PYTHONSAFEPATH": "1", "OMP_NUM_THREADS": str(each.threads)}
+    if subprocess.run([*launch, *meet, *train, *options], env=environment, check=False).returncode:
+        raise RuntimeError("one of the run's processes died, and the others were stopped")

@@ -1,0 +1,34 @@
+"""Where a job runs. None of it is part of a record's name."""
+
+import platform
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: str = "auto"  # or "cpu", "cuda"
+    threads: int = 1
+
+
+class MachineError(Exception):
+    """The machine cannot do what was asked. The message names the remedy."""
+
+
+NO_GPU = "device=cuda was asked for, but {} finds no CUDA GPU; use device=auto or device=cpu"
+
+
+def cpu_name() -> str:
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    if platform.system() == "Darwin":
+        return subprocess.getoutput("sysctl -n machdep.cpu.brand_string")
+    return platform.machine()
+
+
+def describe(machine: Machine, device: str = "cpu", **more: object) -> dict[str, object]:
+    return {"cpu": cpu_name(), "device": device, "threads": machine.threads, "processes": 1, **more}

@@ -1,0 +1,41 @@
+"""One run in the processes that torchrun started. The first holds the lock and the record."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch.distributed as dist
+
+from data.prepared import Prepared
+from workflow.methods import METHODS
+from workflow.running import run
+from workflow.running.machine import Machine, MachineError
+from workflow.running.outcome import Outcome
+from workflow.running.recording import record
+from workflow.running.torch_device import torch_device
+
+
+def train_together(name: Mapping[str, Any], data: Prepared, machine: Machine, folder: Path) -> None:
+    settings, trained = name["settings"], False
+    if METHODS[settings["method"]].framework != "torch":
+        raise MachineError(f"{settings['method']} runs in one process; start it without torchrun")
+    dist.init_process_group("nccl" if torch_device(machine).type == "cuda" else "gloo")
+
+    def lead() -> Outcome:
+        nonlocal trained
+        trained = _leader_says(there_is_work=True)
+        return run.measure(settings, data, machine, folder)
+
+    if dist.get_rank() == 0:
+        record(folder, name, lead)
+        if not trained:
+            _leader_says(there_is_work=False)
+    elif _leader_says():
+        run.follow(settings, data, machine, folder)
+    dist.destroy_process_group()
+
+
+def _leader_says(there_is_work: bool = False) -> bool:
+    message = [there_is_work]
+    dist.broadcast_object_list(message)
+    return message[0]

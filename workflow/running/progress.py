@@ -1,0 +1,37 @@
+"""Progress as plain lines, which stay readable when several jobs share a terminal or a log."""
+
+import sys
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from dtp.checkpoints import Progress
+from workflow.durations import rough_duration
+
+SECONDS_BETWEEN_LINES = 20.0
+
+
+def title(settings: Mapping[str, Any]) -> str:
+    seed = f"seed {settings['seed']}" if "seed" in settings else None
+    return " ".join(filter(None, [settings.get("dataset"), settings.get("method"), seed]))
+
+
+def say(settings: Mapping[str, Any], message: str) -> None:
+    print(f"[{title(settings)}] {message}", file=sys.stderr, flush=True)
+
+
+def reporter(settings: Mapping[str, Any]) -> Callable[[Progress, int], None]:
+    last: tuple[float, int] | None = None
+
+    def report(progress: Progress, total: int) -> None:
+        nonlocal last
+        now = time.monotonic()
+        if last is None:
+            last = now, progress.steps
+        elif now - last[0] >= SECONDS_BETWEEN_LINES:
+            left = (total - progress.steps) * (now - last[0]) / (progress.steps - last[1])
+            done = f"{progress.steps / total:.0%} of {total:,} steps"
+            say(settings, f"{done}, about {rough_duration(left)} left")
+            last = now, progress.steps
+
+    return report

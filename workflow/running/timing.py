@@ -1,0 +1,58 @@
+"""Time a method's step, as in the paper and as we run it, without warm-up or evaluation."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from data.prepared import Prepared
+from dtp.sampling import BalancedSampler
+from dtp.training import BLOCK_SAMPLES, Learner
+from workflow.running.machine import Machine
+from workflow.running.outcome import Outcome
+from workflow.running.trainee import Settings, set_up
+
+WARM_UP_STEPS = 4  # enough to compile, and to capture a CUDA graph
+
+
+def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+    labels = data.array("train", "labels")
+    variants = {"paper": {**settings["as_in_paper"], "shortcuts": False}, "ours": {}}
+    measurements = []
+    for batch_size in settings["batch_sizes"]:
+        sampler = BalancedSampler(labels, batch_size, seed=1)
+        timers = {}
+        for variant, changes in variants.items():
+            trainee = set_up({**settings, **changes, "batch_size": batch_size}, data, machine)
+            timers[variant] = step_timer(trainee.learner, sampler, settings["round_seconds"])
+        rounds = [[timer() for timer in timers.values()] for _ in range(settings["rounds"])]
+        shared = {"batch_size": batch_size, "steps_per_epoch": len(sampler)}
+        measurements += [
+            {"variant": variant, **shared, "seconds_per_step": list(seconds)}
+            for variant, seconds in zip(timers, zip(*rounds, strict=True), strict=True)
+        ]
+    return Outcome({"hardware": trainee.hardware(), "measurements": measurements})
+
+
+def step_timer(learner: Learner, sampler: BalancedSampler, seconds: float) -> Callable[[], float]:
+    """Warm up, and return a function that trains for about `seconds` and gives a step's share."""
+    batches, done = sampler.epoch(0), 0
+    block = max(1, BLOCK_SAMPLES // batches.shape[1])
+
+    def take(steps: int) -> float:
+        nonlocal done
+        rows = batches[np.arange(done, done + steps) % len(batches)]
+        began = time.perf_counter()
+        for start in range(0, steps, block):
+            if not np.isfinite(learner.run(rows[start : start + block], done + start, 10**9)):
+                raise ValueError("the training diverged while it was timed")
+        done += steps
+        return (time.perf_counter() - began) / steps
+
+    take(1)
+    if (estimate := take(1)) < seconds:
+        estimate = take(WARM_UP_STEPS)
+    steps = max(1, round(seconds / estimate))
+    steps = steps if steps < block / 2 else block * max(1, round(steps / block))  # as in training
+    return lambda: take(steps)

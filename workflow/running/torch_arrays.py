@@ -1,0 +1,20 @@
+"""A torch method on images or vectors."""
+
+import torch
+
+from data.prepared import Prepared
+from dtp.learner import Fetch, array_fetch
+from dtp.networks import Network
+from dtp.recipe import Recipe
+from workflow.running.machine import Machine
+from workflow.running.torch_trainee import torch_trainee
+from workflow.running.trainee import Settings, Trainee
+
+
+def set_up(method: str, settings: Settings, data: Prepared, machine: Machine) -> Trainee:
+    def open_split(split: str, device: torch.device) -> Fetch:
+        return array_fetch(data.array(split, "inputs"), device)
+
+    recipe, shape = Recipe.from_settings(settings), data.array("train", "inputs").shape[1:]
+    model = Network(data.facts["network"], shape, recipe.seed, recipe.shortcuts)
+    return torch_trainee(method, settings, data, machine, model, open_split)

@@ -1,0 +1,64 @@
+"""Train one run without Snakemake, alone or under torchrun. It resumes if it was interrupted."""
+
+import argparse
+import json
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from data.prepared import Prepared
+from dtp.allocator import keep_freed_memory
+from dtp.recipe import Recipe
+from dtp.records import read_facts
+from workflow.identity import measuring_code
+from workflow.methods import METHODS
+from workflow.planning.errors import SettingsError, known
+from workflow.running import run
+from workflow.running.machine import Machine, MachineError
+from workflow.running.recording import identity, record
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m workflow.train", description=__doc__)
+    parser.add_argument("settings", help='a JSON object or its file: {"method": "deeptoppush"}')
+    parser.add_argument("prepared", type=Path, help="a folder under resources/prepared/")
+    parser.add_argument("record", type=Path, help="the folder to write")
+    parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
+    parser.add_argument("--threads", type=int, default=1)
+    arguments = parser.parse_args()
+    try:
+        data = Prepared(arguments.prepared)
+        settings = _settings(arguments.settings, data)
+        machine = Machine(arguments.device, arguments.threads)
+        train(settings, data, machine, arguments.record)
+        if os.environ.get("RANK", "0") == "0":
+            print(f"{arguments.record}: {read_facts(arguments.record)['status']}")
+    except (OSError, ValueError, SettingsError, MachineError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def train(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Path) -> None:
+    keep_freed_memory()
+    code = measuring_code("run", settings["method"], data.facts["kind"])
+    name = identity("run", settings, data, code)
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        from workflow.running.processes import train_together  # here, since it imports torch
+
+        train_together(name, data, machine, folder)
+    else:
+        record(folder, name, lambda: run.measure(settings, data, machine, folder))
+
+
+def _settings(text: str, data: Prepared) -> dict[str, Any]:
+    """The given settings, with the paper's for all that they leave out."""
+    given = json.loads(text if text.lstrip().startswith("{") else Path(text).read_bytes())
+    method = METHODS[known(str(given.get("method")), METHODS, "method")]
+    recipe = {"seed": 1} if method.framework == "none" else asdict(Recipe())
+    defaults = {"dataset": data.facts["name"], "method": "", **recipe, **method.settings}
+    return defaults | {known(key, defaults, "setting"): value for key, value in given.items()}
+
+
+if __name__ == "__main__":
+    main()
