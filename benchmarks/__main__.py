@@ -1,0 +1,93 @@
+"""Time the training steps against each other, in interleaved rounds on one thread."""
+
+import argparse
+import multiprocessing
+import statistics
+from typing import Any, NamedTuple
+
+from benchmarks.contenders import missing_package, serve
+from workflow.running.machine import cpu_name
+
+NAMES = {
+    "plain": "the plain loop",
+    "baseline": "BaseLine",
+    "deeptoppush": "DeepTopPush",
+    "ap_perf": "AP-Perf",
+    "tfco": "TFCO",
+    "libauc": "LibAUC",
+}
+
+
+class Goal(NamedTuple):
+    dataset: str
+    ours: str
+    other: str
+    at_most: float  # our time over the other's
+
+
+GOALS = [
+    Goal("fashion_mnist", "deeptoppush", "plain", 1 / 2),
+    Goal("cifar100", "deeptoppush", "plain", 1 / 2),
+    Goal("fashion_mnist", "deeptoppush", "baseline", 0.9),
+    Goal("cifar100", "deeptoppush", "baseline", 0.9),
+    Goal("fashion_mnist", "ap_perf", "baseline", 1.4),
+    Goal("fashion_mnist", "tfco", "baseline", 1.3),
+    Goal("fashion_mnist", "deeptoppush", "libauc", 1 / 1.8),
+]
+
+
+def race(dataset: str, contenders: list[str], options: dict[str, Any]) -> dict[str, list[float]]:
+    """Each contender's seconds a step, in every round. Only one of them runs at a time."""
+    context, pipes = multiprocessing.get_context("spawn"), {}
+    for name in contenders:
+        pipes[name], far_end = context.Pipe()
+        context.Process(target=serve, args=(far_end, dataset, name, options), daemon=True).start()
+        far_end.close()
+        print(f"  {dataset}: {NAMES[name]} is ready on {pipes[name].recv()}", flush=True)
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(options["rounds"]):
+        for name, pipe in pipes.items():
+            pipe.send(True)
+            times[name].append(pipe.recv())
+    for pipe in pipes.values():
+        pipe.send(False)
+    for process in multiprocessing.active_children():
+        process.join()
+    return times
+
+
+def row(goal: Goal, times: dict[str, list[float]]) -> str:
+    start = f"| {NAMES[goal.ours]} against {NAMES[goal.other]} | {goal.dataset} |"
+    if absent := missing_package(goal.ours) or missing_package(goal.other):
+        return f"{start} | not measured: {absent} is not installed | |"
+    ours, other = times[goal.ours], times[goal.other]
+    ratio = statistics.median(a / b for a, b in zip(ours, other, strict=True))
+    steps = f"{1e3 * statistics.median(ours):.1f} / {1e3 * statistics.median(other):.1f}"
+    if goal.other == "baseline":
+        result, wanted = f"{ratio:.2f}x the time", f"at most {goal.at_most}x"
+    else:
+        result, wanted = f"{1 / ratio:.2f}x faster", f"at least {1 / goal.at_most:g}x"
+    return (
+        f"{start} {steps} | {result} | {wanted}: {'met' if ratio <= goal.at_most else 'missed'} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--precision", choices=("float32", "tf32", "bf16"), default="float32")
+    parser.add_argument("--rounds", type=int, default=11)
+    parser.add_argument("--seconds", type=float, default=0.5, help="of each contender in a round")
+    options = vars(parser.parse_args())
+    times = {}
+    for dataset in dict.fromkeys(goal.dataset for goal in GOALS):
+        names = [n for goal in GOALS if goal.dataset == dataset for n in (goal.ours, goal.other)]
+        present = [name for name in dict.fromkeys(names) if not missing_package(name)]
+        times[dataset] = race(dataset, present, options)
+    print(f"\n{cpu_name()}, one thread, {options['precision']}; the median of the rounds\n")
+    print("| Step | Network | ms | Ratio | Goal |\n|---|---|--:|---|---|")
+    print("\n".join(row(goal, times[goal.dataset]) for goal in GOALS))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,132 @@
+"""What a CUDA graph needs, shown without a GPU; and the graph itself, where there is one."""
+
+import numpy as np
+import pytest
+import torch
+import toys
+from torch.fx.experimental.proxy_tensor import make_fx
+
+import dtp
+from dtp.learner import TorchLearner, array_fetch
+from dtp.networks import Network
+from dtp.recipe import Recipe
+from dtp.replay import Replayed
+from workflow.running import torch_device
+from workflow.running.gpus import gpu_slots
+from workflow.running.machine import Machine, MachineError
+
+LOSSES = [dtp.BalancedCrossEntropy, dtp.DeepTopPush, dtp.PatMatNP]
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+needs_no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="is about having no GPU")
+
+
+def learner_for(network, loss, device="cpu", fixed_shapes=False, **recipe):
+    inputs, _ = toys.samples(network)
+    model, fetch = Network(network, inputs.shape[1:], 1), array_fetch(inputs, device)
+    recipe = Recipe(lr=1e-3, batch_size=8, **recipe)
+    return TorchLearner(model, loss(), fetch, recipe, device, fixed_shapes=fixed_shapes)
+
+
+def batches():
+    return dtp.BalancedSampler(toys.samples(toys.PLAIN)[1], 8).epoch(0)
+
+
+def assert_same_state(first, second, tolerance=1e-6):
+    for name, array in second.state().items():
+        np.testing.assert_allclose(first.state()[name], array, atol=tolerance, rtol=0)
+
+
+def traced(step, example):
+    """Like a CUDA graph, a trace repeats operations on fixed memory, and runs no Python."""
+
+    def once(rows):  # `make_fx` would count a method's `self` as an argument
+        return step(rows)
+
+    return torch.no_grad()(make_fx(once)(example).forward)
+
+
+def with_replay(learner, capture):
+    learner._replayed = Replayed(learner.step, lambda: list(learner.tensors().values()), capture)
+    return learner
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM])
+def test_the_step_reads_nothing_back(network, loss):
+    learner = learner_for(network, loss, "meta")  # where reading any value is an error
+    for _ in range(2):
+        assert learner.step(torch.zeros(8, dtype=torch.long, device="meta")).is_meta
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM])
+def test_a_replayed_step_equals_the_eager_one(network, loss):
+    eager, replayed = learner_for(network, loss), learner_for(network, loss)
+
+    with_replay(replayed, traced).run(batches(), 0, 25)
+    eager.run(batches(), 0, 25)
+    assert replayed.replays
+    assert_same_state(replayed, eager)
+
+
+def stale_batch(step, example):
+    return lambda rows: step(example)
+
+
+def failing(step, example):
+    step(example)
+    raise RuntimeError("no capture")
+
+
+@pytest.mark.parametrize("capture", [stale_batch, failing])
+def test_a_bad_capture_warns_and_changes_nothing(capture):
+    eager, replayed = (learner_for(toys.CONV, dtp.DeepTopPush, momentum=0.5) for _ in range(2))
+    with pytest.warns(RuntimeWarning, match="goes on eagerly"):
+        with_replay(replayed, capture).run(batches(), 0, 25)
+    eager.run(batches(), 0, 25)
+    assert not replayed.replays
+    assert_same_state(replayed, eager, tolerance=0)
+
+
+@needs_gpu
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("recipe", [{}, {"optimizer": "adam", "schedule": "cosine"}])
+def test_the_cuda_graph_trains_as_the_cpu_does(loss, recipe):
+    device = torch_device.torch_device(Machine("cuda"))
+    on_gpu = learner_for(toys.CONV, loss, device, fixed_shapes=True, **recipe)
+    on_cpu = learner_for(toys.CONV, loss, **recipe)
+    for learner in on_gpu, on_cpu:
+        learner.run(batches()[:10], 0, 20)
+        learner.run(batches()[10:20], 10, 20)
+    assert on_gpu.replays
+    assert_same_state(on_gpu, on_cpu, tolerance=1e-3)
+
+
+@needs_no_gpu
+def test_cuda_without_a_gpu_is_an_error():
+    with pytest.raises(MachineError, match="device=auto"):
+        torch_device.torch_device(Machine("cuda"))
+
+
+@needs_no_gpu
+def test_a_driver_beside_a_cpu_only_torch_warns(monkeypatch):
+    monkeypatch.setattr(torch_device, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(torch.version, "cuda", None)
+    with pytest.warns(RuntimeWarning, match="CPU-only build"):
+        assert torch_device.torch_device(Machine()).type == "cpu"
+
+
+def test_bf16_without_its_instructions_warns(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
+    with pytest.warns(RuntimeWarning, match="no bfloat16"):
+        torch_device.torch_device(Machine("cpu"), "bf16")
+
+
+def test_jobs_fill_all_cards_before_they_share_one(tmp_path):
+    def slot():
+        return gpu_slots(tmp_path, ["a", "b"], per_gpu=2)
+
+    with slot() as first, slot() as second, slot() as third, slot() as fourth:
+        assert first + second + third + fourth == ["a", "b", "a", "b"]
+    with gpu_slots(tmp_path, ["a", "b"], per_gpu=2, count=2) as both:
+        assert both == ["a", "b"]

@@ -1,0 +1,144 @@
+"""Nothing is lost, and nothing changes: real processes, really killed."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+
+import numpy as np
+import psutil
+import pytest
+import toys
+from safetensors.numpy import load_file
+
+from dtp.checkpoints import load_checkpoint
+from dtp.recipe import Recipe
+from dtp.records import read_facts, read_scores
+from dtp.training import train
+from workflow import train as job
+from workflow.identity import ROOT
+from workflow.running.machine import Machine
+from workflow.running.trainee import set_up
+
+CPU = Machine("cpu")
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return toys.prepared(tmp_path_factory.mktemp("data") / "toy", toys.CONV, rows=800)
+
+
+def start(settings, data, folder, launcher=(), **options):
+    arguments = [json.dumps(settings), data.folder, folder, "--device", "cpu"]
+    command = [sys.executable, *launcher, "-m", "workflow.train", *arguments]
+    return subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True, **options)
+
+
+def wait_for_checkpoint(folder, process):
+    while not (folder / "checkpoint.safetensors").exists():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.005)
+
+
+def assert_same_run(folder, expected):
+    assert np.array_equal(read_scores(folder)["scores"], read_scores(expected)["scores"])
+    for field in "history", "summary", "status":
+        assert read_facts(folder)[field] == read_facts(expected)[field]
+
+
+@pytest.mark.parametrize("method", toys.FIVE_METHODS)
+def test_a_killed_run_ends_bit_for_bit_as_an_unbroken_one(method, data, tmp_path):
+    if method == "tfco" and not find_spec("tensorflow"):
+        pytest.skip("needs TensorFlow")
+    settings = toys.settings_of(method, epochs=6 if method == "ap_perf" else 14, lr=1e-3)
+    process = start(settings, data, tmp_path / "killed")
+    wait_for_checkpoint(tmp_path / "killed", process)
+    process.kill()
+    process.communicate()
+    saved, _ = load_checkpoint(tmp_path / "killed" / "checkpoint.safetensors")
+    assert len(saved.history) < settings["epochs"]
+
+    for name in "killed", "whole":
+        job.train(job._settings(json.dumps(settings), data), data, CPU, tmp_path / name)
+    assert_same_run(tmp_path / "killed", tmp_path / "whole")
+    assert not (tmp_path / "killed" / "checkpoint.safetensors").exists()
+
+
+@pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM, toys.DROPOUT])
+def test_all_state_survives_a_stop_within_an_epoch(network, tmp_path, monkeypatch):
+    monkeypatch.setattr("dtp.training.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("dtp.training.BLOCK_SAMPLES", 64)
+    data = toys.prepared(tmp_path / "toy", network)
+    recipe = {"optimizer": "adam", "average": 0.9, "schedule": "cosine", "lr": 1e-4}
+    settings = toys.settings_of("deeptoppush", **recipe)
+
+    def stop(progress, total):
+        if progress.steps == 8:
+            raise KeyboardInterrupt
+
+    def scores(**options):
+        trainee, labels = set_up(settings, data, CPU), data.array("train", "labels")
+        train(trainee.learner, labels, Recipe.from_settings(settings), **options)
+        return trainee.scores("test")
+
+    with pytest.raises(KeyboardInterrupt):
+        scores(checkpoint=tmp_path / "state", report=stop)
+    assert np.array_equal(scores(checkpoint=tmp_path / "state", report=stop), scores())
+
+
+def test_a_full_disk_keeps_the_last_checkpoint_and_two_commands_share_one_run(data, tmp_path):
+    def fill_disk(process):
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (100, 100))
+
+    if not hasattr(resource, "prlimit"):
+        pytest.skip("needs Linux")
+    settings, folder = toys.settings_of("deeptoppush", epochs=14), tmp_path / "run"
+    process = start(settings, data, folder)
+    wait_for_checkpoint(folder, process)
+    fill_disk(process)
+    assert "File too large" in process.communicate()[1]
+    assert load_checkpoint(folder / "checkpoint.safetensors")[0].steps > 0
+
+    both = [start(settings, data, folder) for _ in range(2)]
+    said = "".join(process.communicate()[1] for process in both)
+    assert [process.returncode for process in both] == [0, 0] and said.count("waiting") == 1
+    job.train(job._settings(json.dumps(settings), data), data, CPU, tmp_path / "whole")
+    assert_same_run(folder, tmp_path / "whole")
+
+
+def test_when_one_of_two_processes_dies_the_run_stops_and_resumes(data, tmp_path):
+    meet = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", *meet]
+    settings, folder = toys.settings_of("deeptoppush", epochs=5, lr=1e-4), tmp_path / "shared"
+    process = start(settings, data, folder, torchrun)
+    wait_for_checkpoint(folder, process)
+    workers = psutil.Process(process.pid).children()
+    os.kill(workers[-1].pid, signal.SIGKILL)
+    process.communicate()
+    assert process.returncode and len(workers) == 2 and not any(w.is_running() for w in workers)
+    assert not (folder / "run.json").exists()
+
+    process = start(settings, data, folder, torchrun)
+    assert process.communicate() and process.returncode == 0
+    assert read_facts(folder)["hardware"]["processes"] == 2
+    job.train(job._settings(json.dumps(settings), data), data, CPU, tmp_path / "alone")
+    shared, alone = (load_file(f / "weights.safetensors") for f in (folder, tmp_path / "alone"))
+    for name in alone:
+        np.testing.assert_allclose(shared[name], alone[name], atol=1e-6)
+
+
+def test_another_runs_folder_is_refused(data, tmp_path):
+    job.train(toys.settings_of("baseline", epochs=1), data, CPU, tmp_path)
+    with pytest.raises(ValueError, match="another run's record"):
+        job.train(toys.settings_of("baseline", epochs=2), data, CPU, tmp_path)
+
+
+def test_divergence_and_collapse_are_recorded_as_such(data, tmp_path):
+    recipes = {"diverged": {"lr": 1e30}, "collapsed": {"lr": 0.1, "penalty": 4.0}}
+    for status, recipe in recipes.items():
+        job.train(toys.settings_of("deeptoppush", **recipe), data, CPU, tmp_path / status)
+        assert read_facts(tmp_path / status)["status"] == status
