@@ -1,11 +1,12 @@
 """The picture of `dtp evaluate --roc`, on a logarithmic axis that shows the top."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from dtp import metrics
@@ -29,12 +30,13 @@ def draw_roc(
         y = np.array([flagged["tpr"], *flagged["tpr_interval"]])
         reach = [np.abs(ends[1:, None] - ends[0]) for ends in (y, x)]
         axes.errorbar(x[0], y[0], reach[0], reach[1], "s", label="flagged, with 95% intervals")
-    axes.set(xscale="log", xlim=(left, 1), ylim=(-0.02, 1.02))
+    axes.set(xscale="log", xlim=(left / 1.2, 1), ylim=(-0.02, 1.02))
+    decades = [10.0**power for power in range(math.ceil(math.log10(2 * left)), 1)]
+    axes.set_xticks([left, *decades], ["0", *map(percent, decades)])
+    axes.minorticks_off()
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel(f"False-positive rate, of {result['negatives']:,} negatives")
     axes.set_ylabel(f"True-positive rate, of {result['positives']:,} positives")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(FuncFormatter(lambda rate, _: percent(rate)))
-        axis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.3)
     axes.legend(loc="best")
     with atomic(path) as temporary:

@@ -1,7 +1,9 @@
 """JSON documents as rows, in which a key, or a dotted path of keys, is a column."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import islice
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -44,10 +46,16 @@ def has_path(source: Source, path: str) -> bool:
 
 
 def without(document: dict[str, Any], paths: Iterable[str]) -> dict[str, Any]:
-    """The document, from which these paths have been removed in any spelling."""
-    for path in paths:
-        while keys := _keys(document, path):
-            del _follow(document, keys[:-1])[keys[-1]]
+    """The document, from which these paths have been removed in any spelling.
+
+    An object that held nothing else goes too, since an unlabelled document will not have it.
+    """
+    for path in map(fold, paths):
+        for key, inner in list(document.items()):
+            name = fold(key)
+            holds_path = path.startswith(f"{name}.") and isinstance(inner, dict)
+            if name == path or (holds_path and not without(inner, [path[len(name) + 1 :]])):
+                del document[key]
     return document
 
 
@@ -76,15 +84,9 @@ def _keys(value: Any, path: str) -> list[str]:
     return []
 
 
-def _follow(value: Any, keys: Sequence[str]) -> Any:
-    for key in keys:
-        value = value[key]
-    return value
-
-
 def _text(document: dict[str, Any], path: str) -> str:
     keys = _keys(document, path)
-    return _encodable(cell_text(_follow(document, keys))) if keys else ""
+    return _encodable(cell_text(reduce(getitem, keys, document))) if keys else ""
 
 
 def _encodable(text: str) -> str:

@@ -1,0 +1,130 @@
+"""What `dtp fit` costs on a table, and how its models compare with scikit-learn's.
+
+python -m benchmarks.tables speed [--rows 100000 1000000]
+python -m benchmarks.tables quality
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from dtp.metrics import tpr_at_fpr
+
+BLOCK_ROWS = 10_000
+SPLITS = 3
+
+
+def write_table(path: Path, rows: int) -> None:
+    """30 columns and a label: 25 of numbers in many units with 2% missing, and 5 of text."""
+    random = np.random.default_rng(1)
+    for start in range(0, rows, BLOCK_ROWS):
+        size = min(BLOCK_ROWS, rows - start)
+        numbers, kinds = random.normal(size=(size, 25)), random.integers(12, size=(size, 5))
+        odds = numbers[:, :4].sum(1) + 2 * numbers[:, 4] * numbers[:, 5] + 3 * (kinds[:, 0] == 0)
+        numbers[random.random(numbers.shape) < 0.02] = np.nan
+        block = pd.DataFrame((numbers * 10.0 ** (np.arange(25) % 5)).round(4)).add_prefix("x")
+        for i, kind in enumerate(kinds.T):
+            block[f"kind{i}"] = [f"type {k}" for k in kind]
+        block["label"] = (2 * odds + random.logistic(size=size) > 8).astype(int)
+        block.to_csv(path, mode="a", header=not start, index=False)
+
+
+def measure(*arguments: str | Path) -> NDArray[np.float64]:
+    """The wall and CPU seconds, and the peak megabytes, of one `dtp` command."""
+    began = time.perf_counter()
+    with subprocess.Popen([sys.executable, "-m", "dtp", *arguments], stdout=sys.stderr) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"dtp {arguments[0]} failed")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return np.array([time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes])
+
+
+def speed(sizes: list[int]) -> None:
+    costs = {}
+    for rows in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            table, model, scores = (Path(folder, name) for name in ("t.csv", "m.dtp", "s.csv"))
+            write_table(table, rows)
+            costs["fit", rows] = measure("fit", table, "--label", "label", "--out", model)
+            costs["score", rows] = measure("score", model, table, "--out", scores)
+    print("| Command | Rows | Wall s | CPU s | Peak MB | CPU ratio | Memory ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for (command, rows), cost in sorted(costs.items()):
+        ratios = (cost / costs[command, sizes[0]])[1:]
+        cells = [f"{rows:,}", *(f"{c:,.0f}" for c in cost), *(f"{r:.1f}" for r in ratios)]
+        print(f"| `{command}` | {' | '.join(cells)} |")
+
+
+def datasets() -> Iterator[tuple[str, NDArray[Any], NDArray[np.bool_]]]:
+    from sklearn import datasets as bundled
+
+    random = np.random.default_rng(1)
+    x, y = bundled.load_breast_cancer(return_X_y=True)
+    yield "Breast cancer", x, y == 0
+    x, y = bundled.load_digits(return_X_y=True)
+    yield "Odd digits", x, y % 2 == 1
+    x = random.normal(size=(3000, 30))
+    odds = 1.2 * x[:, :6].sum(1) + random.logistic(size=len(x))
+    yield "Linear, noisy", x * 10 ** random.uniform(-2, 3, 30), odds > 3.5
+    x, y = bundled.make_classification(12_000, 30, n_informative=10, weights=[0.9], random_state=1)
+    yield "Clusters", x, y == 1
+    x = random.lognormal(sigma=1.5, size=(12_000, 20))
+    rules = ((x[:, 0] > 4) & (x[:, 1] < 0.6)) | ((x[:, 2] > 2) & (x[:, 2] < 5) & (x[:, 3] > 2))
+    yield "Sharp rules", x, 6 * rules + 0.75 * np.log(x[:, 4]) + random.logistic(size=len(x)) > 5
+    x, y = bundled.load_diabetes(return_X_y=True)
+    yield "Diabetes, top quarter", x, y > np.quantile(y, 0.75)
+    x, y = bundled.make_friedman1(12_000, 20, noise=1.0, random_state=1)
+    yield "Friedman 1, top tenth", x, y > np.quantile(y, 0.9)
+
+
+def quality() -> None:
+    """The share of positives above 1% of the negatives, in each third of a set in turn."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import StratifiedKFold
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    from dtp.estimator import DeepTopPushClassifier
+    from dtp.neyman_pearson import TooFewNegativesWarning
+
+    warnings.simplefilter("ignore", TooFewNegativesWarning)
+    print("| Data | Rows | This classifier | Logistic regression | Gradient boosting | Kept |")
+    print("|---|--:|--:|--:|--:|---|")
+    for name, x, y in datasets():
+        rates, kept = [], []
+        for train, test in StratifiedKFold(SPLITS, shuffle=True, random_state=1).split(x, y):
+            models = [
+                DeepTopPushClassifier(random_state=1),
+                make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
+                HistGradientBoostingClassifier(random_state=1),
+            ]
+            scores = [model.fit(x[train], y[train]).decision_function(x[test]) for model in models]
+            rates.append([tpr_at_fpr(y[test], each, 0.01) for each in scores])
+            kept.append(models[0].method_)
+        cells = [f"{np.mean(r):.0%} ({min(r):.0%} to {max(r):.0%})" for r in np.transpose(rates)]
+        print(f"| {name} | {len(y):,} | {' | '.join(cells)} | {', '.join(kept)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure `dtp fit` on tables.")
+    parser.add_argument("what", choices=("speed", "quality"))
+    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
+    options = parser.parse_args()
+    speed(options.rows) if options.what == "speed" else quality()
+
+
+if __name__ == "__main__":
+    main()

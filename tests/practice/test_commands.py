@@ -1,0 +1,226 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from dtp import metrics
+from dtp.fitting.splits import split_for_threshold
+from dtp.neyman_pearson import exact_interval
+
+FORMAT1 = Path(__file__).parent / "format1"
+MODEL = FORMAT1 / "table.dtp"
+QUICK = "fit a.csv --label fraud --out m.dtp --epochs 3"
+
+
+def scored(dtp, model, file, options=""):
+    result = dtp(f"score --out s.csv {options} --", model, file)
+    assert result.status == 0, result.err
+    return pd.read_csv("s.csv")
+
+
+def test_fit_leads_with_what_the_saved_model_then_delivers(dtp, payments):
+    payments(2000).to_csv("a.csv", index=False)
+    payments(10_000, seed=1).to_parquet("new.parquet")
+    result = dtp("fit a.csv --label fraud --out m.dtp")
+    assert result.out.startswith("Catches ")
+    assert "at most 1%, with probability 95%" in result.out.splitlines()[1]
+    assert all(name in result.out and name in result.err for name in ("patmat_np", "deeptoppush"))
+    with safe_open("m.dtp", "numpy") as file:
+        report = json.loads(file.metadata()["model"])["report"]
+
+    new = scored(dtp, "m.dtp", "new.parquet")
+    assert new.id.tolist() == list(range(1, 10_001))
+    low, high = report["tpr_interval"]
+    assert 0.5 < low < new.flagged[new.fraud == 1].mean() < high
+    assert new.flagged[new.fraud == 0].mean() < 0.01
+
+    own = scored(dtp, "m.dtp", "a.csv")
+    held_out = own.iloc[split_for_threshold(own.fraud.to_numpy() == 1, 0.01, 0.05, 1).held_out]
+    assert held_out.flagged[held_out.fraud == 1].sum() == report["caught"]
+
+
+def test_held_out_rows_influence_neither_the_encoding_nor_the_weights_nor_the_choice(dtp, payments):
+    frame = payments(800)
+    frame.to_csv("a.csv", index=False)
+    before, weights = dtp(f"{QUICK} --json").json, load_file("m.dtp")
+    held_out = split_for_threshold(frame.fraud.to_numpy() == 1, 0.01, 0.05, 1).held_out
+    frame.loc[held_out, ["amount", "city", "note"]] = 1e9, "Oslo", "unheard of"
+    frame.to_csv("a.csv", index=False)
+    after = dtp(f"{QUICK} --json").json
+    assert before["comparison"] == after["comparison"]
+    assert before["threshold"] != after["threshold"]
+    np.testing.assert_equal(load_file("m.dtp"), weights)
+    assert dtp(f"{QUICK} --json --seed 2").json["comparison"] != after["comparison"]
+
+
+def test_a_small_file_gets_an_honest_result(dtp, payments):
+    payments(60).to_csv("a.csv", index=False)
+    report = dtp("fit a.csv --label fraud --out m.dtp --method cross-entropy --json").json
+    negatives = report["rows"]["held_out"]["negatives"]
+    assert report["promised_fpr"] == pytest.approx(1 - 0.05 ** (1 / negatives))
+    assert "needs 299" in report["warnings"][0]
+    assert [trial["method"] for trial in report["comparison"]] == ["cross_entropy"]
+    new = scored(dtp, "m.dtp", FORMAT1 / "table.csv")
+    assert metrics.auc(new.fraud, new.score) > 0.85
+
+
+def test_time_group_and_dropped_columns_are_not_inputs(dtp, payments):
+    frame = payments(900).assign(customer=np.arange(900) // 3)
+    frame.to_csv("a.csv", index=False)
+    report = dtp(f"{QUICK} --time day --group customer --drop note City --json").json
+    assert [w.split()[1] for w in report["warnings"]] == ["--time", "--group"]
+    frame[["abroad", "amount", "balance"]].to_csv("b.csv", index=False)
+    assert len(scored(dtp, "m.dtp", "b.csv")) == 900
+
+
+def test_a_word_for_missing_and_codes_as_text_hold_for_later_files(dtp, payments):
+    frame = payments(200).assign(zip=["1010", "2020"] * 99 + ["SW1", "SW2"])
+    frame.to_csv("a.csv", index=False, na_rep="Unknown")
+    frame.to_csv("b.csv", index=False)
+    assert dtp(f"{QUICK} --missing unknown").status == 1
+    assert dtp(f"{QUICK} --missing unknown --text zip").status == 0
+    assert scored(dtp, "m.dtp", "a.csv").score.equals(scored(dtp, "m.dtp", "b.csv").score)
+
+
+@pytest.mark.parametrize("kind", ["table.csv", "documents.jsonl"])
+def test_a_model_of_format_1_still_gives_its_scores(dtp, kind):
+    """These files stay as they are: a release that cannot pass has broken its users' models."""
+    found = scored(dtp, (FORMAT1 / kind).with_suffix(".dtp"), FORMAT1 / kind)
+    expected = pd.read_csv(FORMAT1 / f"{Path(kind).stem}-scores.csv")
+    np.testing.assert_allclose(found.score, expected.score, rtol=1e-5, atol=1e-6)
+    assert found.flagged.tolist() == expected.flagged.tolist()
+
+
+def test_a_row_scores_the_same_wherever_it_stands(dtp, payments):
+    frame = payments(12_000, seed=2)  # more than one chunk
+    frame.to_csv("a.csv", index=False)
+    whole = scored(dtp, MODEL, "a.csv").set_index("id").score
+    for part in (frame.sample(1003, random_state=0), frame[11_000:11_001]):
+        part.iloc[:, ::-1].rename(columns=str.upper).to_csv("b.csv", sep=";", decimal=",")
+        assert scored(dtp, MODEL, "b.csv").score.tolist() == whole[part.id].tolist()
+
+
+def test_formulas_stay_text_and_an_own_score_is_kept(dtp, payments):
+    notes = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "-2.5", "-", "a=b"]
+    payments(8).assign(note=notes, Score=7, **{"=x": 1}).to_csv("a.csv", index=False)
+    found = scored(dtp, MODEL, "a.csv")
+    assert found.note.tolist() == ["'=1+1", "'+A1", "'-2+3", "'@SUM(A1)", "'=1", "-2.5", "-", "a=b"]
+    assert found.columns[-4:].tolist() == ["input_Score", "'=x", "score", "flagged"]
+
+
+def test_a_failure_late_in_the_file_leaves_the_earlier_output(dtp, payments):
+    Path("a.csv").write_text(payments(10_500).to_csv(index=False) + "1,,much,1,a,b,no,0\n")
+    Path("s.csv").write_text("earlier")
+    assert "row 10502, column 'amount'" in dtp("score", MODEL, "a.csv", "--out", "s.csv").err
+    assert Path("s.csv").read_text() == "earlier"
+    assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "s.csv"]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("fit a.csv --label fraud --out a.csv", "would be overwritten"),
+        ("fit a.csv --label fraud --out link", "would be overwritten"),
+        ("fit a.csv --label fraud --out .", "is a folder"),
+        ("fit a.csv --label fraud --out a.csv/m", "cannot be written"),
+        ("fit b.csv --label fraud --out m", "no such file"),
+        ("fit a.csv --label fraud --out m --fpr 5", "write 1% or 0.01"),
+        ("fit a.csv --label fraud --out m --seed -1", "less than 0"),
+        ("fit a.csv --label fraud --out m --drop town", "no column 'town'"),
+        ("fit a.csv --label fraud --out m --positive 2", "no label is '2'"),
+        ("fit a.csv --label fraud --out m --time city", "is not a date"),
+        ("fit a.csv --label fraud --out m --time balance", "is no time"),
+        ("fit a.csv --label fraud --out m --group fraud", "leave out --group"),
+        ("fit a.csv --label id --positive 1 --out m", "none of its 1 positives"),
+        ("score m.dtp a.csv --out m.dtp", "would be overwritten"),
+        ("score m.dtp a.csv --out s.xlsx", "written as CSV"),
+        ("score a.csv m.dtp --out s.csv", "not a model"),
+        ("score cut.dtp a.csv --out s.csv", "damaged"),
+        ("score later.dtp a.csv --out s.csv", "upgrade"),
+        ("evaluate a.csv --label fraud --score balance", "is no score"),
+        ("evaluate a.csv --label fraud --score city", "is text"),
+        ("evaluate a.csv --label fraud --score amount --flagged id", "not a flag"),
+        ("evaluate a.csv --label fraud --score amount --roc r.txt", ".png"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_changes_nothing(dtp, payments, command, message):
+    payments(100).to_csv("a.csv", index=False)
+    Path("link").symlink_to("a.csv")
+    Path("m.dtp").write_bytes(MODEL.read_bytes())
+    Path("cut.dtp").write_bytes(MODEL.read_bytes()[:-9])
+    save_file(load_file(MODEL), "later.dtp", {"format": "2", "model": "{}"})
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = dtp(command)
+    assert result.status
+    assert message in result.err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_evaluate(dtp):
+    negatives, positives = [9, 7, 5, *[0] * 7], [10, 8, 7, 6]
+    frame = pd.DataFrame({"y": [0] * 10 + [1] * 4, "p": negatives + positives})
+    frame.assign(alarm=frame.p > 7).to_json("a.jsonl", orient="records", lines=True)
+    command = "evaluate a.jsonl --label y --score p --fpr 20% --flagged alarm --roc r.png --json"
+    assert dtp(command).json == {
+        "positives": 4,
+        "negatives": 10,
+        "fpr": 0.2,
+        "tpr_at_fpr": 1.0,
+        "tpr_at_top": 0.5,
+        "auc": 35.5 / 40,
+        "flagged": {
+            "true_positives": 2,
+            "tpr": 0.5,
+            "tpr_interval": list(exact_interval(2, 4)),
+            "false_positives": 1,
+            "fpr": 0.1,
+            "fpr_interval": list(exact_interval(1, 10)),
+        },
+    }
+    assert Path("r.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_evaluate_and_the_scoring_of_tables_do_not_import_torch(tmp_path):
+    out = str(tmp_path / "s.csv")
+    commands = [
+        ["score", str(MODEL), str(FORMAT1 / "table.csv"), "--out", out],
+        ["evaluate", out, "--label", "fraud", "--score", "score"],
+    ]
+    failed = f"any(map(dtp.cli.main, {commands})) or 'torch' in sys.modules"
+    code = f"import sys, dtp.cli; sys.exit({failed})"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(__file__).parents[2])
+
+
+def test_reproduce_gets_its_arguments_untouched(dtp, monkeypatch):
+    received = []
+    monkeypatch.setattr("dtp.cli.reproduce.main", lambda words: received.extend(words) or 7)
+    assert dtp("reproduce --help -- --cores all").status == 7
+    assert received == ["--help", "--", "--cores", "all"]
+
+
+def test_nested_documents(dtp, write_reports):
+    write_reports(Path("a.jsonl"), 300)
+    fit = "fit a.jsonl --label verdict.bad --drop name --fpr 0.1 --epochs 6 --out m.dtp --json"
+    assert dtp(fit).json["tpr"] > 0.9
+    lines = write_reports(Path("b.jsonl"), 70, seed=1).read_text().splitlines()
+    new = scored(dtp, "m.dtp", "b.jsonl")
+    assert new.name.tolist() == [f"r{i}" for i in range(70)]
+    assert dtp("evaluate s.csv --label verdict.bad --score score --json").json["auc"] > 0.99
+
+    # Neither its neighbours, its label nor a dropped key moves a document's score.
+    others = [{key: json.loads(line)[key] for key in ("calls", "size")} for line in lines[:40:-1]]
+    Path("c.json").write_text(json.dumps(others, indent=2))
+    assert scored(dtp, "m.dtp", "c.json").score.tolist() == new.score[:40:-1].tolist()
+
+    Path("d.jsonl").write_text('{"other": 1}\n')
+    assert "none of the keys" in dtp("score m.dtp d.jsonl --out s.csv").err
+    assert "fitted on JSON" in dtp("score m.dtp s.csv --out t.csv").err
+    for line, message in (("{", "not valid JSON"), ("7", "an object"), ("{}", "is no label")):
+        Path("a.jsonl").write_text("\n".join([*lines, line]))
+        assert all(words in dtp(fit).err for words in ("a.jsonl, line 71", message))

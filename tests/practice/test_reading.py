@@ -1,0 +1,236 @@
+"""Files as people save them give what a clean one gives, and ambiguous ones a message."""
+
+import gzip
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dtp.tables.dates import is_day_first, read_dates
+from dtp.tables.kinds import kind_of
+from dtp.tables.labelled import Labelled, Roles
+from dtp.tables.labels import read_labels
+from dtp.tables.numbers import read_numbers
+from dtp.tables.reading import read_table
+from dtp.tables.source import InputError, Source
+
+
+def csv(frame, **options):
+    return frame.to_csv(**{"index": False, **options})
+
+
+def with_row(frame, row):
+    lines = csv(frame).splitlines()
+    return "\n".join([*lines[:3], row, *lines[3:]])
+
+
+def dated(frame, style):
+    return csv(frame.assign(day=pd.to_datetime(frame.day).dt.strftime(style)))
+
+
+def european(number):
+    return f"{number:,.2f}".translate(str.maketrans(",.", ".,"))
+
+
+SAVED = {
+    "semicolons and decimal commas": lambda f: csv(f, sep=";", decimal=","),
+    "quoted decimal commas": lambda f: csv(f, decimal=","),
+    "tabs": lambda f: csv(f, sep="\t"),
+    "bars": lambda f: csv(f, sep="|"),
+    "stated separator": lambda f: "sep=;\n" + csv(f, sep=";"),
+    "byte-order mark": lambda f: csv(f).encode("utf-8-sig"),
+    "utf-16": lambda f: csv(f, sep="\t").encode("utf-16"),
+    "utf-16 without a mark": lambda f: csv(f).encode("utf-16-be"),
+    "windows-1252": lambda f: csv(f).encode("cp1252"),
+    "decomposed accents": lambda f: unicodedata.normalize("NFD", csv(f)),
+    "gzip": lambda f: gzip.compress(csv(f).encode()),
+    "crlf": lambda f: csv(f, lineterminator="\r\n"),
+    "cr": lambda f: csv(f, lineterminator="\r"),
+    "titles": lambda f: "Fraud\nExported, by me\n\n" + csv(f),
+    "padded titles": lambda f: "Fraud;;;;;;;\n;;;;;;;\n" + csv(f, sep=";", decimal=","),
+    "blank rows": lambda f: with_row(f, "\n  \n,,,,,,,") + "\n\n",
+    "spaces": lambda f: csv(f, quoting=1).replace(",", " , "),
+    "capitals": lambda f: csv(f).upper(),
+    "reversed columns": lambda f: csv(f.iloc[:, ::-1]),
+    "pandas' index": lambda f: csv(f, index=True),
+    "trailing separator": lambda f: csv(f, lineterminator=",\n"),
+    "NA": lambda f: csv(f, na_rep="NA"),
+    "yes and no": lambda f: csv(f.assign(fraud=np.where(f.fraud, "Yes", "no"))),
+    "TRUE and FALSE": lambda f: csv(f.assign(fraud=np.where(f.fraud, "TRUE", "FALSE"))),
+    "-1 and 1": lambda f: csv(f.assign(fraud=2.0 * f.fraud - 1)),
+    "booleans as digits": lambda f: csv(f.assign(abroad=f.abroad * 1)),
+    "dollars": lambda f: csv(f.assign(amount=f.amount.map("${:,.2f}".format))),
+    "euros": lambda f: csv(f.assign(amount=f.amount.map(european) + " €"), sep=";", decimal=","),
+    "day first": lambda f: dated(f, "%d/%m/%Y"),
+    "month first": lambda f: dated(f, "%m/%d/%y 12:00 AM"),
+    "month's name": lambda f: dated(f, "%d %b %Y"),
+}
+
+
+def saved(tmp_path, content, name="data.csv", **options):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return Source(tmp_path / name, **options)
+
+
+def seen_by_the_network(source):
+    data = Labelled(source, Roles("fraud"))
+    encoding = data.encoding(np.arange(0, len(data.positive), 3))
+    assert len(encoding.columns) == 6
+    return np.column_stack([data.positive, encoding.apply(data.table)])
+
+
+@pytest.fixture(scope="module")
+def frame(payments):
+    return payments(120)
+
+
+@pytest.fixture(scope="module")
+def clean(frame, tmp_path_factory):
+    return seen_by_the_network(saved(tmp_path_factory.mktemp("clean"), csv(frame)))
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_text_files(way, frame, clean, tmp_path):
+    np.testing.assert_array_equal(seen_by_the_network(saved(tmp_path, SAVED[way](frame))), clean)
+
+
+def test_typed_files(frame, clean, tmp_path):
+    typed = frame.assign(day=pd.to_datetime(frame.day), city=frame.city.astype("category"))
+    typed.to_parquet(tmp_path / "a.parquet")
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"Read me": ["Payments"]}).to_excel(book, sheet_name="Notes")
+        typed.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+    for name in ("a.parquet", "a.xlsx"):
+        np.testing.assert_array_equal(seen_by_the_network(Source(tmp_path / name)), clean)
+
+
+def test_two_sheets_with_the_table_need_a_choice(frame, tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        frame[:5].to_excel(book, sheet_name="May")
+        frame[:7].to_excel(book, sheet_name="June")
+    with pytest.raises(InputError, match=r"'May', 'June'.*--sheet"):
+        read_table(Source(tmp_path / "a.xlsx"), ["fraud"])
+    assert len(read_table(Source(tmp_path / "a.xlsx", sheet="June"), ["fraud"])) == 7
+
+
+def test_what_is_skipped_is_told(frame, tmp_path):
+    notes = []
+    seen_by_the_network(saved(tmp_path, "Report\n" + with_row(frame, ""), tell=notes.append))
+    for words in ("header is row 2", "1 blank row", "left out 'id'"):
+        assert any(words in note for note in notes)
+
+
+AMBIGUOUS = {
+    r"column 'fraud'.*'bad'.*--positive": lambda f: csv(
+        f.assign(fraud=np.where(f.fraud, "bad", "ok"))
+    ),
+    r"'n' \(\d+\), 'f'.*--positive": lambda f: csv(f.assign(fraud=np.where(f.fraud, "F", "N"))),
+    r"row 4, column 'fraud'.*3 values.*'2'": lambda f: with_row(f, "0,2024-01-01,1,1,a,b,no,2"),
+    r"row 4, column 'fraud'.*3 values.*'-1'": lambda f: with_row(f, "0,2024-01-01,1,1,a,b,no,-1"),
+    r"row 4, column 'fraud'.*no label": lambda f: with_row(f, "Total,,1234.5,,,,,"),
+    r"every label is '0'": lambda f: csv(f.assign(fraud=0)),
+    r"row 4: the header is repeated": lambda f: with_row(f, "\ufeff" + ",".join(f.columns)),
+    r"row 1: the header repeats 'city'": lambda f: csv(f.rename(columns={"note": "city"})),
+    r"row 4, column 'amount': 'lots' is text.*--missing": lambda f: with_row(
+        f, "0,,lots,1,a,b,no,1"
+    ),
+    r"row 4, column 'day': '2024-02-30' is not a date": lambda f: with_row(
+        f, "0,2024-02-30,1,1,a,b,no,1"
+    ),
+    r"row 4: it has 3 cells": lambda f: with_row(f, "0,2024-01-01,1"),
+    r"row 4: cell 9, '1', has no name": lambda f: with_row(f, "0,2024-01-01,1,1,a,b,c,no,1"),
+    r"row 4: a quote opens": lambda f: with_row(f, '0,2024-01-01,1,1,a,b,no,"1'),
+    r"no column 'fraud' \(is it 'frauds'\?\)": lambda f: csv(f.rename(columns={"fraud": "frauds"})),
+    r"no column is left": lambda f: csv(f[["id", "fraud"]]),
+    r"no rows": lambda f: csv(f[:0]),
+    r"empty": lambda f: "",
+    r"cut short": lambda f: gzip.compress(csv(f).encode())[:500],
+    r"not a table": lambda f: bytes(range(256)) * 9,
+    r"xlsx workbook": lambda f: b"PK\x03\x04 and no more",
+    r"as Parquet": lambda f: f.to_parquet()[:500],
+    r"old or password": lambda f: b"\xd0\xcf\x11\xe0",
+}
+
+
+@pytest.mark.parametrize("message", AMBIGUOUS)
+def test_the_message_names_the_file_the_place_and_the_remedy(message, frame, tmp_path):
+    with pytest.raises(InputError, match=rf"data\.csv.*{message}"):
+        seen_by_the_network(saved(tmp_path, AMBIGUOUS[message](frame)))
+
+
+def column(tmp_path, cells, **options):
+    text = "x\ty\n" + "".join(f"{cell}\ta\n" for cell in cells)
+    return read_table(saved(tmp_path, text, **options), ["x"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234", "0.5", "1,234,567"], [1234, 0.5, 1234567]),
+        (["1,234", "0,5", "1.234", "1.234.567"], [1.234, 0.5, 1234, 1234567]),
+        (["1.234", "2.345"], [1.234, 2.345]),
+        (["1 234,5", "1\xa0234,5", "1'234,5", "1.234,5"], [1234.5] * 4),
+        (["(2.5)", "2.5-", "\u22122.5", "-25E-1", "-250%"], [-2.5] * 5),
+        (["１２", "#DIV/0!", "-", "-inf"], [12, np.nan, np.nan, -np.inf]),
+    ],
+)
+def test_numbers(cells, expected, tmp_path):
+    np.testing.assert_array_equal(read_numbers(column(tmp_path, cells), "x"), expected)
+
+
+def test_a_number_in_doubt_needs_the_decimal_mark(tmp_path):
+    with pytest.raises(InputError, match=r"row 3.*'1,234'.*--decimal"):
+        read_numbers(column(tmp_path, ["7", "1,234"]), "x")
+    for mark, expected in ((".", 1234), (",", 1.234)):
+        assert read_numbers(column(tmp_path, ["1,234"], decimal=mark), "x") == [expected]
+
+
+def test_a_typed_number_is_never_in_doubt(tmp_path):
+    frame = pd.DataFrame({"x": [1.234, 2.345], "y": ["0,5", "1,5"]})
+    frame.to_excel(tmp_path / "a.xlsx")
+    frame.to_parquet(tmp_path / "a.parquet")
+    for name in ("a.xlsx", "a.parquet"):
+        assert read_numbers(read_table(Source(tmp_path / name), ["x"]), "x").tolist() == [
+            1.234,
+            2.345,
+        ]
+
+
+def test_dates(tmp_path):
+    def days(cells, **options):
+        table = column(tmp_path, cells, **options)
+        return (read_dates(table, "x", is_day_first(table, "x")) / 86_400).tolist()
+
+    assert days(["1970-02-01T06:00:00+06:00", "1.2.1970", "Feb 1, 1970", "1970/2/1"]) == [31] * 4
+    assert days(["01/02/1970"], dates="month-first") == [1]
+    with pytest.raises(InputError, match="--dates"):
+        days(["01/02/1970"])
+    with pytest.raises(InputError, match=r"row 3.*not a date"):
+        days(["13/01/1970", "01/13/1970"])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["0", "1", "2", "3+"],
+        ["yes", "no", "maybe"],
+        ["10.0.0.1", "192.168.100.200"],
+        ["1.2.10", "1.3.11"],
+    ],
+)
+def test_what_only_resembles_numbers_or_dates_is_text(cells, tmp_path):
+    assert kind_of(column(tmp_path, cells * 10), "x").name == "text"
+
+
+@pytest.mark.parametrize(
+    ("cells", "positive", "expected"),
+    [
+        (["Y", "no", "1", "FALSE"], None, [1, 0, 1, 0]),
+        (["0", "1"], "0", [1, 0]),
+        (["1.0", "2.0"], "2", [0, 1]),
+        (["Spam", "ham", "eggs", "SPAM"], "spam", [1, 0, 0, 1]),
+    ],
+)
+def test_labels(cells, positive, expected, tmp_path):
+    assert read_labels(column(tmp_path, cells), "x", positive).tolist() == expected
