@@ -39,7 +39,7 @@ def make(results: Results, stem: Path) -> None:
 
 def _row(results: Results, entry: Entry) -> dict[str, Any]:
     assert entry.record
-    record, root = entry.record.absolute(), results.root.absolute()
+    record, root = entry.record.resolve(), results.root.resolve()
     row = {
         "dataset": entry.dataset,
         "method": entry.method,
