@@ -1,9 +1,8 @@
-# The main environment for conda: `conda env create -f envs/main.yaml`. See docs/install.md.
-name: deeptoppush
-channels: [conda-forge, nodefaults]
+# For `snakemake --sdm conda`. The paths lead from .snakemake/conda/, where it copies this file.
+channels: [conda-forge]
 dependencies:
   - python>=3.11,<3.14
   - pip
   - pip:
-      - -r main.txt
-      - -r tfco.txt
+      - -r ../../envs/main.txt
+      - -r ../../envs/tfco.txt
