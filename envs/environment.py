@@ -181,6 +181,7 @@ def _build(environment: Environment, installer: Installer) -> Stamp:
     if environment.required:
         installer.install(PINS / environment.required)
     problem = _install_tensorflow(environment, installer)
+    installer.compile_modules()
     installer.link_project(ROOT)
     stamp = Stamp(requirements, environment.location(), time.time(), problem)
     write_json(environment.stamp, {"format": STAMP_FORMAT, "build": asdict(stamp)})

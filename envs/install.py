@@ -13,6 +13,7 @@ from typing import TextIO
 from envs.errors import SetupError
 
 _LARGE_DOWNLOAD = re.compile(r"\s*Downloading .*\((\d{2,}\.\d MB|[\d.]+ GB)\)")
+_RARELY_IMPORTED = r"/tests/|/torch/testing/|/transformers/models/(?!auto/|resnet/)"
 
 
 def say(message: str) -> None:
@@ -40,13 +41,19 @@ class Installer:
 
     def install(self, requirements: Path, *options: str) -> None:
         say(f"installing envs/{requirements.name}")
-        # Few of the modules are ever imported, and Python compiles those on first use.
         pip = ["-m", "pip", "install", "--no-compile", "--no-user", "--disable-pip-version-check"]
         self._run(
             [self.python, "-I", *pip, *options, "-r", requirements],
             f"pip could not install envs/{requirements.name}",
             "Check the network, pip's index and the free disk space.",
         )
+
+    def compile_modules(self) -> None:
+        """As pip would, but on every core. With PYTHONDONTWRITEBYTECODE nothing else does it."""
+        say("compiling the modules")
+        command = [str(self.python), "-I", "-m", "compileall", "-j0", "-x", _RARELY_IMPORTED, "."]
+        # Some packages ship files that do not compile, so the exit status means nothing.
+        subprocess.run(command, cwd=self.folder / "lib", capture_output=True, check=False)
 
     def try_import(self, module: str) -> None:
         self._run(

@@ -38,6 +38,9 @@ def builder(tmp_path, monkeypatch):
         def try_import(self, module):
             pass
 
+        def compile_modules(self):
+            pass
+
     shutil.copytree(environment.PINS, tmp_path / "envs")
     monkeypatch.delenv("DTP_PYTHON", raising=False)
     monkeypatch.setattr(environment, "PINS", tmp_path / "envs")

@@ -41,6 +41,7 @@ def checkout(tmp_path, monkeypatch):
         ("tensorflow_constrained_optimization", "1"),
     ]:
         write_wheel(tmp_path, name, version)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
@@ -78,6 +79,7 @@ def test_a_killed_build_is_made_afresh_once_and_then_follows_the_pins(checkout):
     messages = "".join(errors for _, _, errors in both)
     assert messages.count("set-up: building") == messages.count("set-up: waiting") == 1
     assert not debris.exists()
+    assert any(checkout.glob(".venv/lib/*/site-packages/__pycache__/tiny.*"))
 
     assert finish(start(checkout, "dtp", "a b", "$c")) == (7, "['dtp', 'a b', '$c']\n", "")
 
