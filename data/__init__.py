@@ -26,3 +26,9 @@ DATASETS = {
     "ember": Dataset("EMBER", "data.ember", 600_000, 15, "documents"),
     "svhn": Dataset("SVHN", "data.svhn", 604_388, 70, in_paper=True),
 }
+
+#: What a user's entry under `own_datasets` may hold.
+OWN_OPTIONS = (
+    *("path", "label", "positive", "drop", "time", "group", "test_path", "test_share"),
+    *("text", "missing", "sheet", "decimal", "dates"),
+)

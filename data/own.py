@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from data import OWN_OPTIONS
 from data.documents import save_documents
 from data.order import DataError, Description, Order
 from data.prepared import save_split
@@ -22,10 +23,6 @@ from dtp.tables.table import cell_text
 TEST_SHARE = 0.25
 SPLIT_SEED = 0  # every run and method meets the same split
 LICENCE = "the user's own"
-OPTIONS = (
-    *("path", "label", "positive", "drop", "time", "group", "test_path", "test_share"),
-    *("text", "missing", "sheet", "decimal", "dates"),
-)
 
 Part = tuple[Labelled, Rows]
 
@@ -54,8 +51,8 @@ def prepare(order: Order) -> Description:
 
 
 def _check(options: Mapping[str, Any], where: str) -> None:
-    if unknown := [key for key in options if key not in OPTIONS]:
-        raise DataError(f"{where}: there is no key {unknown[0]!r}; choose from {list(OPTIONS)}")
+    if unknown := [key for key in options if key not in OWN_OPTIONS]:
+        raise DataError(f"{where}: there is no key {unknown[0]!r}; choose from {list(OWN_OPTIONS)}")
     if absent := [key for key in ("path", "label") if key not in options]:
         raise DataError(f"{where}: the key `{absent[0]}` is missing; add it")
     for key, choices in (("decimal", (".", ",")), ("dates", ("day-first", "month-first"))):

@@ -3,9 +3,11 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+from ap_perf import MetricLayer
 from scipy.optimize import linprog
 
 from baselines.ap_perf import APPerf
+from baselines.ap_perf_package import PackageSolver
 from baselines.ap_perf_program import LinearProgram
 
 
@@ -44,24 +46,25 @@ def test_the_gradient_is_the_losss_own_and_is_summed():
     assert torch.autograd.gradcheck(lambda s: 3 * loss(s, positive), scores.requires_grad_())
 
 
-def test_the_gradient_is_the_packages_once_that_converges():
-    from ap_perf import MetricLayer
+def gradient(loss, seed):
+    scores, positive = map(torch.from_numpy, game(seed, 8))
+    return torch.autograd.grad(loss(scores.requires_grad_(), positive.double()), scores)[0]
 
-    from baselines.ap_perf_package import PackageSolver
 
-    package = PackageSolver(0.01, iterations=3000)
-    for seed in range(2):
-        scores, positive = map(torch.from_numpy, game(seed, 8))
-        scores.requires_grad_()
-        exact, through_us = (
-            torch.autograd.grad(APPerf(solver)(scores, positive), scores)[0]
-            for solver in (LinearProgram(0.01), package)
-        )
-        layer = MetricLayer(package._metrics[4], {"max_iter": 3000})
-        theirs = torch.autograd.grad(layer(scores, positive.double()), scores)[0]
-        assert exact.abs().max() > 0.1
-        torch.testing.assert_close(through_us, theirs, atol=1e-6, rtol=0)
-        torch.testing.assert_close(exact, theirs, atol=0.02, rtol=0)
+@pytest.mark.parametrize(("seed", "iterations"), [(0, 5000), (1, 1000)])
+def test_the_gradient_is_the_packages_once_that_converges(seed, iterations):
+    exact = gradient(APPerf(LinearProgram(0.01)), seed)
+    assert exact.abs().max() > 0.1
+    package = gradient(APPerf(PackageSolver(0.01, iterations)), seed)
+    torch.testing.assert_close(exact, package, atol=0.01, rtol=0)
+
+
+def test_with_the_packages_solver_the_gradient_is_its_own_layers():
+    solver = PackageSolver(0.01)
+    ours = gradient(APPerf(solver), 0)
+    torch.testing.assert_close(
+        ours, gradient(MetricLayer(solver._metrics[4]), 0), atol=1e-6, rtol=0
+    )
 
 
 def test_diverged_scores_give_a_diverged_loss():

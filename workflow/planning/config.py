@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from data import DATASETS, Dataset
+from data import DATASETS, OWN_OPTIONS, Dataset
 from workflow.methods import METHODS
 from workflow.planning.errors import SettingsError, known
 from workflow.planning.presets import preset_names
 
 Parser = Callable[[str, Any], Any]
-
-_OWN_KEYS = ("path", "label", "positive", "drop", "time", "group", "test_path", "test_share")
 
 
 def _number(kind: type, holds: Callable[[float], bool], wanted: str) -> Parser:
@@ -67,7 +65,7 @@ def _own_datasets(key: str, value: Any) -> dict[str, dict[str, Any]]:
                 "digits, _ and -, and none of the built-in names."
             )
         for option in entry:
-            known(option, _OWN_KEYS, f"option of the dataset {name}")
+            known(option, OWN_OPTIONS, f"option of the dataset {name}")
         if absent := {"path", "label"} - entry.keys():
             raise SettingsError(f"The dataset {name} needs a {' and a '.join(sorted(absent))}.")
         for option in {"path", "test_path"} & entry.keys():

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -81,7 +82,7 @@ class Plan:
         if is_made and path.exists() and not has_work:
             return path
         path = path if acting else Path(self._scratch.name, path.name)
-        write_json(path, order)
+        write_json(path, {**order, "issued": time.time_ns()})  # Snakemake also compares contents
         return path
 
     @cached_property

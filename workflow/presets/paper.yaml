@@ -34,11 +34,12 @@ datasets:
     batch_size: 20000
     chunk_size: 1000
     timed: false
+  # Chosen on validation splits of the training set.
   sandbox_reports:
     seeds: 3
     optimizer: adam
-    lr: 1.0e-3
-    penalty: 0
-    epochs: 20
-    average: 0.25
+    lr: 3.0e-3
+    penalty: 5.0e-4
+    epochs: 25
+    average: 0.5
     timed: false

@@ -47,7 +47,7 @@ def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) 
     trials = walk(grid, {key: settings[key] for key in grid}, settings["trials"], attempt)
     best = max(trials, key=_merit)
     hardware = [trial.pop("hardware") for trial in trials][-1]
-    facts = {"trials": trials, "winner": best["settings"], "on_edge": on_edge(grid, best, trials)}
+    facts = {"trials": trials, "winner": best["settings"], "on_edge": on_edge(best, trials)}
     return Outcome({"hardware": hardware, **facts}, best["status"])
 
 
@@ -67,7 +67,7 @@ def walk(grid: Grid, start: Point, budget: int, attempt: Callable[[Point], Trial
     return trials
 
 
-def on_edge(grid: Grid, best: Trial, trials: list[Trial]) -> list[str]:
+def on_edge(best: Trial, trials: list[Trial]) -> list[str]:
     """The numeric settings of which the winner has the lowest or the highest value tried."""
     edges = []
     for key, value in best["settings"].items():

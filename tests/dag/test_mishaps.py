@@ -1,0 +1,133 @@
+"""Missing data, crashes and kills: the rest still finishes, and the same command recovers."""
+
+import os
+import signal
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from checkouts import BRIGHTNESS, runs_in
+
+RUNS = "results/smoke/tables/runs.csv"
+SMALL = {"datasets": "fashion_mnist", "methods": "bright", "seeds": 1}
+
+REMOTE = """
+import numpy as np
+from data import sources
+from data.order import Description
+from data.prepared import save_split
+
+def prepare(order):
+    values = np.loadtxt(sources.obtain(sources.Source("v.txt", ("ADDRESS",), ()), order))
+    for split in "train", "test":
+        save_split(order.folder, split, values > 2, inputs=values[:, None])
+    return Description([], "1", "none")
+"""
+SUPPLIED = """
+from data import sources
+
+def prepare(order):
+    sources.supplied(order, "*.txt", advice="Register first.")
+"""
+# Seed 2 waits for the file `go`.
+WAITING = BRIGHTNESS.replace(
+    "    inputs =",
+    """    import os, time
+    open(f"started{settings['seed']}", "a").write("x")
+    while settings["seed"] == 2 and not os.path.exists("go"):
+        time.sleep(0.05)
+    inputs =""",
+)
+
+
+@pytest.fixture
+def address():
+    class NotFound(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), NotFound) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/v.txt"
+        server.shutdown()
+
+
+def finished(checkout, by):
+    return {row[by] for row in checkout.table(RUNS) if row["status"] == "ok"}
+
+
+def missing(checkout):
+    return checkout.table(RUNS)[0].get("missing", "")
+
+
+def wait_for(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.05)
+
+
+def test_a_missing_dataset_fails_last_with_advice_and_can_be_placed_by_hand(checkout, address):
+    checkout.add_dataset("remote", REMOTE.replace("ADDRESS", address))
+    config = {**SMALL, "datasets": "remote,fashion_mnist"}
+    last_lines = checkout.snakemake(RUNS, status=1, **config).rpartition("Not everything")[2]
+    folder = checkout.folder / "resources/downloads/remote"
+    assert address in last_lines and str(folder) in last_lines and last_lines.count("\n") < 10
+    assert finished(checkout, "dataset") == {"fashion_mnist"} and address in missing(checkout)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "v.txt").write_text("1\n2\n3\n")
+    assert runs_in(checkout.snakemake(RUNS, **config)) == ["remote bright 1"]
+    assert finished(checkout, "dataset") == {"remote", "fashion_mnist"} and not missing(checkout)
+    (folder / "v.txt").write_text("1\n2\n3\n4\n")
+    assert runs_in(checkout.snakemake(RUNS, **config)) == ["remote bright 1"]
+
+
+def test_a_dataset_that_only_the_user_has_is_skipped_with_advice(checkout):
+    checkout.add_dataset("private", SUPPLIED)
+    config = {**SMALL, "datasets": "private"}
+    assert "Register first." in checkout.snakemake(RUNS, **config).rpartition("Skipped")[2]
+    assert "Register first." in missing(checkout)
+
+
+def test_a_method_that_raises_or_dies_leaves_the_table_standing(checkout):
+    checkout.add_method("raises", "def score(folder, settings):\n    return 1 / 0")
+    checkout.add_method("dies", "import os\ndef score(*_):\n    os.kill(os.getpid(), 9)")
+    said = checkout.snakemake(RUNS, status=1, **{**SMALL, "methods": "bright,raises,dies"})
+    assert "ZeroDivisionError" in said and "lack of memory" in said
+    assert finished(checkout, "method") == {"bright"}
+    assert "raises" in missing(checkout) and "dies" in missing(checkout)
+
+
+def test_without_tensorflow_tfco_is_skipped_with_that_reason(checkout):
+    checkout.edit("workflow/running/dispatch.py", 'find_spec("tensorflow")', 'find_spec("absent")')
+    assert "TFCO needs TensorFlow" in checkout.snakemake(RUNS, **{**SMALL, "methods": "tfco"})
+    assert "TFCO needs TensorFlow" in missing(checkout)
+
+
+@pytest.mark.parametrize("stop", ["ctrl-c", "kill the group", "kill snakemake"])
+def test_after_a_stop_the_same_command_finishes(checkout, stop):
+    checkout.add_method("waits", WAITING)
+    config = {**SMALL, "methods": "waits", "seeds": 2}
+    first = checkout.start(RUNS, "--cores", "1", **config)
+    wait_for((checkout.folder / "started2").exists, first)
+    if stop == "kill snakemake":
+        checkout.snakemake(RUNS, **config, partial=True)  # while the training goes on
+        assert finished(checkout, "seed") == {"1"} and "pending" in missing(checkout)
+        assert "artial" in (checkout.folder / RUNS).with_suffix(".md").read_text()
+        first.kill()
+    else:
+        os.killpg(first.pid, signal.SIGINT if stop == "ctrl-c" else signal.SIGKILL)
+    first.wait()
+
+    second = checkout.start(RUNS, **config)
+    if stop == "kill snakemake":  # its job lives on, and holds the run
+        assert any("waiting for it" in line for line in second.stdout)
+    (checkout.folder / "go").touch()
+    said = second.communicate()[0]
+    first.communicate()
+    assert second.returncode == 0, said
+    assert finished(checkout, "seed") == {"1", "2"}
+    assert "artial" not in (checkout.folder / RUNS).with_suffix(".md").read_text()
+    starts = [len((checkout.folder / f"started{seed}").read_text()) for seed in "12"]
+    assert starts == [1, 1 if stop == "kill snakemake" else 2]

@@ -1,0 +1,45 @@
+import shutil
+
+from checkouts import runs_in
+
+RUNS = "results/quick/tables/runs.csv"
+TINY = """
+import numpy as np
+from data.order import Description
+from data.prepared import save_split
+
+def prepare(order):
+    values = np.arange(400.0)
+    for split in "train", "test":
+        save_split(order.folder, split, values > 300, inputs=values[:, None], activity=values)
+    return Description([], "1", "none")
+"""
+
+
+def test_published_records_outlive_the_code_and_take_a_new_method_beside_them(checkout):
+    checkout.add_dataset("tiny", TINY)
+    checkout.snakemake(RUNS, datasets="tiny", methods="bright", seeds=2)
+    checkout.snakemake(
+        RUNS.replace("runs", "tpr_at_fpr"), datasets="tiny", methods="bright", seeds=1, noise=1
+    )
+    trained = checkout.table(RUNS)
+    assert "Added 3 records" in checkout.python(
+        "-m", "workflow.publish", "quick"
+    )  # with the dataset's
+    kept = {path.name for path in checkout.folder.glob("published/quick/records/*/*")}
+    assert kept == {"run.json", "scores.npz"}
+    for path in checkout.folder.glob("published/quick/records/*/scores.npz"):
+        assert b"activity" not in path.read_bytes()
+
+    for generated in "results", "resources":
+        shutil.rmtree(checkout.folder / generated)
+    checkout.edit("baselines/bright.py", "return inputs", "return -inputs")
+    assert runs_in(checkout.snakemake(RUNS, published=True)) == []
+    assert [row["auc"] for row in checkout.table(RUNS)] == [row["auc"] for row in trained]
+    assert not (checkout.folder / "resources").exists()
+
+    checkout.add_method("mine")
+    said = checkout.snakemake(RUNS, published=True, methods="bright,mine")
+    assert sorted(runs_in(said)) == ["tiny mine 1", "tiny mine 2"]
+    origins = {(row["method"], row["source"]) for row in checkout.table(RUNS)}
+    assert origins == {("bright", "published"), ("mine", "local")}

@@ -1,0 +1,85 @@
+import pytest
+
+from workflow.planning.config import check_config
+from workflow.planning.errors import SettingsError
+from workflow.planning.estimate import estimate
+from workflow.planning.jobs import Jobs, Key
+from workflow.planning.plan import Plan
+from workflow.planning.protocol import differences
+
+RUN = Key("run", "fashion_mnist", "deeptoppush", 1)
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"epoch": 3}, "Did you mean 'epochs'"),
+        ({"preset": "quik"}, "Did you mean 'quick'"),
+        ({"datasets": "svhn,FashionMNIST"}, "Did you mean 'fashion_mnist'"),
+        ({"methods": "apperf"}, "Did you mean 'ap_perf'"),
+        ({"device": "cude"}, "Did you mean 'cuda'"),
+        ({"seeds": 0}, "whole number from 1"),
+        ({"seeds": "1,2"}, "whole number from 1"),
+        ({"epochs": 1.5}, "whole number"),
+        ({"lr": "nan"}, "above 0"),
+        ({"partial": "maybe"}, "value of partial"),
+        ({"datasets": ","}, "is empty"),
+        ({"own_datasets": {"a/b": {"path": "x", "label": "y"}}}, "cannot name a dataset"),
+        ({"own_datasets": {"mine": {"path": "x"}}}, "needs a label"),
+        ({"own_datasets": {"mine": {"path": "x", "lable": "y"}}}, "Did you mean 'label'"),
+        ({"datasets": "ember", "methods": "tfco"}, "only for arrays"),
+    ],
+)
+def test_a_mistake_is_named_with_its_remedy(config, message):
+    with pytest.raises(SettingsError, match=message):
+        Plan("paper", check_config(config), [])
+
+
+def test_snakemake_stops_at_a_mistake_without_a_traceback(checkout):
+    said = checkout.snakemake("results/quick/figures/roc_cifar.pdf", status=2)
+    assert "Did you mean 'roc_cifar100'" in said and "Traceback" not in said
+    assert not (checkout.folder / "results").exists()
+
+
+def test_values_take_their_types():
+    raw = {"lr": "1e-3", "partial": "false", "seeds": "2", "methods": "tfco, baseline,"}
+    assert check_config(raw) == {
+        "lr": 0.001,
+        "partial": False,
+        "seeds": 2,
+        "methods": ["tfco", "baseline"],
+    }
+
+
+def test_config_beats_the_datasets_entry_which_beats_the_preset():
+    def epochs(dataset, **config):
+        return Jobs("paper", config)[RUN._replace(dataset=dataset)].settings["epochs"]
+
+    assert (epochs("svhn"), epochs("imagenet"), epochs("imagenet", epochs=3)) == (200, 10, 3)
+
+
+def test_the_paper_preset_is_the_papers_protocol():
+    jobs = Jobs("paper", {})
+    keys = list(jobs.keys("run", ["fashion_mnist", "cifar100", "svhn", "3a4"]))
+    assert len(keys) == 4 * 5 * 10
+    for key in keys:
+        settings = jobs[key].settings
+        recipe = [settings[name] for name in ("optimizer", "lr", "epochs", "batch_size", "penalty")]
+        assert recipe == ["sgd", 1e-4, 200, 32, 1e-3] and differences("run", settings) == []
+    quick = differences("run", Jobs("quick", {})[RUN].settings)
+    assert quick == ["epochs 20 (paper: 200)", "lr 0.001 (paper: 0.0001)"]
+
+
+def test_a_run_is_named_by_its_settings_alone():
+    elsewhere = {"epochs": 20, "lr": 1e-3, "device": "cpu", "results": "x", "dual_scale": 1.0}
+    names = [
+        jobs[RUN].receipt.split("/")[-1] for jobs in (Jobs("quick", {}), Jobs("paper", elsewhere))
+    ]
+    assert names[0] == names[1]
+
+
+def test_long_work_is_announced_with_a_way_to_run_less():
+    jobs = Jobs("paper", {})
+    said = estimate(jobs, jobs.keys("run", ["svhn"]), cores=2)
+    assert "days" in said and "preset=quick" in said
+    assert estimate(jobs, [Key("dataset", "svhn")], cores=2) == ""

@@ -1,0 +1,59 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+import toys
+import torch
+
+import dtp
+from dtp.recipe import Recipe
+from dtp.training import train
+from workflow.running.bias import chance_of_being_highest
+from workflow.running.gradients import FrozenNetwork, angle
+from workflow.running.machine import Machine
+from workflow.running.tracking import Probed
+from workflow.running.trainee import set_up
+
+
+def probed_run(method, data, probes):
+    settings = toys.settings_of(method, epochs=12, lr=1e-5, probes=probes)
+    trainee, labels = set_up(settings, data, Machine("cpu")), data.array("train", "labels")
+    learner = Probed(trainee.learner, labels, settings) if probes else trainee.learner
+    train(learner, labels, Recipe.from_settings(settings))
+    return trainee.scores("test"), learner
+
+
+@pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM, toys.DROPOUT])
+def test_probing_never_changes_the_run(network, tmp_path):
+    data = toys.prepared(tmp_path / "toy", network)
+    (plain, _), (probed, learner) = (probed_run("deeptoppush", data, n) for n in (0, 4))
+    assert len(learner.probes) == 4 and np.array_equal(plain, probed)
+
+
+def test_the_delayed_sample_finds_the_true_threshold(tmp_path):
+    data = toys.prepared(tmp_path / "toy", toys.PLAIN, rows=400)
+    delayed, plain = (probed_run(m, data, 6)[1].probes for m in ("deeptoppush", "patmat_np"))
+    assert sum(p["is_true"] for p in plain) < 3 < sum(p["is_true"] for p in delayed)
+    for probe in delayed + plain:
+        assert (probe["sampled_threshold"] == probe["true_threshold"]) == probe["is_true"]
+        assert probe["sampled_threshold"] <= probe["true_threshold"]
+
+
+def test_the_expected_gradient_is_the_mean_over_every_batch(tmp_path):
+    data = toys.prepared(tmp_path / "toy", toys.PLAIN, rows=12)
+    learner = set_up(toys.settings_of("patmat_np"), data, Machine("cpu")).learner
+    positive = torch.tensor(np.asarray(data.array("train", "labels")) > 0)
+    frozen = FrozenNetwork(learner, positive, "quadratic")
+
+    def sampled(negatives):
+        rows = torch.cat([frozen.positives, torch.stack(negatives)])
+        loss = dtp.TopPush()(learner.model(learner.fetch(rows)), positive[rows])
+        parts = torch.autograd.grad(loss, list(learner.model.parameters()))
+        return torch.cat([part.reshape(-1) for part in parts]).double()
+
+    mean = torch.stack([sampled(batch) for batch in combinations(frozen.negatives, 3)]).mean(0)
+    chances = chance_of_being_highest(9, 3)
+    expected = frozen.gradient(frozen.positives, frozen.negatives[: len(chances)], chances)
+    torch.testing.assert_close(expected, mean, atol=1e-5, rtol=0)
+    assert angle(frozen.true_gradient(), sampled(tuple(frozen.negatives))) < 0.01
+    assert angle(frozen.true_gradient(), expected) > 1

@@ -1,0 +1,52 @@
+import math
+
+import numpy as np
+import toys
+
+from workflow.planning.jobs import Jobs
+from workflow.running import search
+from workflow.running.machine import Machine
+
+GRID = {"lr": [1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0], "surrogate": ["quadratic", "hinge"]}
+START = {"lr": 1e-3, "surrogate": "quadratic"}
+
+
+def hill(point):
+    """Highest at a rate of 1, with the hinge; any higher rate diverges."""
+    merit = 0.5 + math.log10(point["lr"]) / 10 + (point["surrogate"] == "hinge") / 100
+    return {"settings": point, "partial_auc": merit if point["lr"] <= 1 else None}
+
+
+def test_the_walk_climbs_and_surrounds_the_winner():
+    trials = search.walk(GRID, START, 8, hill)
+    best = max(trials, key=lambda trial: trial["partial_auc"] or 0)
+    assert len(trials) == 8 and best["settings"] == {"lr": 1.0, "surrogate": "hinge"}
+    assert search.on_edge(best, trials) == []
+
+
+def test_a_winner_on_the_edge_is_reported():
+    trials = search.walk(GRID, START, 3, hill)
+    assert search.on_edge(trials[-1], trials) == ["lr"]
+
+
+def test_every_method_gets_the_same_budget():
+    jobs = Jobs("tuned", {})
+    searches = {key.method: jobs[key].settings for key in jobs.keys("search", ["fashion_mnist"])}
+    assert list(searches) == toys.FIVE_METHODS
+    assert (
+        len({(s["trials"], s["epochs"], s["lr"], len(s["grid"])) for s in searches.values()}) == 1
+    )
+
+
+def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(
+    tmp_path, monkeypatch
+):
+    data, seen = toys.prepared(tmp_path / "toy", toys.PLAIN), []
+    for path in data.folder.glob("test_*"):
+        path.unlink()
+    monkeypatch.setattr("dtp.learner.TorchLearner.step", lambda _, rows: seen.append(rows) or 0.0)
+    settings = toys.settings_of("deeptoppush", grid=GRID, trials=3, epochs=20)
+    facts = search.measure(settings, data, Machine("cpu"), tmp_path / "record").facts
+    assert len(facts["trials"]) == 3
+    held = search.validation_mask(np.asarray(data.array("train", "labels")))
+    assert held.sum() == 40 and set(np.concatenate(seen)) == set(np.flatnonzero(~held))
