@@ -72,7 +72,7 @@ def _row(results: Results, claim: Claim, comparisons: int) -> dict[str, Any]:
         "corrected_high": wide_high,
         "verdict": verdicts.verdict(results, claim, level),
         "seeds": None if claim.ours is None else claim.seeds,
-        "differences": "" if unjudged else "; ".join(verdicts.departures(results, claim)),
+        "differences": "" if results.smoke else "; ".join(verdicts.departures(results, claim)),
         "remarks": "; ".join(filter(None, remarks)),
         "source": notes.source(claim.entries),
         "comparisons": comparisons,

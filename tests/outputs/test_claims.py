@@ -48,10 +48,11 @@ def test_the_verdict_follows_the_evidence_and_the_protocol(
     [({}, {"smoke": True}), ({"caveat": "stand-in data"}, {}), ({"dataset": "3a4_sample"}, {})],
 )
 def test_other_data_give_no_verdict_and_no_value_of_the_paper(lab, record, results):
-    duel(lab, 1, **record)
+    duel(lab, 1, differences=QUICK, **record)
     found = claim(lab.make("claims", **results), dataset=record.get("dataset", "fashion_mnist"))
     assert (found["verdict"], found["paper"], found["comparisons"]) == ("no verdict", "", "0")
     assert float(found["ours"]) > 0
+    assert found["differences"] == ("" if results else "; ".join(QUICK))
 
 
 def test_ours_is_the_difference_of_the_tables_means_and_the_correction_widens_it(lab):
