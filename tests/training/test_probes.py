@@ -2,8 +2,8 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-import toys
 import torch
+import toys
 
 import dtp
 from dtp.recipe import Recipe

@@ -40,7 +40,7 @@ class Freshness:
             return False
         if key.kind == "dataset":
             downloads = Path(job.place["resources"], "downloads", key.dataset)
-            return bool(job.settings["smoke"]) or not changed_since(downloads, path)
+            return not changed_since(downloads, path)
         return all(
             self.stands(need) and Path(self._jobs[need].receipt).stat().st_mtime <= written
             for need in self._jobs.needs(key)

@@ -14,7 +14,7 @@ def prepare(order: Order, module: str, kind: str) -> Prepared:
     folder = order.folder
     with locked(Path(f"{folder}.lock")):
         sealed = folder / FACTS
-        if sealed.exists() and not order.smoke and changed_since(order.downloads, sealed):
+        if sealed.exists() and changed_since(order.downloads, sealed):
             shutil.rmtree(folder)  # the user has replaced a file
         if sealed.exists():
             return Prepared(folder)
