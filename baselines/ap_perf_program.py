@@ -8,13 +8,22 @@ the chance of k. With r[i] = Σ_k Q[i,k] / k, k = 1..n, and no variable below ze
                 Σ_{positive i} r[i] + Σ_{negative j} w[j] <= v,   r[j] - λ <= w[j] for negative j
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import highspy
 import numpy as np
 from numpy.typing import NDArray
 
-_PRIMAL_SIMPLEX = 4  # only the costs change between batches, so the last basis stays feasible
+# Only the costs change between batches, so the primal simplex (4) can go on from the last basis.
+# Presolving, scaling and perturbing only slow it here; if it stalls, the defaults take over.
+_QUICK = {
+    "simplex_strategy": 4,
+    "presolve": "off",
+    "simplex_scale_strategy": 0,
+    "primal_simplex_bound_perturbation_multiplier": 0.0,
+    "simplex_iteration_limit": 50_000,
+}
 
 
 class LinearProgram:
@@ -33,7 +42,7 @@ class LinearProgram:
         order = np.lexsort((scores, ~positive))
         model.changeColsCost(n * n, np.arange(n * n, dtype=np.int32), np.repeat(-scores[order], n))
         if not _solved(model):
-            model.clearSolver()
+            model = _copy(model, options={})
             if not _solved(model):
                 raise RuntimeError(
                     f"HiGHS could not solve AP-Perf's game ({model.getModelStatus()}); "
@@ -44,10 +53,7 @@ class LinearProgram:
         return float(model.getObjectiveValue()), marginals
 
     def forget(self) -> None:
-        # `clearSolver` would keep the scaling, which HiGHS chose for the first costs that it saw.
-        for key, used in self._models.items():
-            self._models[key] = _empty_model()
-            self._models[key].passModel(used.getLp())
+        self._models = {key: _copy(used, _QUICK) for key, used in self._models.items()}
 
 
 def _solved(model: highspy.Highs) -> bool:
@@ -55,12 +61,18 @@ def _solved(model: highspy.Highs) -> bool:
     return bool(model.getModelStatus() == highspy.HighsModelStatus.kOptimal)
 
 
-def _empty_model() -> highspy.Highs:
+def _empty_model(options: Mapping[str, Any]) -> highspy.Highs:
     model = highspy.Highs()
-    model.setOptionValue("output_flag", False)
-    model.setOptionValue("threads", 1)
-    model.setOptionValue("simplex_strategy", _PRIMAL_SIMPLEX)
+    for name, value in {"output_flag": False, "threads": 1, **options}.items():
+        model.setOptionValue(name, value)
     return model
+
+
+def _copy(model: highspy.Highs, options: Mapping[str, Any]) -> highspy.Highs:
+    """The same program, in a solver that has seen nothing."""
+    fresh = _empty_model(options)
+    fresh.passModel(model.getLp())
+    return fresh
 
 
 def _model(n: int, positives: int, tau: float) -> highspy.Highs:
@@ -71,7 +83,7 @@ def _model(n: int, positives: int, tau: float) -> highspy.Highs:
     w = {j: u.stop + j - positives for j in negatives}
     v, multiplier = u.stop + len(w), u.stop + len(w) + 1
 
-    model = _empty_model()
+    model = _empty_model(_QUICK)
     model.addVars(multiplier + 1, np.zeros(multiplier + 1), np.full(multiplier + 1, np.inf))
     model.changeColCost(v, 1.0)
     model.changeColCost(multiplier, tau * len(negatives))

@@ -8,6 +8,7 @@ import tensorflow as tf
 from dtp import layers as described
 from dtp.layers import Layer
 from dtp.records import Arrays
+from dtp.winograd import TILE, Winograd, winograd
 
 # From outputs first, as weights are stored, to outputs last, by the number of dimensions.
 _AXES = {1: (0,), 2: (1, 0), 4: (2, 3, 1, 0)}
@@ -23,8 +24,15 @@ class TensorFlowNetwork:
             for name, array in described.initial_weights(layers, input_shape, seed).items()
         }
         self.parameters = [variable for variable in self.variables.values() if variable.trainable]
+        shapes = described.shapes(layers, input_shape)
+        self._winograd = {
+            i: winograd(shapes[i], layer["kernel"], layer["padding"])
+            for i, layer in enumerate(layers)
+            if layer["layer"] == "conv" and shortcuts and not tf.config.get_visible_devices("GPU")
+        }
         self._folds = shortcuts and described.ends_in_two_dense(layers)
-        self._order = described.execution_order(layers) if shortcuts else list(range(len(layers)))
+        self._pools = described.early_pools(layers) if shortcuts else {}
+        self._order = [i for i in range(len(layers)) if i not in self._pools.values()]
 
     def __call__(self, x: tf.Tensor, training: bool) -> tf.Tensor:
         x = tf.cast(x, tf.float32) / 255 if x.dtype == tf.uint8 else x
@@ -51,7 +59,13 @@ class TensorFlowNetwork:
         match layer["layer"]:
             case "conv":
                 weight, bias = self._affine(position)
-                return tf.nn.bias_add(tf.nn.conv2d(x, weight, 1, _padding(layer)), bias)
+                if plan := self._winograd.get(position):
+                    x = _convolve(x, weight, layer["padding"], plan)
+                else:
+                    x = tf.nn.conv2d(x, weight, 1, _padding(layer))
+                if position in self._pools:
+                    x = self._apply(self._pools[position], x, training)
+                return tf.nn.bias_add(x, bias)
             case "dense":
                 weight, bias = self._affine(position)
                 return tf.nn.bias_add(x @ weight, bias)
@@ -89,3 +103,20 @@ def _padding(layer: Layer) -> str | list[list[int]]:
     if 2 * size + 1 == layer["kernel"]:
         return "SAME"
     return [[0, 0], [size, size], [size, size], [0, 0]]
+
+
+def _convolve(x: tf.Tensor, weight: tf.Tensor, padding: int, plan: Winograd) -> tf.Tensor:
+    """As `dtp.convolution.FastConvolution` does it."""
+
+    def transformed(matrix: np.ndarray, values: tf.Tensor, *shape: int) -> tf.Tensor:
+        flat = tf.reshape(values, (matrix.shape[1], -1))
+        return tf.reshape(tf.constant(matrix, x.dtype) @ flat, shape)
+
+    inputs, outputs = weight.shape[2:]
+    by_pixel = tf.pad(tf.transpose(x, (1, 2, 0, 3)), [[padding] * 2] * 2 + [[0, 0]] * 2)
+    tiles = tf.gather(tf.reshape(by_pixel, (by_pixel.shape[:2].num_elements(), -1)), plan.pixels)
+    tiles = transformed(plan.from_inputs, tiles, TILE**2, -1, inputs)
+    products = tiles @ transformed(plan.from_kernel, weight, TILE**2, inputs, outputs)
+    y = transformed(plan.to_outputs, products, plan.step, plan.step, *plan.tiles, -1, outputs)
+    height, width = (plan.step * count for count in plan.tiles)
+    return tf.reshape(tf.transpose(y, (4, 2, 0, 3, 1, 5)), (-1, height, width, outputs))

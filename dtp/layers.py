@@ -49,6 +49,14 @@ def initial_weights(layers: Sequence[Layer], input_shape: Sequence[int], seed: i
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
+def shapes(layers: Sequence[Layer], input_shape: Sequence[int]) -> list[tuple[int, ...]]:
+    """The shape of one sample before each layer, and after the last."""
+    found = [tuple(input_shape)]
+    for layer in layers:
+        found.append(_output_shape(layer, found[-1]))
+    return found
+
+
 def _output_shape(layer: Layer, shape: tuple[int, ...]) -> tuple[int, ...]:
     kind = layer["layer"]
     if kind in _SHAPE_KEEPERS:
@@ -65,13 +73,13 @@ def _output_shape(layer: Layer, shape: tuple[int, ...]) -> tuple[int, ...]:
     raise ValueError(f"cannot apply the layer {dict(layer)} to shape {shape}; see dtp/layers.py")
 
 
-def execution_order(layers: Sequence[Layer]) -> list[int]:
-    """The layers' positions, with pooling moved before a ReLU: the same result on fewer values."""
-    order = list(range(len(layers)))
-    for i in range(len(layers) - 1):
-        if (layers[i]["layer"], layers[i + 1]["layer"]) == ("relu", "max_pool"):
-            order[i], order[i + 1] = i + 1, i
-    return order
+def early_pools(layers: Sequence[Layer]) -> dict[int, int]:
+    """For each convolution that a ReLU and a pooling follow, the position of that pooling.
+
+    It may come before the bias and the ReLU: the same result, on fewer values.
+    """
+    kinds = [layer["layer"] for layer in layers]
+    return {i: i + 2 for i in range(len(kinds)) if kinds[i : i + 3] == ["conv", "relu", "max_pool"]}
 
 
 def ends_in_two_dense(layers: Sequence[Layer]) -> bool:

@@ -1,6 +1,7 @@
 """A torch network, its loss and its optimiser: the step that `dtp.training.train` repeats."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class TorchLearner:
         self._parameters = [p for p in model.parameters() if p.requires_grad]
         self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
         self._distributed = sharding.process_count() > 1
+        self._weights_held = getattr(model, "weights_held", nullcontext)
         self._random = scoring.is_random(model)
         self.optimizer = _optimizer(self._parameters, recipe, self.device)
         self.score = self._wrapped_score()
@@ -55,8 +57,9 @@ class TorchLearner:
         """One gradient step on a balanced batch of row numbers."""
         self.optimizer.zero_grad()
         rows, labels = self.loss.enhance(rows, self._labels)
-        value: Tensor = self.loss(self.score(rows), labels)
-        value.backward()
+        with self._weights_held():
+            value: Tensor = self.loss(self.score(rows), labels)
+            value.backward()
         if self._distributed:
             sharding.sum_gradients(self._parameters)
         self.optimizer.step()

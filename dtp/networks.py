@@ -1,20 +1,22 @@
 """A list of layers, built in torch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from dtp import layers as described
+from dtp.convolution import FastConvolution
 from dtp.layers import Layer
 
 
 class Network(nn.Module):
     """Maps a batch of vectors, or of (height, width, channels) images, to a vector of scores.
 
-    With `shortcuts` it computes the same function of the same parameters with less work: images
-    stay channels-last, pooling precedes the ReLU, and two final dense layers act as one vector.
+    With `shortcuts` it computes the same function of the same parameters with less work: its
+    convolutions are `FastConvolution`s, and two final dense layers act as one vector.
     """
 
     def __init__(
@@ -22,37 +24,56 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         weights = described.initial_weights(layers, input_shape, seed)
+        shapes = described.shapes(layers, input_shape)
+        pools = described.early_pools(layers) if shortcuts else {}
         self.layers = nn.ModuleList(
-            _module(layer, weights[f"{i}.weight"].shape if f"{i}.weight" in weights else ())
+            FastConvolution(layer, shapes[i], layers[pools[i]]["size"] if i in pools else 1)
+            if shortcuts and layer["layer"] == "conv"
+            else _module(layer, shapes[i])
             for i, layer in enumerate(layers)
         )
         start = {name: torch.from_numpy(array) for name, array in weights.items()}
         self.layers.load_state_dict(start, strict=False)  # batch norm also counts its batches
 
-        self._layout = torch.channels_last if shortcuts else torch.contiguous_format
-        self.to(memory_format=self._layout)  # type: ignore[call-overload]
+        self._shortcuts = shortcuts
+        if shortcuts:
+            self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._folds = shortcuts and described.ends_in_two_dense(layers)
-        order = described.execution_order(layers) if shortcuts else list(range(len(layers)))
+        order = [i for i in range(len(layers)) if i not in pools.values()]
         self._sequence = [self.layers[i] for i in order[: -2 if self._folds else -1]]
+        self._held_head: tuple[Tensor, Tensor] | None = None
 
     def forward(self, x: Tensor) -> Tensor:
         if x.ndim == 4:
             x = x.permute(0, 3, 1, 2)
-            # With one channel both layouts look alike, and `contiguous` would leave torch to guess.
-            x = torch.empty_like(x, memory_format=self._layout).copy_(x)
+            x = x if self._shortcuts else x.clone(memory_format=torch.contiguous_format)
         for layer in self._sequence:
             x = layer(x)
-        last = self.layers[-1]
-        assert isinstance(last, nn.Linear)
         # In bfloat16 many scores would tie, so the last layer is never autocast.
         with torch.autocast("cuda" if x.is_cuda else "cpu", enabled=False):
-            weight, bias = self._folded(last) if self._folds else (last.weight, last.bias)
+            weight, bias = self._held_head or self._head()
             return linear(x.to(weight.dtype), weight, bias)[:, 0]
 
-    def _folded(self, last: nn.Linear) -> tuple[Tensor, Tensor]:
-        hidden = self.layers[-2]
-        assert isinstance(hidden, nn.Linear)
-        return last.weight @ hidden.weight, last(hidden.bias)
+    @contextmanager
+    def weights_held(self) -> Iterator[None]:
+        """Within one step, compute what depends on the weights alone only once."""
+        convolutions = [layer for layer in self._sequence if isinstance(layer, FastConvolution)]
+        self._held_head = self._head()
+        for layer in convolutions:
+            layer.held_kernel = layer.transformed_kernel()
+        try:
+            yield
+        finally:
+            self._held_head = None
+            for layer in convolutions:
+                layer.held_kernel = None
+
+    def _head(self) -> tuple[Tensor, Tensor]:
+        hidden, last = self.layers[-2 if self._folds else -1], self.layers[-1]
+        assert isinstance(hidden, nn.Linear) and isinstance(last, nn.Linear)
+        if self._folds:
+            return last.weight @ hidden.weight, last(hidden.bias)
+        return last.weight, last.bias
 
 
 class _Flatten(nn.Module):
@@ -60,17 +81,15 @@ class _Flatten(nn.Module):
         return x.movedim(1, -1).flatten(1)
 
 
-def _module(layer: Layer, weight_shape: tuple[int, ...]) -> nn.Module:
+def _module(layer: Layer, shape: tuple[int, ...]) -> nn.Module:
     match layer["layer"]:
         case "conv":
-            outputs, inputs, kernel, _ = weight_shape
-            return nn.Conv2d(inputs, outputs, kernel, padding=layer["padding"])
+            return nn.Conv2d(shape[2], layer["channels"], layer["kernel"], padding=layer["padding"])
         case "dense":
-            return nn.Linear(weight_shape[1], weight_shape[0])
+            return nn.Linear(shape[0], layer["units"])
         case "batch_norm":
-            return nn.BatchNorm1d(
-                weight_shape[0], described.BATCH_NORM_EPSILON, described.BATCH_NORM_MOMENTUM
-            )
+            epsilon, momentum = described.BATCH_NORM_EPSILON, described.BATCH_NORM_MOMENTUM
+            return nn.BatchNorm1d(shape[-1], epsilon, momentum)
         case "max_pool":
             return nn.MaxPool2d(layer["size"])
         case "dropout":

@@ -35,7 +35,8 @@ WAITING = BRIGHTNESS.replace(
     "    inputs =",
     """    import os, time
     open(f"started{settings['seed']}", "a").write("x")
-    while settings["seed"] == 2 and not os.path.exists("go"):
+    limit = time.time() + 120
+    while settings["seed"] == 2 and not os.path.exists("go") and time.time() < limit:
         time.sleep(0.05)
     inputs =""",
 )

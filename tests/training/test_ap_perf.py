@@ -6,6 +6,7 @@ import torch
 from ap_perf import MetricLayer
 from scipy.optimize import linprog
 
+from baselines import ap_perf_program
 from baselines.ap_perf import APPerf
 from baselines.ap_perf_package import PackageSolver
 from baselines.ap_perf_program import LinearProgram
@@ -70,3 +71,10 @@ def test_with_the_packages_solver_the_gradient_is_its_own_layers():
 def test_diverged_scores_give_a_diverged_loss():
     scores, labels = torch.tensor([1e30, 0.0]), torch.tensor([1, 0])
     assert APPerf(LinearProgram(0.01))(scores, labels).isnan()
+
+
+def test_a_solver_that_stalls_hands_over_to_the_defaults(monkeypatch):
+    monkeypatch.setitem(ap_perf_program._QUICK, "simplex_iteration_limit", 1)
+    scores, positive = game(0, 6)
+    expected = value_of_the_full_game(scores, positive, 0.01)
+    assert LinearProgram(0.01).solve(scores, positive)[0] == pytest.approx(expected, abs=1e-9)

@@ -107,3 +107,26 @@ def test_under_bf16_scores_keep_float32s_resolution():
     scores, exact = learner.score(torch.arange(32)), model(learner.fetch(torch.arange(32)))
     assert scores.dtype == torch.float32 and not torch.equal(scores, scores.bfloat16().float())
     assert 0 < (scores - exact).abs().max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel", "padding", "tiled"),
+    [
+        ((8, 12, 16), 3, 1, True),
+        ((12, 8, 16), 5, 0, True),
+        ((6, 6, 16), 5, 2, True),
+        ((7, 9, 16), 3, 1, False),
+        ((3, 3, 16), 3, 1, False),
+        ((8, 8, 3), 3, 1, False),
+    ],
+)
+def test_the_fast_convolution_scores_as_the_plain_one(shape, kernel, padding, tiled):
+    layers = [*toys.block(5, kernel, padding), {"layer": "flatten"}, toys.dense(1)]
+    fast, plain = (Network(layers, shape, 1, shortcuts).double() for shortcuts in (True, False))
+    assert (fast.layers[0].transformed_kernel() is not None) == tiled
+    for network in fast, plain:
+        network.layers[0].bias.data = torch.linspace(-1, 1, 5).double()
+    images = torch.rand(3, *shape).double()
+    for with_graph in True, False:
+        with torch.set_grad_enabled(with_graph):
+            torch.testing.assert_close(fast(images), plain(images), rtol=0, atol=1e-12)

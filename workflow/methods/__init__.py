@@ -29,10 +29,10 @@ _QUADRATIC = {"surrogate": "quadratic"}
 METHODS = {
     "baseline": Method("BaseLine", "baselines.baseline"),
     "deeptoppush": Method(
-        "DeepTopPush", "workflow.methods.deeptoppush", _QUADRATIC, at_top=True, cost=0.7
+        "DeepTopPush", "workflow.methods.deeptoppush", _QUADRATIC, at_top=True, cost=0.8
     ),
     "patmat_np": Method(
-        "Pat&Mat-NP", "workflow.methods.patmat_np", {"tau": 0.01, **_QUADRATIC}, cost=0.7
+        "Pat&Mat-NP", "workflow.methods.patmat_np", {"tau": 0.01, **_QUADRATIC}, cost=0.8
     ),
     "tfco": Method(
         "TFCO", "baselines.tfco", {"tau": 0.01, "dual_scale": 100.0}, "tensorflow", ("arrays",)

@@ -8,6 +8,12 @@ def files(folder):
     return [f"{stem}.{suffix}" for suffix in SUFFIXES[folder]]
 
 
+localrules:
+    table,
+    figure,
+    report,
+
+
 rule table:
     input:
         dag.output_inputs,
@@ -17,7 +23,6 @@ rule table:
         dag.root + "/{preset}/logs/{folder}/{name}.log",
     params:
         python=dag.python,
-    localrule: True
     priority: 10**9  # it takes a moment, so it need not wait for other datasets' runs
     resources:
         mem_mb=2000,

@@ -1,0 +1,77 @@
+"""A convolution, and the pooling after it, with less work.
+
+On a CPU it is a few matrix products, on images that lie in memory as (height, width, sample,
+channel): a pixel of the whole batch is then one run, which is quick to gather and to pool.
+"""
+
+from functools import reduce
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import conv2d, max_pool2d, pad
+
+from dtp.layers import Layer
+from dtp.winograd import TILE, Winograd, tile_pixels, winograd
+
+FEW_CHANNELS = 4  # oneDNN is slow with so few, and copying out each patch costs little
+
+
+class FastConvolution(nn.Conv2d):
+    def __init__(self, layer: Layer, shape: tuple[int, ...], pool: int) -> None:
+        kernel, margin = layer["kernel"], layer["padding"]
+        super().__init__(shape[2], layer["channels"], kernel, padding=margin)
+        self._margin, self._pool = margin, pool
+        self._plan = winograd(shape, kernel, margin)
+        self._patches = tile_pixels(shape[0] + 2 * margin, shape[1] + 2 * margin, kernel, step=1)
+        self.held_kernel: Tensor | None = None
+
+    def forward(self, x: Tensor) -> Tensor:
+        assert self.bias is not None
+        suits = self._plan or self.in_channels <= FEW_CHANNELS
+        # On a GPU cuDNN chooses for itself, and Winograd's sums would magnify bfloat16's rounding.
+        if not suits or not x.is_cpu or torch.is_autocast_enabled("cpu"):
+            # With one channel both layouts look alike, and `contiguous` would leave torch to guess.
+            x = torch.empty_like(x, memory_format=torch.channels_last).copy_(x)
+            y = conv2d(x, self.weight, padding=self._margin)
+            return max_pool2d(y, self._pool) + self.bias[:, None, None].to(y.dtype)
+        by_pixel = x.permute(2, 3, 0, 1).contiguous()
+        if self._margin:
+            by_pixel = pad(by_pixel, (0, 0, 0, 0, *(self._margin,) * 4))
+        y = self._winograd(by_pixel, self._plan) if self._plan else self._by_patches(by_pixel)
+        pooled = torch.unflatten(_max_pool(y, self._pool), 2, (len(x), -1))
+        return (pooled + self.bias).permute(2, 3, 0, 1)  # the bias last, on fewer values
+
+    def transformed_kernel(self) -> Tensor | None:
+        if self._plan is None or not self.weight.is_cpu:
+            return None
+        taps = self.weight.permute(2, 3, 1, 0).reshape(-1, self.in_channels * self.out_channels)
+        kernel = torch.from_numpy(self._plan.from_kernel).to(taps.dtype) @ taps
+        return kernel.view(TILE**2, self.in_channels, self.out_channels)
+
+    def _by_patches(self, by_pixel: Tensor) -> Tensor:
+        height, width, samples, channels = by_pixel.shape
+        planes = by_pixel.permute(3, 0, 1, 2).reshape(channels * height * width, samples)
+        pixels = torch.from_numpy(self._patches).flatten()
+        rows = (torch.arange(channels)[:, None] * (height * width) + pixels).flatten()
+        taps = self.weight.flatten(1)
+        y = planes.index_select(0, rows).view(taps.shape[1], -1).T @ taps.T
+        return y.view(*self._patches.shape[2:], -1)
+
+    def _winograd(self, by_pixel: Tensor, plan: Winograd) -> Tensor:
+        kernel = self.transformed_kernel() if self.held_kernel is None else self.held_kernel
+        assert kernel is not None
+        tiles = by_pixel.flatten(0, 1).flatten(1).index_select(0, torch.from_numpy(plan.pixels))
+        tiles = torch.from_numpy(plan.from_inputs).to(tiles.dtype) @ tiles.view(TILE**2, -1)
+        products = torch.bmm(tiles.view(TILE**2, -1, self.in_channels), kernel)
+        y = torch.from_numpy(plan.to_outputs).to(tiles.dtype) @ products.flatten(1)
+        y = y.view(plan.step, plan.step, *plan.tiles, -1).permute(2, 0, 3, 1, 4)
+        return y.reshape(plan.tiles[0] * plan.step, plan.tiles[1] * plan.step, -1)
+
+
+def _max_pool(y: Tensor, size: int) -> Tensor:
+    """Of (height, width, anything)."""
+    if y.requires_grad or y.shape[0] % size or y.shape[1] % size:
+        return max_pool2d(y[None].permute(0, 3, 1, 2), size).permute(0, 2, 3, 1).squeeze(0)
+    # `max_pool2d` also finds where each maximum lies, which only a gradient needs.
+    y = reduce(torch.maximum, [y[i::size] for i in range(size)])
+    return reduce(torch.maximum, [y[:, i::size] for i in range(size)])
