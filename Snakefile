@@ -15,7 +15,8 @@ sys.path.insert(0, workflow.basedir)
 from workflow.planning.dag import Dag
 
 dag = Dag(workflow, config)
-CONDA = workflow.basedir + "/envs/main.yaml"
+PRESET = f"{dag.root}/{{preset}}"  # the folder of a preset's outputs
+CONDA = f"{workflow.basedir}/envs/main.yaml"
 
 
 wildcard_constraints:

@@ -87,6 +87,8 @@ class Loss(nn.Module):
 
 
 def as_vector(values: Tensor, name: str) -> Tensor:
+    if not isinstance(values, Tensor):
+        raise TypeError(f"{name} must be a tensor, not {type(values).__name__}; use torch.tensor")
     if values.ndim == 2 and values.shape[1] == 1:
         return values[:, 0]
     if values.ndim > 1:

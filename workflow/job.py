@@ -2,16 +2,13 @@
 
 import argparse
 import json
-import os
 import sys
 import traceback
-from contextlib import ExitStack
 from pathlib import Path
 
 from data.order import DataError, DataMissing, DataNotSupplied
 from workflow.receipts import Job, Receipt, read_receipt, write_receipt
-from workflow.running.dispatch import SkipError, StaleCodeError, carry_out, wants_gpu
-from workflow.running.gpus import gpu_slots, visible_gpus
+from workflow.running.dispatch import SkipError, StaleCodeError, carry_out
 from workflow.running.machine import Machine, MachineError
 from workflow.running.progress import say
 
@@ -49,13 +46,7 @@ def _attempt(job: Job, threads: int, log: Path) -> Receipt:
         if kind == "run" and need.status != "ok":
             return Receipt("skipped", f"The run that it looks into {need.status}.")
     try:
-        with ExitStack() as held:
-            if wants_gpu(job) and (gpus := visible_gpus()):
-                locks = Path(job.place["records"], ".gpus")
-                count = min(len(gpus), job.place["processes"] if job.kind == "run" else 1)
-                taken = held.enter_context(gpu_slots(locks, gpus, job.place["jobs_per_gpu"], count))
-                os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(taken)
-            return carry_out(job, needs, Machine(job.place["device"], threads))
+        return carry_out(job, needs, Machine(job.place["device"], threads))
     except Exception as error:
         for kinds, status in _EXPECTED:
             if isinstance(error, kinds):

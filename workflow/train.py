@@ -14,6 +14,7 @@ from dtp.recipe import Recipe
 from dtp.records import read_facts
 from workflow.identity import measuring_code
 from workflow.methods import METHODS
+from workflow.planning.config import PARSERS, RUN_PARSERS
 from workflow.planning.errors import SettingsError, known
 from workflow.running import run
 from workflow.running.machine import Machine, MachineError
@@ -57,7 +58,11 @@ def _settings(text: str, data: Prepared) -> dict[str, Any]:
     method = METHODS[known(str(given.get("method")), METHODS, "method")]
     recipe = {"seed": 1} if method.framework == "none" else asdict(Recipe())
     defaults = {"dataset": data.facts["name"], "method": "", **recipe, **method.settings}
-    return defaults | {known(key, defaults, "setting"): value for key, value in given.items()}
+    parsers = {**PARSERS, **RUN_PARSERS}
+    return defaults | {
+        known(key, defaults, "setting"): parsers[key](key, value) if key in parsers else value
+        for key, value in given.items()
+    }
 
 
 if __name__ == "__main__":

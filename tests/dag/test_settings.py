@@ -27,6 +27,7 @@ RUN = Key("run", "fashion_mnist", "deeptoppush", 1)
         ({"own_datasets": {"a/b": {"path": "x", "label": "y"}}}, "cannot name a dataset"),
         ({"own_datasets": {"mine": {"path": "x"}}}, "needs a label"),
         ({"own_datasets": {"mine": {"path": "x", "lable": "y"}}}, "Did you mean 'label'"),
+        ({"own_datasets": {"mine": {"path": "x", "label": "y"}}}, "check the path of mine"),
         ({"datasets": "ember", "methods": "tfco"}, "only for arrays"),
     ],
 )
@@ -83,3 +84,25 @@ def test_long_work_is_announced_with_a_way_to_run_less():
     said = estimate(jobs, jobs.keys("run", ["svhn"]), cores=2)
     assert "days" in said and "preset=quick" in said
     assert estimate(jobs, [Key("dataset", "svhn")], cores=2) == ""
+
+
+def test_published_results_refuse_settings_that_would_do_nothing():
+    with pytest.raises(SettingsError, match="lr would have no effect"):
+        Plan("quick", {"published": True, "lr": 0.5}, [])
+
+
+def test_a_changed_file_in_an_unpacked_archive_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.setenv("DTP_DATA", str(tmp_path))
+    file = tmp_path / "ember/ember2018/test_features.jsonl"
+    file.parent.mkdir(parents=True)
+    receipts = set()
+    for text in "a", "ab":
+        file.write_text(text)
+        receipts.add(Jobs("paper", {})[RUN._replace(dataset="ember")].receipt)
+    assert len(receipts) == 2
+
+
+@pytest.mark.parametrize("option", ["--lint", "--summary"])
+def test_snakemakes_own_tools_work_and_change_nothing(checkout, option):
+    checkout.python("-m", "snakemake", option, "--config", "preset=smoke")
+    assert not (checkout.folder / "results").exists()

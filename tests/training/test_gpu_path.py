@@ -1,5 +1,7 @@
 """What a CUDA graph needs, shown without a GPU; and the graph itself, where there is one."""
 
+import os
+
 import numpy as np
 import pytest
 import torch
@@ -11,7 +13,8 @@ from dtp.learner import TorchLearner, array_fetch
 from dtp.networks import Network
 from dtp.recipe import Recipe
 from dtp.replay import Replayed
-from workflow.running import torch_device
+from workflow.planning.jobs import Jobs, Key
+from workflow.running import gpus, torch_device
 from workflow.running.gpus import gpu_slots
 from workflow.running.machine import Machine, MachineError
 
@@ -130,3 +133,14 @@ def test_jobs_fill_all_cards_before_they_share_one(tmp_path):
         assert first + second + third + fourth == ["a", "b", "a", "b"]
     with gpu_slots(tmp_path, ["a", "b"], per_gpu=2, count=2) as both:
         assert both == ["a", "b"]
+
+
+def test_a_run_gets_no_more_processes_than_there_are_cards(tmp_path, monkeypatch):
+    monkeypatch.setattr(gpus, "query_gpus", lambda field: ["GPU-a", "GPU-b", "GPU-c"])
+    monkeypatch.setattr(gpus.metadata, "version", lambda name: "2.13.0")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,0")
+    job = Jobs("paper", {"results": str(tmp_path)})[Key("run", "svhn", "deeptoppush", 1)]
+    with gpus.cards(job, 4) as processes:
+        assert processes == 2
+    with gpus.cards(job, 1):
+        assert os.environ["CUDA_VISIBLE_DEVICES"] == "2"

@@ -21,6 +21,7 @@ from dtp.records import read_facts, read_scores
 from dtp.training import train
 from workflow import train as job
 from workflow.identity import ROOT
+from workflow.planning.errors import SettingsError
 from workflow.running.machine import Machine
 from workflow.running.trainee import set_up
 
@@ -142,3 +143,9 @@ def test_divergence_and_collapse_are_recorded_as_such(data, tmp_path):
     for status, recipe in recipes.items():
         job.train(toys.settings_of("deeptoppush", **recipe), data, CPU, tmp_path / status)
         assert read_facts(tmp_path / status)["status"] == status
+
+
+@pytest.mark.parametrize("mistake", [{"optimizer": "Adam"}, {"epochs": 0}, {"tau": 5}, {"rate": 1}])
+def test_a_single_runs_settings_are_checked(data, mistake):
+    with pytest.raises(SettingsError, match=next(iter(mistake))):
+        job._settings(json.dumps({"method": "patmat_np", **mistake}), data)

@@ -70,6 +70,8 @@ def _own_datasets(key: str, value: Any) -> dict[str, dict[str, Any]]:
             raise SettingsError(f"The dataset {name} needs a {' and a '.join(sorted(absent))}.")
         for option in {"path", "test_path"} & entry.keys():
             entry[option] = str(Path(_text(option, entry[option])).expanduser().absolute())
+            if not Path(entry[option]).exists():
+                raise SettingsError(f"There is no {entry[option]}; check the {option} of {name}.")
     return own
 
 
@@ -123,6 +125,9 @@ PARSERS: dict[str, Parser] = {
     "results": _text,
     "resources": _text,
 }
+
+#: What a single run is also given, but `--config` is not.
+RUN_PARSERS = {"seed": _whole(0), "tau": _number(float, lambda x: 0 < x <= 1, "in (0, 1]")}
 
 
 def check_config(raw: Mapping[str, Any]) -> dict[str, Any]:

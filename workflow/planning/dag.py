@@ -59,6 +59,8 @@ class Dag:
     def plan(self, preset: str) -> Plan:
         if preset not in self._plans:
             known(preset, preset_names(), "preset")
+            if (named := self.config.get("preset", preset)) != preset:
+                print(f"Note: the path names the preset {preset}, not {named}.", file=sys.stderr)
             files = [os.path.relpath(path) for path in self._workflow.configfiles]
             self._plans[preset] = Plan(preset, self.config, files)
         return self._plans[preset]
@@ -69,7 +71,7 @@ class Dag:
         return [file for name in plan.outputs for file in plan.files(name)]
 
     @plainly
-    def output_inputs(self, wildcards: Any) -> list[str]:
+    def output_inputs(self, wildcards: Any) -> dict[str, str | list[str]]:
         plan, name = self.plan(wildcards.preset), wildcards.get("name", "report")
         folder = wildcards.get("folder", "")
         if plan.stem(name).parent != plan.jobs.folder / folder:
@@ -77,7 +79,8 @@ class Dag:
         self._workflow.iocache.deactivate()  # it would miss the files that planning changes
         # A cluster's node, a dry run and `--summary` plan too, and must leave all as it is.
         runs = self._workflow.executor_plugin is not None and not self._workflow.dryrun
-        return plan.inputs(name, acting=runs and self._workflow.is_main_process)
+        order, *sources = plan.inputs(name, acting=runs and self._workflow.is_main_process)
+        return {"order": order, "sources": sources}
 
     def needs(self, wildcards: Any) -> list[str]:
         plan, key = self._find(wildcards)
@@ -107,7 +110,10 @@ class Dag:
         return max(share, self._processes(key))
 
     def cores(self, wildcards: Any = None) -> int:
-        return int(self._workflow.cores) if self._is_local() else 1
+        try:
+            return int(self._workflow.cores) if self._is_local() else 1
+        except Exception:  # Snakemake's own, for `--summary` or `--dag` without `--cores`
+            return 1
 
     def gpus(self, wildcards: Any) -> int:
         """What to ask a cluster for. On one machine, jobs share its GPUs by themselves."""

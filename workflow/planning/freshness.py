@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from envs.environment import built_at
+from envs.environment import built_at, python_path
 from workflow.planning.jobs import Jobs, Key
 from workflow.receipts import RETRIED, read_receipt
 from workflow.supplied import changed_since
@@ -11,7 +11,7 @@ from workflow.supplied import changed_since
 class Freshness:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
-        self._built_at = built_at()
+        self._installed_at = _installed_at()
         self._known: dict[Key, bool] = {}
 
     def stands(self, key: Key) -> bool:
@@ -36,7 +36,8 @@ class Freshness:
         if receipt.record and not (receipt.record / "run.json").exists():
             return False
         written = path.stat().st_mtime
-        if receipt.status == "skipped" and written < self._built_at:
+        # New packages may bring TensorFlow or the GPU. If they don't, the job finds its record.
+        if (receipt.status == "skipped" or "timing" in key.kind) and written < self._installed_at:
             return False
         if key.kind == "dataset":
             downloads = Path(job.place["resources"], "downloads", key.dataset)
@@ -49,3 +50,9 @@ class Freshness:
     def _data_is_gone(self, key: Key) -> bool:
         prepared = read_receipt(Path(self._jobs[key].receipt)).prepared
         return prepared is not None and not (prepared / "dataset.json").exists()
+
+
+def _installed_at() -> float:
+    """When packages last came or went in the jobs' environment, also one that is the user's."""
+    folders = python_path().parent.parent.glob("lib/python3*/site-packages/*.dist-info")
+    return max([built_at(), *(folder.stat().st_mtime for folder in folders)])

@@ -77,9 +77,10 @@ class Jobs:
             settings = self._measurement(key)
             code = measuring_code(key.kind, key.method, listed.kind)
         needs = {need.kind: self[need].receipt for need in self.needs(key)}
-        # A timing is about the device; every other result stands wherever it was made.
-        device = self._place["device"] if "timing" in key.kind else None
-        name = digest([settings, code, [Path(path).name for path in needs.values()], device])
+        # Files are found in a place, and a timing is about one. Other results stand anywhere.
+        where = {"dataset": "resources", "timing": "device", "batch_timing": "device"}
+        place = self._place.get(where.get(key.kind, ""))
+        name = digest([settings, code, [Path(path).name for path in needs.values()], place])
         file = f"{key.method or 'data'}.{key.seed}.{name}.json"
         receipt = self.folder / "receipts" / key.kind / key.dataset / file
         return Job(key.kind, settings, code, str(receipt), needs, self._place)
@@ -95,7 +96,7 @@ class Jobs:
             "kind": listed.kind,
             "smoke": smoke,
             "options": own or {key: given[key] for key in listed.options},
-            "files": [] if smoke and not own else fingerprint(dataset, files),
+            "files": "" if smoke and not own else fingerprint(dataset, files),
         }
 
     def _measurement(self, key: Key) -> dict[str, Any]:

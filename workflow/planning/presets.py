@@ -4,8 +4,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 FOLDER = Path(__file__).resolve().parents[1] / "presets"
 
 
@@ -15,6 +13,8 @@ def preset_names() -> list[str]:
 
 @cache
 def load_preset(name: str) -> dict[str, Any]:
+    import yaml  # here, so that `workflow.train` can check settings without it
+
     preset = yaml.safe_load((FOLDER / f"{name}.yaml").read_text(encoding="utf-8"))
     return _merged(load_preset(preset.pop("extends")) if "extends" in preset else {}, preset)
 

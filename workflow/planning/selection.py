@@ -7,6 +7,11 @@ from workflow.planning.errors import SettingsError
 from workflow.planning.jobs import Jobs, Key
 from workflow.planning.published import published_presets, read_manifest
 
+_SELECTING = {
+    *("preset", "datasets", "methods", "seeds", "published", "partial", "results", "resources"),
+    *("device", "processes", "jobs_per_gpu"),
+}
+
 
 class Selection:
     def __init__(self, preset: str, jobs: Jobs, config: Mapping[str, Any]) -> None:
@@ -31,6 +36,11 @@ class Selection:
             for method in config.get("methods", [])
             if not any(self._has(dataset=name, method=method) for name in self.datasets)
         ]
+        if (idle := sorted(config.keys() - _SELECTING)) and not self._own_methods:
+            raise SettingsError(
+                f"With published=true nothing is trained, so {', '.join(idle)} would have no "
+                "effect. Leave out one or the other."
+            )
 
     def require(self, datasets: Sequence[str]) -> None:
         for name in datasets if self.uses_published else ():

@@ -1,7 +1,6 @@
 # Each of these jobs writes a receipt, whatever happens; see workflow/receipts.py.
 
-RECEIPT = dag.root + "/{preset}/receipts/{kind}/{dataset}/{method}.{seed}.{name}.json"
-LOG = dag.root + "/{preset}/logs/{kind}/{dataset}/{method}.{seed}.{name}.log"
+NAME = "{kind}/{dataset}/{method}.{seed}.{name}"
 JOB = "{params.python} -m workflow.job {params.job:q} --log {log:q}"
 # Snakemake 9 took a function for `priority` only in its later releases.
 IN_TURN = dag.priority if hasattr(type(rules.all.rule), "expand_priority") else 0
@@ -12,9 +11,9 @@ rule train:
     input:
         dag.needs,
     output:
-        RECEIPT,
+        f"{PRESET}/receipts/{NAME}.json",
     log:
-        LOG,
+        f"{PRESET}/logs/{NAME}.log",
     wildcard_constraints:
         kind="run|search|tracking|bias",
     params:

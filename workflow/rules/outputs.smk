@@ -1,11 +1,11 @@
-# A table, a figure or the report, each from records alone. The first input is its order.
+# A table, a figure or the report, each from records alone.
 
 from figures import SUFFIXES
 
-
-def files(folder):
-    stem = dag.root + "/{preset}/{folder," + folder + "}/{name}"
-    return [f"{stem}.{suffix}" for suffix in SUFFIXES[folder]]
+FILES = {
+    folder: [f"{PRESET}/{{folder,{folder}}}/{{name}}.{suffix}" for suffix in suffixes]
+    for folder, suffixes in SUFFIXES.items()
+}
 
 
 localrules:
@@ -16,11 +16,11 @@ localrules:
 
 rule table:
     input:
-        dag.output_inputs,
+        unpack(dag.output_inputs),
     output:
-        files("tables"),
+        FILES["tables"],
     log:
-        dag.root + "/{preset}/logs/{folder}/{name}.log",
+        f"{PRESET}/logs/{{folder}}/{{name}}.log",
     params:
         python=dag.python,
     priority: 10**9  # it takes a moment, so it need not wait for other datasets' runs
@@ -30,18 +30,18 @@ rule table:
     conda:
         CONDA
     message:
-        "{output[0]}"
+        "{output}"
     shell:
-        "{params.python} -m workflow.draw {input[0]:q} 2>&1 | tee {log:q} >&2"
+        "{params.python} -m workflow.draw {input.order:q} 2>&1 | tee {log:q} >&2"
 
 
 use rule table as figure with:
     output:
-        files("figures"),
+        FILES["figures"],
 
 
 use rule table as report with:
     output:
-        dag.root + "/{preset}/report.html",
+        f"{PRESET}/report.html",
     log:
-        dag.root + "/{preset}/logs/report.log",
+        f"{PRESET}/logs/report.log",

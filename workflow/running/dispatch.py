@@ -13,11 +13,13 @@ from typing import Any
 from data.order import Order
 from data.prepared import Prepared
 from dtp.allocator import keep_freed_memory
+from dtp.files import locked
 from dtp.records import is_finished, read_facts
 from envs.environment import SetupError, ensure, has_nvidia_driver, tensorflow_problem
 from workflow.identity import MEASURERS, code_hash, digest, measuring_code
 from workflow.methods import METHODS
 from workflow.receipts import Job, Receipt
+from workflow.running.gpus import cards, query_gpus, wants_gpu
 from workflow.running.machine import Machine, cpu_name, describe
 from workflow.running.outcome import Outcome
 from workflow.running.prepare import prepare
@@ -40,14 +42,6 @@ class StaleCodeError(Exception):
         return "The code changed after the jobs were planned."
 
 
-def wants_gpu(job: Job) -> bool:
-    if job.place["device"] == "cpu":
-        return False
-    if job.kind == "dataset":
-        return "backbone" in job.settings["options"]
-    return METHODS[job.settings["method"]].framework != "none"
-
-
 def carry_out(job: Job, needs: dict[str, Receipt], machine: Machine) -> Receipt:
     if job.kind == "dataset":
         return _prepare(job, machine)
@@ -61,12 +55,14 @@ def carry_out(job: Job, needs: dict[str, Receipt], machine: Machine) -> Receipt:
         framework = METHODS[settings["method"]].framework
         if framework == "tensorflow":
             _find_tensorflow(job)
-        if job.kind == "run" and framework == "torch" and _can_share(job, data):
-            _train_in_processes(job.place["processes"], settings, data, folder, machine)
-        else:
-            keep_freed_memory()
-            measure = import_module(MEASURERS[job.kind]).measure
-            record(folder, name, lambda: measure(settings, data, machine, folder))
+        shared = job.kind == "run" and framework == "torch" and _can_share(job, data)
+        with cards(job, job.place["processes"] if shared else 1) as processes:
+            if processes > 1:
+                _train_in_processes(processes, settings, data, folder, machine)
+            else:
+                keep_freed_memory()
+                measure = import_module(MEASURERS[job.kind]).measure
+                record(folder, name, lambda: measure(settings, data, machine, folder))
     return Receipt(read_facts(folder)["status"], record=folder)
 
 
@@ -78,7 +74,10 @@ def _resolved(job: Job, needs: dict[str, Receipt]) -> dict[str, Any]:
         settings |= {**read_facts(run)["settings"], "run": run.name}
     if "timing" in job.kind:
         settings["as_in_paper"] = dict(METHODS[settings["method"]].as_in_paper)
-        settings["machine"] = [cpu_name(), wants_gpu(job) and has_nvidia_driver()]
+        settings["machine"] = [
+            cpu_name(),
+            sorted(set(query_gpus("name"))) if wants_gpu(job) else [],
+        ]
     return settings
 
 
@@ -87,12 +86,13 @@ def _prepare(job: Job, machine: Machine) -> Receipt:
     if code_hash("workflow.running.prepare", given["module"]) != job.code:
         raise StaleCodeError
     dataset, device = given["dataset"], "cpu"
-    if wants_gpu(job) and has_nvidia_driver():
-        device = str(import_module("workflow.running.torch_device").torch_device(machine))
     folder = resources / "prepared" / f"{dataset}-{digest([given, job.code])}"
     downloads = (resources / "downloads" / dataset).absolute()
-    order = Order(dataset, folder, downloads, given["smoke"], given["options"], device)
-    data = prepare(order, given["module"], given["kind"])
+    with cards(job, 1):
+        if wants_gpu(job) and has_nvidia_driver():
+            device = str(import_module("workflow.running.torch_device").torch_device(machine))
+        order = Order(dataset, folder, downloads, given["smoke"], given["options"], device)
+        data = prepare(order, given["module"], given["kind"])
 
     name = identity("dataset", {"dataset": dataset}, data, job.code)
     facts = {key: data.facts[key] for key in ("counts", "features", "licence")}
@@ -131,6 +131,9 @@ def _can_share(job: Job, data: Prepared) -> bool:
 def _train_in_processes(
     count: int, settings: dict[str, Any], data: Prepared, folder: Path, machine: Machine
 ) -> None:
+    with locked(folder / ".lock"):  # wait here, since torchrun's processes would time out
+        if is_finished(folder):
+            return
     each = replace(machine, threads=max(1, machine.threads // count))
     launch = [sys.executable, "-P", "-m", "torch.distributed.run", f"--nproc-per-node={count}"]
     meet = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]

@@ -11,8 +11,8 @@ from workflow.running.machine import NO_GPU, Machine, MachineError
 
 def torch_device(machine: Machine, precision: str = "float32") -> torch.device:
     torch.set_num_threads(machine.threads)
-    if machine.device != "cpu" and torch.cuda.is_available():
-        device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
+    device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
+    if machine.device != "cpu" and torch.cuda.is_available() and _has_kernels_for(device):
         torch.cuda.set_device(device)
         mode = "tf32" if precision == "tf32" else "ieee"
         torch.backends.cuda.matmul.fp32_precision = mode
@@ -31,6 +31,18 @@ def torch_device(machine: Machine, precision: str = "float32") -> torch.device:
     if precision == "bf16" and not _cpu_has_bf16():
         _warn("this CPU has no bfloat16 instructions, so precision=bf16 is slower than float32")
     return torch.device("cpu")
+
+
+def _has_kernels_for(device: torch.device) -> bool:
+    """A build of torch may see a card that is too old or too new for it."""
+    try:
+        torch.ones(1, device=device).add(1).item()
+    except RuntimeError as error:
+        if "no kernel image" not in str(error):
+            raise
+        _warn(f"torch {torch.__version__} was not built for this GPU; install a build that is")
+        return False
+    return True
 
 
 def _cpu_has_bf16() -> bool:
