@@ -37,13 +37,16 @@ def make(results: Results, stem: Path) -> None:
 
 def method(comparisons: int) -> list[str]:
     """How to read the verdicts."""
-    return [
-        "A difference in tpr is in percentage points. It is paired by seed and test row, and its "
-        "interval resamples both. "
+    correction = (
         f"Verdicts rest on the intervals of {counted(comparisons, 'comparison')}, so each is "
         f"corrected (Bonferroni) to the level {verdicts.corrected_level(comparisons):.2%}. "
         "A claim holds if its corrected interval lies wholly on the claim's side, and fails if "
-        "wholly on the other. That judges its direction, not its size.",
+        "wholly on the other. That judges its direction, not its size."
+    )
+    return [
+        "A difference in tpr is in percentage points. It is paired by seed and test row, and its "
+        "interval resamples both. "
+        + (correction if comparisons else "No verdict here rests on an interval."),
         'Only the paper\'s data and protocol, with at least five seeds, give "reproduced" or '
         '"contradicted". Other settings give "agrees" or "disagrees", and other data no verdict.',
     ]

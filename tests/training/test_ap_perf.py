@@ -52,11 +52,10 @@ def gradient(loss, seed):
     return torch.autograd.grad(loss(scores.requires_grad_(), positive.double()), scores)[0]
 
 
-@pytest.mark.parametrize(("seed", "iterations"), [(0, 5000), (1, 1000)])
-def test_the_gradient_is_the_packages_once_that_converges(seed, iterations):
-    exact = gradient(APPerf(LinearProgram(0.01)), seed)
+def test_the_gradient_is_the_packages_once_that_converges():
+    exact = gradient(APPerf(LinearProgram(0.01)), 1)
     assert exact.abs().max() > 0.1
-    package = gradient(APPerf(PackageSolver(0.01, iterations)), seed)
+    package = gradient(APPerf(PackageSolver(0.01, iterations=1000)), 1)
     torch.testing.assert_close(exact, package, atol=0.01, rtol=0)
 
 

@@ -27,7 +27,9 @@ class Selection:
                 f"Nothing is published for the preset {preset}. Leave out published=true to train "
                 f"it, or choose from: {', '.join(published_presets())}."
             )
-        have = [name for name in jobs.settings.datasets if self._has(dataset=name)]
+        listed = jobs.settings.datasets
+        have = [name for name in listed if self._has(dataset=name)]
+        have.sort(key=lambda name: not listed[name].in_paper)
         self.datasets = config.get("datasets", have)
         self.require(self.datasets)
         # A method that has no published record on these datasets is trained; no other is.
