@@ -86,9 +86,10 @@ class TorchLearner:
         """The scores of rows 0 to `count` from the weights that `weights` returns."""
         self.model.eval()
         size = EVALUATION_ROWS * (1 if self.device.type == "cpu" else 16)
-        with torch.no_grad(), self._average.applied():
-            chunks = torch.arange(count, device=self.device).split(self.recipe.chunk_size or size)
-            return torch.cat([self.model(fetch(rows)) for rows in chunks]).float().cpu().numpy()
+        rows, size = torch.arange(count, device=self.device), self.recipe.chunk_size or size
+        with self._average.applied():
+            scores = scoring.in_chunks(lambda chunk: self.model(fetch(chunk)), rows, size)
+        return scores.float().cpu().numpy()
 
     def weights(self) -> Arrays:
         """The trained network: the averaged weights if the recipe has them, or else the last."""

@@ -22,6 +22,16 @@ def is_random(model: nn.Module) -> bool:
     return any(isinstance(module, _RANDOM) and module.p > 0 for module in model.modules())
 
 
+@torch.no_grad()
+def in_chunks(score: Score, rows: Tensor, size: int) -> Tensor:
+    """Into one tensor: a list of small results would pin the heap between the large buffers."""
+    first = score(rows[:size])
+    scores = torch.cat([first, first.new_empty(len(rows) - len(first))])
+    for start in range(size, len(rows), size):
+        scores[start : start + size] = score(rows[start : start + size])
+    return scores
+
+
 def lazy(score: Score, positives: int, pick: Callable[[Tensor], Tensor | None]) -> Score:
     """Build no graph for the negatives, except for the one that `pick` makes the threshold."""
 
@@ -45,7 +55,7 @@ def chunked(score: Score, size: int) -> Score:
         if len(rows) <= size:
             return score(rows)
         if not torch.is_grad_enabled():
-            return torch.cat([score(chunk) for chunk in rows.split(size)])
+            return in_chunks(score, rows, size)
         return torch.cat([checkpoint(score, c, use_reentrant=False) for c in rows.split(size)])
 
     return chunked_score

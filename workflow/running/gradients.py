@@ -7,6 +7,7 @@ from torch import Tensor
 
 from dtp.learner import TorchLearner
 from dtp.losses import SURROGATES
+from dtp.scoring import in_chunks
 
 ROWS_AT_ONCE = 64
 PAIRS_AT_ONCE = 2**20
@@ -19,8 +20,7 @@ class FrozenNetwork:
         self._model, self._fetch = copy.deepcopy(learner.model).eval(), learner.fetch
         self._surrogate = SURROGATES[surrogate]
         rows = torch.arange(len(positive), device=learner.device)
-        with torch.no_grad():
-            self.scores = torch.cat([self._score(chunk) for chunk in rows.split(ROWS_AT_ONCE)])
+        self.scores = in_chunks(self._score, rows, ROWS_AT_ONCE)
         self.positives, negatives = rows[positive.to(rows.device)], rows[~positive.to(rows.device)]
         #: From the highest down: the first is the true threshold.
         self.negatives = negatives[self.scores[negatives].argsort(descending=True, stable=True)]
