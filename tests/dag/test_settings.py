@@ -106,3 +106,12 @@ def test_a_changed_file_in_an_unpacked_archive_is_noticed(tmp_path, monkeypatch)
 def test_snakemakes_own_tools_work_and_change_nothing(checkout, option):
     checkout.python("-m", "snakemake", option, "--config", "preset=smoke")
     assert not (checkout.folder / "results").exists()
+
+
+def test_another_sequence_of_datasets_is_drawn_again(tmp_path):
+    def order(datasets):
+        plan = Plan("quick", {"published": True, "results": str(tmp_path)}, [])
+        plan.selection.datasets = datasets
+        return plan.inputs("datasets", acting=True)[0]
+
+    assert order(["fashion_mnist", "3a4_sample"]) != order(["3a4_sample", "fashion_mnist"])

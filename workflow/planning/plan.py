@@ -146,6 +146,7 @@ class Plan:
                 key: {"label": listed[key].label, "in_paper": listed[key].in_paper}
                 for key in datasets
             },
+            "sequence": datasets,  # a hash ignores the order of a mapping's keys
             "local": [{**key._asdict(), "receipt": self.jobs[key].receipt} for key in local],
             "published_folder": os.path.relpath(PUBLISHED / self.preset),
             "published": [manifest[key] for key in published],
