@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from dtp import scoring, sharding
+from dtp.augmentation import Augmentation
 from dtp.averaging import WeightAverage
 from dtp.base_loss import Loss
+from dtp.cross_entropy import BalancedCrossEntropy
 from dtp.recipe import Recipe
 from dtp.records import Arrays
 from dtp.replay import Replayed
@@ -39,14 +41,18 @@ class TorchLearner:
         self.model, self.loss = model.to(self.device), loss.to(self.device)
         self.recipe = recipe
         self.loss.check_every = 0  # the loop watches the loss, and the sampler made the labels
-        self.fetch = fetch
+        augments = recipe.flip or recipe.shift
+        self._augmentation = Augmentation(fetch, recipe, self.device) if augments else None
+        self.fetch = self._augmentation.fetch if self._augmentation else fetch
         self._parameters = [p for p in model.parameters() if p.requires_grad]
         self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
         self._distributed = sharding.process_count() > 1
         self._weights_held = getattr(model, "weights_held", nullcontext)
         self._random = scoring.is_random(model)
         self.optimizer = _optimizer(self._parameters, recipe, self.device)
-        self.score = self._wrapped_score()
+        self.score = self._wrapped_score(self.loss)
+        self._warm_up_loss = BalancedCrossEntropy(check_every=0)
+        self._warm_up_score = self._wrapped_score(self._warm_up_loss)
         self._average = WeightAverage(self.model, recipe.average)
         self._replayed: Replayed | None = None
         replayable = fixed_shapes and loss.replayable and not (self._random or self._distributed)
@@ -55,21 +61,16 @@ class TorchLearner:
 
     def step(self, rows: Tensor) -> Tensor:
         """One gradient step on a balanced batch of row numbers."""
-        self.optimizer.zero_grad()
-        rows, labels = self.loss.enhance(rows, self._labels)
-        with self._weights_held():
-            value: Tensor = self.loss(self.score(rows), labels)
-            value.backward()
-        if self._distributed:
-            sharding.sum_gradients(self._parameters)
-        self.optimizer.step()
-        return value.detach()
+        return self._descend(self.loss, self.score, rows)
 
     def run(self, batches: Rows, done: int, total: int) -> float:
         self.model.train()
         self.loss.settle()
         self._set_rate(self.recipe.rate_at(done / total))
         step = self._replayed or self.step
+        warm_up_steps = round(self.recipe.warm_up * total)
+        if self._augmentation:
+            batches = self._augmentation.draw(batches, done)
         summed = torch.zeros((), dtype=torch.float64, device=self.device)
         devices = [self.device] if self.device.type == "cuda" else []
         # Seeded by position, dropout needs no saved generator, and the caller's stays as it was.
@@ -78,7 +79,10 @@ class TorchLearner:
                 position = [self.recipe.seed, 2, done, sharding.process_rank()]
                 torch.manual_seed(np.random.default_rng(position).integers(2**63))
             for number, rows in enumerate(torch.from_numpy(batches).to(self.device), done + 1):
-                summed += step(rows)
+                if number <= warm_up_steps:
+                    summed += self._descend(self._warm_up_loss, self._warm_up_score, rows)
+                else:
+                    summed += step(rows)
                 self._average.add(number, total)
         return summed.item()
 
@@ -128,6 +132,17 @@ class TorchLearner:
         """Whether steps are replayed from a CUDA graph."""
         return self._replayed is not None and self._replayed.active
 
+    def _descend(self, loss: Loss, score: scoring.Score, rows: Tensor) -> Tensor:
+        self.optimizer.zero_grad()
+        rows, labels = loss.enhance(rows, self._labels)
+        with self._weights_held():
+            value: Tensor = loss(score(rows), labels)
+            value.backward()
+        if self._distributed:
+            sharding.sum_gradients(self._parameters)
+        self.optimizer.step()
+        return value.detach()
+
     def _forward(self, rows: Tensor) -> Tensor:
         if self.recipe.precision != "bf16":
             return self.model(self.fetch(rows))  # type: ignore[no-any-return]
@@ -135,7 +150,7 @@ class TorchLearner:
         with torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False):
             return self.model(self.fetch(rows)).float()  # type: ignore[no-any-return]
 
-    def _wrapped_score(self) -> scoring.Score:
+    def _wrapped_score(self, loss: Loss) -> scoring.Score:
         coupled = scoring.couples_samples(self.model)
         if coupled and (self._distributed or 0 < self.recipe.chunk_size <= self.recipe.batch_size):
             raise ValueError(
@@ -146,9 +161,9 @@ class TorchLearner:
             score = scoring.chunked(score, self.recipe.chunk_size)
         if self._distributed:
             score = sharding.sharded(score)
-        one_negative_learns = self.loss.pick_negative(torch.zeros(2)) is not None
+        one_negative_learns = loss.pick_negative(torch.zeros(2)) is not None
         if self.recipe.shortcuts and one_negative_learns and not (coupled or self._random):
-            score = scoring.lazy(score, self.recipe.batch_size // 2, self.loss.pick_negative)
+            score = scoring.lazy(score, self.recipe.batch_size // 2, loss.pick_negative)
         return score
 
     def _set_rate(self, rate: float) -> None:

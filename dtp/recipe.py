@@ -20,6 +20,9 @@ class Recipe:
     precision: str = "float32"  # or "tf32", "bf16"
     chunk_size: int = 0  # samples held in memory at once; 0 is the whole batch
     shortcuts: bool = True  # False is the plain step, as the paper describes it
+    warm_up: float = 0.0  # the first share of the steps, which train by cross-entropy
+    flip: bool = False  # mirror half of the training images, left to right
+    shift: int = 0  # move each training image by up to so many pixels along each axis
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:

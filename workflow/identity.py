@@ -25,6 +25,7 @@ MEASURERS = {
     "tracking": "workflow.running.tracking",
     "bias": "workflow.running.bias",
     "search": "workflow.running.search",
+    "trial": "workflow.running.validation",
 }
 
 # The lists of methods, datasets and names, and modules that only print or describe the machine.

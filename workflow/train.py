@@ -16,7 +16,7 @@ from workflow.identity import measuring_code
 from workflow.methods import METHODS
 from workflow.planning.config import PARSERS, RUN_PARSERS
 from workflow.planning.errors import SettingsError, known
-from workflow.running import run
+from workflow.running import run, validation
 from workflow.running.machine import Machine, MachineError
 from workflow.running.recording import identity, record
 
@@ -28,11 +28,17 @@ def main() -> None:
     parser.add_argument("record", type=Path, help="the folder to write")
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument(
+        "--validate", action="store_true", help="hold out a fifth, and leave the test set closed"
+    )
     arguments = parser.parse_args()
     try:
         data = Prepared(arguments.prepared)
         settings = _settings(arguments.settings, data)
         machine = Machine(arguments.device, arguments.threads)
+        if arguments.validate:
+            print(f"{arguments.record}: {try_out(settings, data, machine, arguments.record)}")
+            return
         train(settings, data, machine, arguments.record)
         if os.environ.get("RANK", "0") == "0":
             print(f"{arguments.record}: {read_facts(arguments.record)['status']}")
@@ -50,6 +56,20 @@ def train(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Pa
         train_together(name, data, machine, folder)
     else:
         record(folder, name, lambda: run.measure(settings, data, machine, folder))
+
+
+def try_out(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Path) -> str:
+    """Record a trial on the validation split, and say how it did."""
+    if METHODS[settings["method"]].framework == "none" or "WORLD_SIZE" in os.environ:
+        raise ValueError("--validate needs a method that trains a network, in one process")
+    keep_freed_memory()
+    code = measuring_code("trial", settings["method"], data.facts["kind"])
+    name = identity("trial", settings, data, code)
+    record(folder, name, lambda: validation.measure(settings, data, machine, folder))
+    facts = read_facts(folder)
+    if facts["status"] != "ok":
+        return str(facts["status"])
+    return f"validation partial AUC up to {validation.MAX_FPR:.0%}: {facts['partial_auc']:.4f}"
 
 
 def _settings(text: str, data: Prepared) -> dict[str, Any]:

@@ -75,6 +75,8 @@ def test_all_state_survives_a_stop_within_an_epoch(network, tmp_path, monkeypatc
     monkeypatch.setattr("dtp.training.BLOCK_SAMPLES", 64)
     data = toys.prepared(tmp_path / "toy", network)
     recipe = {"optimizer": "adam", "average": 0.9, "schedule": "cosine", "lr": 1e-4}
+    if network is toys.CONV:
+        recipe |= {"flip": True, "shift": 1, "warm_up": 0.8}
     settings = toys.settings_of("deeptoppush", **recipe)
 
     def stop(progress, total):

@@ -4,7 +4,7 @@ import numpy as np
 import toys
 
 from workflow.planning.jobs import Jobs
-from workflow.running import search
+from workflow.running import search, validation
 from workflow.running.machine import Machine
 
 GRID = {"lr": [1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0], "surrogate": ["quadratic", "hinge"]}
@@ -48,5 +48,5 @@ def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(
     settings = toys.settings_of("deeptoppush", grid=GRID, trials=3, epochs=20)
     facts = search.measure(settings, data, Machine("cpu"), tmp_path / "record").facts
     assert len(facts["trials"]) == 3
-    held = search.validation_mask(np.asarray(data.array("train", "labels")))
+    held = validation.validation_mask(np.asarray(data.array("train", "labels")))
     assert held.sum() == 40 and set(np.concatenate(seen)) == set(np.flatnonzero(~held))

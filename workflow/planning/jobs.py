@@ -10,6 +10,8 @@ from workflow.receipts import Job
 from workflow.supplied import fingerprint
 
 TRACKED = ("deeptoppush", "patmat_np")  # Algorithms 2 and 1
+# They don't change the time of a method's own step, so presets share timings.
+_UNTIMED = ("epochs", "lr", "warm_up")
 
 
 class Key(NamedTuple):
@@ -105,9 +107,8 @@ class Jobs:
         match key.kind:
             case "timing" | "batch_timing":
                 sizes = given["timing_batch_sizes"] if key.kind != "timing" else None
-                # The rate and the length don't change a step's time, so presets share timings.
                 return {
-                    **{name: v for name, v in training.items() if name not in ("epochs", "lr")},
+                    **{name: v for name, v in training.items() if name not in _UNTIMED},
                     "batch_sizes": sizes or [training["batch_size"]],
                     "rounds": given["timing_rounds"],
                     "round_seconds": given["timing_seconds"] / (4 if sizes else 1),
@@ -116,7 +117,8 @@ class Jobs:
                 epochs = min(given["probe_epochs"], given["epochs"])
                 epochs = self.settings.config.get("probe_epochs", epochs)
                 probing = {"epochs": epochs, "lr": given["probe_lr"], "probes": given["probes"]}
-                return training | probing
+                # The probes follow the paper's algorithms, over the training set as it is.
+                return training | probing | {"warm_up": 0.0, "flip": False, "shift": 0}
             case "bias":
                 return training | {"batch_sizes": given["bias_batch_sizes"]}
             case "search":

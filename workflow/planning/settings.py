@@ -10,8 +10,8 @@ from workflow.planning.config import all_datasets
 from workflow.planning.errors import SettingsError
 from workflow.planning.presets import load_preset
 
-# TFCO's step is its package's: it has no weight average, no chunks and no bfloat16.
-_TORCH_ONLY = ("average", "chunk_size")
+# TFCO's step is its package's: it has none of these, and no bfloat16.
+_TORCH_ONLY = ("average", "chunk_size", "warm_up", "flip", "shift")
 
 
 class Settings:

@@ -8,25 +8,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from data.prepared import Prepared
 from dtp.files import read_json, write_json
-from dtp.health import diagnose
-from dtp.metrics import partial_auc
-from dtp.recipe import Recipe
-from dtp.records import Arrays
-from dtp.sampling import Rows
-from dtp.training import Learner, train
 from workflow.identity import digest
+from workflow.running import validation
 from workflow.running.machine import Machine
-from workflow.running.outcome import CHECKPOINT, Outcome
-from workflow.running.progress import reporter, say
-from workflow.running.trainee import Settings, set_up
-
-VALIDATION_SHARE = 0.2
-MAX_FPR = 0.01  # the top alone is too noisy to choose by
+from workflow.running.outcome import Outcome
+from workflow.running.progress import say
+from workflow.running.trainee import Settings
 
 Grid = Mapping[str, Sequence[Any]]
 Point = dict[str, Any]
@@ -38,7 +27,9 @@ def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) 
         # Finished trials are kept, so that an interrupted search goes on where it was.
         path = folder / "trials" / f"{digest(point)}.json"
         if not path.exists():
-            result = validate({**settings, **point}, data, machine, path.with_suffix(""))
+            trial = validation.measure({**settings, **point}, data, machine, path.with_suffix(""))
+            kept = {key: trial.facts[key] for key in ("partial_auc", "hardware")}
+            result = {"status": trial.status, **kept}
             write_json(path, {"settings": point, **result})
             say(settings, f"{point}: {result['status']}, partial AUC {result['partial_auc']}")
         return dict(read_json(path))
@@ -75,49 +66,6 @@ def on_edge(best: Trial, trials: list[Trial]) -> list[str]:
         if not isinstance(value, str) and value in (min(values), max(values)):
             edges.append(key)
     return edges
-
-
-def validate(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Trial:
-    """Train on most of the training set, and judge on the rest."""
-    labels = np.asarray(data.array("train", "labels"))
-    held = validation_mask(labels)
-    trainee = set_up(settings, data, machine)
-    progress = train(
-        _OnRows(trainee.learner, np.flatnonzero(~held)),
-        labels[~held],
-        Recipe.from_settings(settings),
-        checkpoint=folder.with_name(f"{folder.name}-{CHECKPOINT}"),
-        report=reporter(settings),
-    )
-    scores = trainee.scores("train")[held]
-    status = "diverged" if progress.diverged else diagnose(scores)
-    merit = partial_auc(labels[held], scores, MAX_FPR) if status == "ok" else None
-    return {"status": status, "partial_auc": merit, "hardware": trainee.hardware()}
-
-
-def validation_mask(labels: NDArray[Any]) -> NDArray[np.bool_]:
-    """The same share of each class, and the same rows for every method."""
-    random, held = np.random.default_rng(0), np.zeros(len(labels), bool)
-    for label in 0, 1:
-        rows = random.permutation(np.flatnonzero(labels == label))
-        held[rows[: max(1, round(VALIDATION_SHARE * len(rows)))]] = True
-    return held
-
-
-class _OnRows:
-    """A learner that is given only some rows of its training set."""
-
-    def __init__(self, learner: Learner, rows: Rows) -> None:
-        self._learner, self._rows = learner, rows
-
-    def run(self, batches: Rows, done: int, total: int) -> float:
-        return self._learner.run(self._rows[batches], done, total)
-
-    def state(self) -> Arrays:
-        return self._learner.state()
-
-    def restore(self, state: Arrays) -> None:
-        self._learner.restore(state)
 
 
 def _merit(trial: Trial) -> float:

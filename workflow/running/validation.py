@@ -1,0 +1,69 @@
+"""A trial: train on most of the training set, and score the rest. The test set stays closed."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from data.prepared import Prepared
+from dtp import metrics
+from dtp.health import diagnose
+from dtp.recipe import Recipe
+from dtp.records import Arrays
+from dtp.sampling import Rows
+from dtp.training import Learner, train
+from workflow.running.machine import Machine
+from workflow.running.outcome import CHECKPOINT, Outcome
+from workflow.running.progress import reporter
+from workflow.running.trainee import Settings, set_up
+
+VALIDATION_SHARE = 0.2
+MAX_FPR = 0.01  # the top alone is too noisy to choose by
+
+
+def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+    labels = np.asarray(data.array("train", "labels"))
+    held = validation_mask(labels)
+    trainee = set_up(settings, data, machine)
+    progress = train(
+        _OnRows(trainee.learner, np.flatnonzero(~held)),
+        labels[~held],
+        Recipe.from_settings(settings),
+        checkpoint=folder / CHECKPOINT,
+        report=reporter(settings),
+    )
+    scores = trainee.scores("train")[held]
+    status = "diverged" if progress.diverged else diagnose(scores)
+    merit = metrics.partial_auc(labels[held], scores, MAX_FPR) if status == "ok" else None
+    facts = {
+        "hardware": trainee.hardware(),
+        "timings": {"train_seconds": progress.seconds},
+        "partial_auc": merit,
+    }
+    return Outcome(facts, status, {"scores": scores, "labels": labels[held]})
+
+
+def validation_mask(labels: NDArray[Any]) -> NDArray[np.bool_]:
+    """The same share of each class, and the same rows for every method."""
+    random, held = np.random.default_rng(0), np.zeros(len(labels), bool)
+    for label in 0, 1:
+        rows = random.permutation(np.flatnonzero(labels == label))
+        held[rows[: max(1, round(VALIDATION_SHARE * len(rows)))]] = True
+    return held
+
+
+class _OnRows:
+    """A learner that is given only some rows of its training set."""
+
+    def __init__(self, learner: Learner, rows: Rows) -> None:
+        self._learner, self._rows = learner, rows
+
+    def run(self, batches: Rows, done: int, total: int) -> float:
+        return self._learner.run(self._rows[batches], done, total)
+
+    def state(self) -> Arrays:
+        return self._learner.state()
+
+    def restore(self, state: Arrays) -> None:
+        self._learner.restore(state)
