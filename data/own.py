@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from data import OWN_OPTIONS
 from data.documents import save_documents
 from data.order import DataError, Description, Order
 from data.prepared import save_split
@@ -28,8 +27,7 @@ Part = tuple[Labelled, Rows]
 
 
 def prepare(order: Order) -> Description:
-    options = {key: value for key, value in order.options.items() if value is not None}
-    where = f"own_datasets: {order.name}"
+    options, where = order.options, f"own_datasets: {order.name}"
     _check(options, where)
     try:
         train, test = _parts(options)
@@ -51,10 +49,7 @@ def prepare(order: Order) -> Description:
 
 
 def _check(options: Mapping[str, Any], where: str) -> None:
-    if unknown := [key for key in options if key not in OWN_OPTIONS]:
-        raise DataError(f"{where}: there is no key {unknown[0]!r}; choose from {list(OWN_OPTIONS)}")
-    if absent := [key for key in ("path", "label") if key not in options]:
-        raise DataError(f"{where}: the key `{absent[0]}` is missing; add it")
+    """The values. Planning has checked the keys."""
     for key, choices in (("decimal", (".", ",")), ("dates", ("day-first", "month-first"))):
         if options.get(key, choices[0]) not in choices:
             raise DataError(f"{where}: `{key}` is {options[key]!r}; choose from {list(choices)}")

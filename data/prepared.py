@@ -10,17 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.order import DataError, Description
-from dtp.files import read_versioned, write_json
+from dtp.files import DATASET_FACTS, read_versioned, write_json
 
 FORMAT = 1
-FACTS = "dataset.json"
 SPLITS = ("train", "test")
 
 
 class Prepared:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.facts = read_versioned(folder / FACTS, FORMAT)
+        self.facts = read_versioned(folder / DATASET_FACTS, FORMAT)
 
     def array(self, split: str, name: str) -> NDArray[Any]:
         # Copy-on-write, because torch wants a writable array; nothing writes to it.
@@ -48,7 +47,7 @@ def seal(folder: Path, name: str, kind: str, description: Description) -> Prepar
                 raise DataError(f"{name} has {rows} {split} inputs but {len(labels)} labels")
         counts[split] = {"rows": len(labels), "positives": int(labels.sum(dtype=np.int64))}
     facts = {"format": FORMAT, "name": name, "kind": kind, **asdict(description), "counts": counts}
-    write_json(folder / FACTS, {**facts, "hash": _hash(folder, description.network)})
+    write_json(folder / DATASET_FACTS, {**facts, "hash": _hash(folder, description.network)})
     return Prepared(folder)
 
 
@@ -56,7 +55,7 @@ def _hash(folder: Path, network: Any) -> str:
     digest = hashlib.sha256(json.dumps(network, sort_keys=True).encode())
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
-        if path.is_file() and name != FACTS and not name.startswith("."):
+        if path.is_file() and name != DATASET_FACTS and not name.startswith("."):
             with path.open("rb") as file:
                 digest.update(name.encode() + hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+#: Written last, so each marks its folder as whole. Here, since planning runs without NumPy.
+RECORD_FACTS, DATASET_FACTS = "run.json", "dataset.json"
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:

@@ -28,15 +28,15 @@ def initial_weights(layers: Sequence[Layer], input_shape: Sequence[int], seed: i
     """Glorot-uniform weights and zero biases, as `<position>.<name>`, with outputs first."""
     random = np.random.default_rng([seed, 0])
     weights: dict[str, NDArray[Any]] = {}
-    shape = tuple(input_shape)
+    found = shapes(layers, input_shape)
     for position, layer in enumerate(layers):
-        width, shape = shape[-1], _output_shape(layer, shape)
+        width, outputs = found[position][-1], found[position + 1][-1]
         if layer["layer"] in ("conv", "dense"):
             window = (layer["kernel"],) * 2 if layer["layer"] == "conv" else ()
-            bound = math.sqrt(6 / ((width + shape[-1]) * math.prod(window)))
+            bound = math.sqrt(6 / ((width + outputs) * math.prod(window)))
             own = {
-                "weight": random.uniform(-bound, bound, (shape[-1], width, *window)),
-                "bias": np.zeros(shape[-1]),
+                "weight": random.uniform(-bound, bound, (outputs, width, *window)),
+                "bias": np.zeros(outputs),
             }
         elif layer["layer"] == "batch_norm":
             own = {name: np.ones(width) for name in ("weight", "running_var")}
@@ -44,7 +44,7 @@ def initial_weights(layers: Sequence[Layer], input_shape: Sequence[int], seed: i
         else:
             continue
         weights |= {f"{position}.{name}": array for name, array in own.items()}
-    if shape != (1,) or layers[-1]["layer"] != "dense":
+    if found[-1] != (1,) or layers[-1]["layer"] != "dense":
         raise ValueError("a network must end with a dense layer of 1 unit, which gives the score")
     return {name: array.astype(np.float32) for name, array in weights.items()}
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save
 
-from dtp.files import atomic, read_versioned, write_json
+from dtp.files import RECORD_FACTS, atomic, read_versioned, write_json
 
 FORMAT = 1
-FACTS, SCORES, WEIGHTS = "run.json", "scores.npz", "weights.safetensors"
+FACTS, SCORES, WEIGHTS = RECORD_FACTS, "scores.npz", "weights.safetensors"
 
 Arrays = dict[str, NDArray[Any]]
 

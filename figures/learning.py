@@ -36,7 +36,7 @@ def make(results: Results, stem: Path) -> None:
         canvas.figure.axes[0].set_title(label(results.dataset_label(entries[0].dataset)))
         legend_below(canvas, canvas.figure.axes[0])
         canvas.notes.append(
-            f"Means over {notes.seed_counts(results, groups)}; a band is ± one standard deviation. "
+            f"{notes.means_and_bands(results, groups)} "
             "The rates are on the test set, and are only drawn: nothing is chosen by them. "
             "Each method has a loss of its own, so compare only the shapes of those curves."
         )

@@ -41,6 +41,12 @@ def seed_counts(results: Results, groups: Sequence[Seeds]) -> str:
     return counted(usual, "seed") + (f" ({', '.join(others)})" if others else "")
 
 
+def means_and_bands(results: Results, groups: Sequence[Seeds]) -> str:
+    if all(len(seeds.healthy) < 2 for seeds in groups):
+        return "Each curve is one run."
+    return f"Means over {seed_counts(results, groups)}; a band is ± one standard deviation."
+
+
 def source(entries: Sequence[Entry]) -> str:
     kinds = {"published" if entry.published else "local" for entry in entries if entry.record}
     return " and ".join(sorted(kinds))

@@ -26,7 +26,7 @@ def make(results: Results, stem: Path) -> None:
             return
         axes = canvas.figure.add_subplot()
         canvas.notes.append(
-            f"Means over {notes.seed_counts(results, groups)}; a band is ± one standard deviation. "
+            f"{notes.means_and_bands(results, groups)} "
             "A marker is the FPR that its method optimises. "
             f"The axis starts at one false positive among {negatives:,} negatives."
         )

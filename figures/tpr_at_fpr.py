@@ -137,7 +137,8 @@ def _cells(rows: list[dict[str, Any]], key: str, mark_best: bool = False) -> lis
     means = [None if row["diverged_or_collapsed"] else row[f"{key}_mean"] for row in rows]
     rivals = [mean for mean in means if mean is not None]
     best = max(rivals) - 1e-12 if mark_best and rivals and len(rows) > 1 else 2
-    texts = [percent(row[f"{key}_mean"], row[f"{key}_std"]) for row in rows]
+    decimals = 2 if key == "auc" else 1  # AUCs crowd just under 100
+    texts = [percent(row[f"{key}_mean"], row[f"{key}_std"], decimals) for row in rows]
     return [Bold(t) if m and m >= best else t for t, m in zip(texts, means, strict=True)]
 
 

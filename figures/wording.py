@@ -6,10 +6,11 @@ from typing import Any
 ABSENT = "–"
 
 
-def percent(share: float | None, spread: float | None = None) -> str:
+def percent(share: float | None, spread: float | None = None, decimals: int = 1) -> str:
     if share is None:
         return ABSENT
-    return f"{100 * share:.1f}" + ("" if spread is None else f" ± {100 * spread:.1f}")
+    parts = [share] if spread is None else [share, spread]
+    return " ± ".join(f"{100 * part:.{decimals}f}" for part in parts)
 
 
 def rate(fpr: float) -> str:

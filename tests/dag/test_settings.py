@@ -26,6 +26,7 @@ RUN = Key("run", "fashion_mnist", "deeptoppush", 1)
         ({"datasets": ","}, "is empty"),
         ({"own_datasets": {"a/b": {"path": "x", "label": "y"}}}, "cannot name a dataset"),
         ({"own_datasets": {"mine": {"path": "x"}}}, "needs a label"),
+        ({"own_datasets": {"mine": {"path": "x", "label": None}}}, "needs a label"),
         ({"own_datasets": {"mine": {"path": "x", "lable": "y"}}}, "Did you mean 'label'"),
         ({"own_datasets": {"mine": {"path": "x", "label": "y"}}}, "check the path of mine"),
         ({"datasets": "ember", "methods": "tfco"}, "only for arrays"),

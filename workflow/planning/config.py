@@ -57,7 +57,10 @@ def _names(key: str, value: Any) -> list[str]:
 def _own_datasets(key: str, value: Any) -> dict[str, dict[str, Any]]:
     if not isinstance(value, Mapping) or not all(isinstance(e, Mapping) for e in value.values()):
         raise SettingsError(f"{key} maps each name to a `path` and a `label`; use --configfile.")
-    own = {str(name): dict(entry) for name, entry in value.items()}
+    own = {
+        str(name): {option: given for option, given in entry.items() if given is not None}
+        for name, entry in value.items()
+    }
     for name, entry in own.items():
         if name in DATASETS or not re.fullmatch(r"\w[\w-]*", name):
             raise SettingsError(

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dtp.files import DATASET_FACTS, RECORD_FACTS
 from envs.environment import built_at, python_path
 from workflow.planning.jobs import Jobs, Key
 from workflow.receipts import RETRIED, read_receipt
@@ -33,7 +34,7 @@ class Freshness:
         receipt = read_receipt(path)
         if receipt.status in ("pending", *RETRIED):
             return False
-        if receipt.record and not (receipt.record / "run.json").exists():
+        if receipt.record and not (receipt.record / RECORD_FACTS).exists():
             return False
         written = path.stat().st_mtime
         # New packages may bring TensorFlow or the GPU. If they don't, the job finds its record.
@@ -49,7 +50,7 @@ class Freshness:
 
     def _data_is_gone(self, key: Key) -> bool:
         prepared = read_receipt(Path(self._jobs[key].receipt)).prepared
-        return prepared is not None and not (prepared / "dataset.json").exists()
+        return prepared is not None and not (prepared / DATASET_FACTS).exists()
 
 
 def _installed_at() -> float:

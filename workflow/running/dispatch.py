@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -22,7 +23,7 @@ from workflow.receipts import Job, Receipt
 from workflow.running.gpus import cards, query_gpus, wants_gpu
 from workflow.running.machine import Machine, cpu_name, describe
 from workflow.running.outcome import Outcome
-from workflow.running.prepare import prepare
+from workflow.running.prepare import is_prepared, prepare
 from workflow.running.progress import say
 from workflow.running.recording import identity, record
 
@@ -85,13 +86,15 @@ def _prepare(job: Job, machine: Machine) -> Receipt:
     given, resources = job.settings, Path(job.place["resources"])
     if code_hash("workflow.running.prepare", given["module"]) != job.code:
         raise StaleCodeError
-    dataset, device = given["dataset"], "cpu"
+    dataset = given["dataset"]
     folder = resources / "prepared" / f"{dataset}-{digest([given, job.code])}"
     downloads = (resources / "downloads" / dataset).absolute()
-    with cards(job, 1):
-        if wants_gpu(job) and has_nvidia_driver():
-            device = str(import_module("workflow.running.torch_device").torch_device(machine))
-        order = Order(dataset, folder, downloads, given["smoke"], given["options"], device)
+    order = Order(dataset, folder, downloads, given["smoke"], given["options"])
+    with ExitStack() as held:
+        if wants_gpu(job) and has_nvidia_driver() and not is_prepared(order):
+            held.enter_context(cards(job, 1))
+            device = import_module("workflow.running.torch_device").torch_device(machine)
+            order = replace(order, device=str(device))
         data = prepare(order, given["module"], given["kind"])
 
     name = identity("dataset", {"dataset": dataset}, data, job.code)

@@ -5,18 +5,22 @@ from importlib import import_module
 from pathlib import Path
 
 from data.order import Order
-from data.prepared import FACTS, Prepared, seal
-from dtp.files import locked
+from data.prepared import Prepared, seal
+from dtp.files import DATASET_FACTS, locked
 from workflow.supplied import changed_since
+
+
+def is_prepared(order: Order) -> bool:
+    sealed = order.folder / DATASET_FACTS
+    return sealed.exists() and not changed_since(order.downloads, sealed)
 
 
 def prepare(order: Order, module: str, kind: str) -> Prepared:
     folder = order.folder
     with locked(Path(f"{folder}.lock")):
-        sealed = folder / FACTS
-        if sealed.exists() and changed_since(order.downloads, sealed):
-            shutil.rmtree(folder)  # the user has replaced a file
-        if sealed.exists():
+        if is_prepared(order):
             return Prepared(folder)
+        if (folder / DATASET_FACTS).exists():
+            shutil.rmtree(folder)  # the user has replaced a file
         folder.mkdir(exist_ok=True)
         return seal(folder, order.name, kind, import_module(module).prepare(order))
