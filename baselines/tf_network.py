@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
+from baselines.tf_fused import apply_block
 from dtp import layers as described
+from dtp.fused.block import POOL, fused_block, suits_threads
 from dtp.layers import Layer
 from dtp.records import Arrays
 from dtp.winograd import TILE, Winograd, winograd
@@ -25,14 +27,23 @@ class TensorFlowNetwork:
         }
         self.parameters = [variable for variable in self.variables.values() if variable.trainable]
         shapes = described.shapes(layers, input_shape)
+        on_cpu = shortcuts and not tf.config.get_visible_devices("GPU")
         self._winograd = {
             i: winograd(shapes[i], layer["kernel"], layer["padding"])
             for i, layer in enumerate(layers)
-            if layer["layer"] == "conv" and shortcuts and not tf.config.get_visible_devices("GPU")
+            if layer["layer"] == "conv" and on_cpu
         }
         self._folds = shortcuts and described.ends_in_two_dense(layers)
         self._pools = described.early_pools(layers) if shortcuts else {}
-        self._order = [i for i in range(len(layers)) if i not in self._pools.values()]
+        self._order = described.own_steps(layers, self._pools)
+        threads = tf.config.threading.get_intra_op_parallelism_threads()
+        self._blocks = {
+            i: fused_block(
+                shapes[i], layer["channels"], layer["kernel"], layer["padding"], "float32"
+            )
+            for i, layer in enumerate(layers)
+            if self._pools.get(i) == POOL and on_cpu and suits_threads(threads)
+        }
 
     def __call__(self, x: tf.Tensor, training: bool) -> tf.Tensor:
         x = tf.cast(x, tf.float32) / 255 if x.dtype == tf.uint8 else x
@@ -58,14 +69,7 @@ class TensorFlowNetwork:
         layer = self._layers[position]
         match layer["layer"]:
             case "conv":
-                weight, bias = self._affine(position)
-                if plan := self._winograd.get(position):
-                    x = _convolve(x, weight, layer["padding"], plan)
-                else:
-                    x = tf.nn.conv2d(x, weight, 1, _padding(layer))
-                if position in self._pools:
-                    x = self._apply(self._pools[position], x, training)
-                return tf.nn.bias_add(x, bias)
+                return self._convolution(position, x)
             case "dense":
                 weight, bias = self._affine(position)
                 return tf.nn.bias_add(x @ weight, bias)
@@ -80,6 +84,18 @@ class TensorFlowNetwork:
             case "sigmoid":
                 return tf.sigmoid(x)
         raise ValueError(f"TFCO has no {layer['layer']} layer; leave TFCO out for this network")
+
+    def _convolution(self, position: int, x: tf.Tensor) -> tf.Tensor:
+        layer, (weight, bias) = self._layers[position], self._affine(position)
+        if block := self._blocks.get(position):
+            return apply_block(block, x, weight, bias, is_first=position == 0)
+        if plan := self._winograd.get(position):
+            x = _convolve(x, weight, layer["padding"], plan)
+        else:
+            x = tf.nn.conv2d(x, weight, 1, _padding(layer))
+        if pool := self._pools.get(position):
+            return tf.nn.relu(tf.nn.bias_add(tf.nn.max_pool2d(x, pool, pool, "VALID"), bias))
+        return tf.nn.bias_add(x, bias)
 
     def _batch_norm(self, position: int, x: tf.Tensor, training: bool) -> tf.Tensor:
         mean, variance = (self.variables[f"{position}.running_{name}"] for name in ("mean", "var"))

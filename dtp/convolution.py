@@ -1,7 +1,8 @@
-"""A convolution, and the pooling after it, with less work.
+"""A convolution, and any ReLU and pooling after it, with less work.
 
-On a CPU it is a few matrix products, on images that lie in memory as (height, width, sample,
-channel): a pixel of the whole batch is then one run, which is quick to gather and to pool.
+On a CPU it is the compiled block of `dtp.fused`. Failing that, it is a few matrix products, on
+images that lie in memory as (height, width, sample, channel): a pixel of the whole batch is then
+one run, which is quick to gather and to pool.
 """
 
 from functools import reduce
@@ -10,6 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import conv2d, max_pool2d, pad
 
+from dtp.fused.block import POOL, Block, fused_block, suits_threads
+from dtp.fused.in_torch import apply_block
 from dtp.layers import Layer
 from dtp.winograd import TILE, Winograd, tile_pixels, winograd
 
@@ -17,36 +20,52 @@ FEW_CHANNELS = 4  # oneDNN is slow with so few, and copying out each patch costs
 
 
 class FastConvolution(nn.Conv2d):
-    def __init__(self, layer: Layer, shape: tuple[int, ...], pool: int) -> None:
+    def __init__(self, layer: Layer, shape: tuple[int, ...], pool: int | None) -> None:
+        """With a `pool`, it is also a ReLU and a max-pooling of that size."""
         kernel, margin = layer["kernel"], layer["padding"]
         super().__init__(shape[2], layer["channels"], kernel, padding=margin)
-        self._margin, self._pool = margin, pool
+        self._shape, self._margin, self._pool = shape, margin, pool
         self._plan = winograd(shape, kernel, margin)
         self._patches = tile_pixels(shape[0] + 2 * margin, shape[1] + 2 * margin, kernel, step=1)
         self.held_kernel: Tensor | None = None
 
     def forward(self, x: Tensor) -> Tensor:
         assert self.bias is not None
+        if not torch.is_autocast_enabled("cpu") and (block := self.compiled_block()):
+            return apply_block(block, x, self.weight, self.bias)
+        y = self._convolve_and_pool(x, self._pool or 1)
+        y = y + self.bias[:, None, None].to(y.dtype)  # the bias last, on fewer values
+        return y.relu() if self._pool else y
+
+    def compiled_block(self) -> Block | None:
+        if (
+            self._pool != POOL
+            or not self.weight.is_cpu
+            or not suits_threads(torch.get_num_threads())
+        ):
+            return None
+        dtype = str(self.weight.dtype).removeprefix("torch.")
+        return fused_block(self._shape, self.out_channels, self.kernel_size[0], self._margin, dtype)
+
+    def transformed_kernel(self) -> Tensor | None:
+        if self._plan is None or not self.weight.is_cpu or self.compiled_block():
+            return None
+        taps = self.weight.permute(2, 3, 1, 0).reshape(-1, self.in_channels * self.out_channels)
+        kernel = torch.from_numpy(self._plan.from_kernel).to(taps.dtype) @ taps
+        return kernel.view(TILE**2, self.in_channels, self.out_channels)
+
+    def _convolve_and_pool(self, x: Tensor, pool: int) -> Tensor:
         suits = self._plan or self.in_channels <= FEW_CHANNELS
         # On a GPU cuDNN chooses for itself, and Winograd's sums would magnify bfloat16's rounding.
         if not suits or not x.is_cpu or torch.is_autocast_enabled("cpu"):
             # With one channel both layouts look alike, and `contiguous` would leave torch to guess.
             x = torch.empty_like(x, memory_format=torch.channels_last).copy_(x)
-            y = conv2d(x, self.weight, padding=self._margin)
-            return max_pool2d(y, self._pool) + self.bias[:, None, None].to(y.dtype)
+            return max_pool2d(conv2d(x, self.weight, padding=self._margin), pool)
         by_pixel = x.permute(2, 3, 0, 1).contiguous()
         if self._margin:
             by_pixel = pad(by_pixel, (0, 0, 0, 0, *(self._margin,) * 4))
         y = self._winograd(by_pixel, self._plan) if self._plan else self._by_patches(by_pixel)
-        pooled = torch.unflatten(_max_pool(y, self._pool), 2, (len(x), -1))
-        return (pooled + self.bias).permute(2, 3, 0, 1)  # the bias last, on fewer values
-
-    def transformed_kernel(self) -> Tensor | None:
-        if self._plan is None or not self.weight.is_cpu:
-            return None
-        taps = self.weight.permute(2, 3, 1, 0).reshape(-1, self.in_channels * self.out_channels)
-        kernel = torch.from_numpy(self._plan.from_kernel).to(taps.dtype) @ taps
-        return kernel.view(TILE**2, self.in_channels, self.out_channels)
+        return torch.unflatten(_max_pool(y, pool), 2, (len(x), -1)).permute(2, 3, 0, 1)
 
     def _by_patches(self, by_pixel: Tensor) -> Tensor:
         height, width, samples, channels = by_pixel.shape

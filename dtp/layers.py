@@ -74,12 +74,18 @@ def _output_shape(layer: Layer, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def early_pools(layers: Sequence[Layer]) -> dict[int, int]:
-    """For each convolution that a ReLU and a pooling follow, the position of that pooling.
+    """For each convolution that a ReLU and a pooling follow, the size of that pooling.
 
     It may come before the bias and the ReLU: the same result, on fewer values.
     """
     kinds = [layer["layer"] for layer in layers]
-    return {i: i + 2 for i in range(len(kinds)) if kinds[i : i + 3] == ["conv", "relu", "max_pool"]}
+    starts = [i for i in range(len(kinds)) if kinds[i : i + 3] == ["conv", "relu", "max_pool"]]
+    return {i: layers[i + 2]["size"] for i in starts}
+
+
+def own_steps(layers: Sequence[Layer], pools: Mapping[int, int]) -> list[int]:
+    """The positions of the layers that these pooled convolutions do not take in."""
+    return [i for i in range(len(layers)) if i - 1 not in pools and i - 2 not in pools]
 
 
 def ends_in_two_dense(layers: Sequence[Layer]) -> bool:

@@ -162,9 +162,15 @@ class TorchLearner:
         if self._distributed:
             score = sharding.sharded(score)
         one_negative_learns = loss.pick_negative(torch.zeros(2)) is not None
-        if self.recipe.shortcuts and one_negative_learns and not (coupled or self._random):
+        exact = one_negative_learns and not (coupled or self._random)
+        if self.recipe.shortcuts and exact and not self._graph_is_free():
             score = scoring.lazy(score, self.recipe.batch_size // 2, loss.pick_negative)
         return score
+
+    def _graph_is_free(self) -> bool:
+        """Whether samples that get no gradient cost the same with a graph as without."""
+        usual = self.recipe.precision != "bf16" and not self.recipe.chunk_size
+        return usual and bool(getattr(self.model, "skips_idle_samples", bool)())
 
     def _set_rate(self, rate: float) -> None:
         group = self.optimizer.param_groups[0]

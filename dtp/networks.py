@@ -27,7 +27,7 @@ class Network(nn.Module):
         shapes = described.shapes(layers, input_shape)
         pools = described.early_pools(layers) if shortcuts else {}
         self.layers = nn.ModuleList(
-            FastConvolution(layer, shapes[i], layers[pools[i]]["size"] if i in pools else 1)
+            FastConvolution(layer, shapes[i], pools.get(i))
             if shortcuts and layer["layer"] == "conv"
             else _module(layer, shapes[i])
             for i, layer in enumerate(layers)
@@ -39,7 +39,7 @@ class Network(nn.Module):
         if shortcuts:
             self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._folds = shortcuts and described.ends_in_two_dense(layers)
-        order = [i for i in range(len(layers)) if i not in pools.values()]
+        order = described.own_steps(layers, pools)
         self._sequence = [self.layers[i] for i in order[: -2 if self._folds else -1]]
         self._held_head: tuple[Tensor, Tensor] | None = None
 
@@ -54,10 +54,15 @@ class Network(nn.Module):
             weight, bias = self._held_head or self._head()
             return linear(x.to(weight.dtype), weight, bias)[:, 0]
 
+    def skips_idle_samples(self) -> bool:
+        """Whether going backward costs next to nothing for a sample without a gradient."""
+        convolutions = self._convolutions()
+        return bool(convolutions) and all(layer.compiled_block() for layer in convolutions)
+
     @contextmanager
     def weights_held(self) -> Iterator[None]:
         """Within one step, compute what depends on the weights alone only once."""
-        convolutions = [layer for layer in self._sequence if isinstance(layer, FastConvolution)]
+        convolutions = self._convolutions()
         self._held_head = self._head()
         for layer in convolutions:
             layer.held_kernel = layer.transformed_kernel()
@@ -67,6 +72,9 @@ class Network(nn.Module):
             self._held_head = None
             for layer in convolutions:
                 layer.held_kernel = None
+
+    def _convolutions(self) -> list[FastConvolution]:
+        return [layer for layer in self._sequence if isinstance(layer, FastConvolution)]
 
     def _head(self) -> tuple[Tensor, Tensor]:
         hidden, last = self.layers[-2 if self._folds else -1], self.layers[-1]

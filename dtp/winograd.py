@@ -35,9 +35,15 @@ def winograd(shape: tuple[int, ...], kernel: int, padding: int) -> Winograd | No
     if min(height, width) < TILE or (height - TILE) % step or (width - TILE) % step:
         return None
     pixels = tile_pixels(height, width, TILE, step)
-    sides = np.linalg.inv(_powers(TILE)).T, _powers(kernel), _powers(step).T
-    matrices = (np.kron(side, side) for side in sides)
+    matrices = (np.kron(side, side) for side in one_axis(kernel))
     return Winograd(step, pixels.shape[2:], pixels.flatten(), *matrices)
+
+
+def one_axis(kernel: int) -> tuple[NDArray[np.float64], ...]:
+    """`from_inputs`, `from_kernel` and `to_outputs` for one row or column of a tile."""
+    from_inputs = np.linalg.inv(_powers(TILE)).T
+    from_inputs[np.abs(from_inputs) < 1e-12] = 0  # what the inversion's rounding left
+    return from_inputs, _powers(kernel), _powers(TILE + 1 - kernel).T
 
 
 def tile_pixels(height: int, width: int, size: int, step: int) -> NDArray[np.int64]:

@@ -7,6 +7,7 @@ comment, a docstring or an unrelated module changes nothing, and any other edit 
 import ast
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -93,7 +94,13 @@ def _parsed(module: str) -> tuple[str, list[str]]:
     if is_package:  # it may load its modules lazily
         names += [f"{module}.{sibling.stem}" for sibling in path.parent.glob("[!_]*.py")]
     lazy = [dtp._HOMES.get(name.removeprefix("dtp."), "") for name in names]
-    return digest(_plain(tree)), names + list(filter(None, lazy))
+    return digest([_plain(tree), *_c_beside(path)]), names + list(filter(None, lazy))
+
+
+def _c_beside(path: Path) -> list[list[str]]:
+    """The words of the C files in a module's folder, without their comments."""
+    texts = (file.read_text(encoding="utf-8") for file in sorted(path.parent.glob("*.[ch]")))
+    return [re.sub(r"/\*.*?\*/", " ", text, flags=re.DOTALL).split() for text in texts]
 
 
 def _imported(tree: ast.Module, package: str) -> Iterator[str]:

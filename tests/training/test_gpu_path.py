@@ -63,7 +63,7 @@ def test_the_step_reads_nothing_back(network, loss):
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM])
-def test_a_replayed_step_equals_the_eager_one(network, loss):
+def test_a_replayed_step_equals_the_eager_one(network, loss, uncompiled):
     eager, replayed = learner_for(network, loss), learner_for(network, loss)
 
     with_replay(replayed, traced).run(batches(), 0, 25)

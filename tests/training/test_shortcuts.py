@@ -41,7 +41,10 @@ def assert_same(weights, expected):
 
 
 @pytest.mark.parametrize("dataset", [fashion_mnist, cifar100])
-def test_deeptoppush_equals_an_independent_loop_on_the_papers_networks(dataset):
+@pytest.mark.parametrize("compiled", [True, False])
+def test_deeptoppush_equals_an_independent_loop_on_the_papers_networks(dataset, compiled, request):
+    if not compiled:
+        request.getfixturevalue("uncompiled")
     images = np.random.default_rng(0).integers(0, 256, (40, *dataset.INPUT_SHAPE), dtype=np.uint8)
     ours = learner_for(dataset.NETWORK, images, dtp.DeepTopPush(), lr=1e-5, batch_size=4)
     plain = PlainDeepTopPush(dataset.NETWORK, images, ours.recipe)
@@ -120,7 +123,7 @@ def test_under_bf16_scores_keep_float32s_resolution():
         ((8, 8, 3), 3, 1, False),
     ],
 )
-def test_the_fast_convolution_scores_as_the_plain_one(shape, kernel, padding, tiled):
+def test_the_fast_convolution_scores_as_the_plain_one(shape, kernel, padding, tiled, uncompiled):
     layers = [*toys.block(5, kernel, padding), {"layer": "flatten"}, toys.dense(1)]
     fast, plain = (Network(layers, shape, 1, shortcuts).double() for shortcuts in (True, False))
     assert (fast.layers[0].transformed_kernel() is not None) == tiled

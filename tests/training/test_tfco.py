@@ -26,12 +26,14 @@ def tfco(network, inputs, **changes):
 
 
 @pytest.mark.parametrize("dataset", [fashion_mnist, cifar100, merck_3a4])
-@pytest.mark.parametrize("shortcuts", [True, False])
-def test_both_frameworks_networks_give_the_same_scores(dataset, shortcuts):
+@pytest.mark.parametrize("shortcuts", [True, "uncompiled", False])
+def test_both_frameworks_networks_give_the_same_scores(dataset, shortcuts, request):
+    if shortcuts == "uncompiled":
+        request.getfixturevalue("uncompiled")
     random, shape = np.random.default_rng(0), dataset.INPUT_SHAPE
     inputs = random.integers(0, 256, (4, *shape)).astype(np.uint8 if len(shape) == 3 else "f")
     expected = Network(dataset.NETWORK, shape, 3).eval()(array_fetch(inputs)(torch.arange(4)))
-    scores = tfco(dataset.NETWORK, inputs, seed=3, shortcuts=shortcuts).scores(inputs)
+    scores = tfco(dataset.NETWORK, inputs, seed=3, shortcuts=bool(shortcuts)).scores(inputs)
     assert expected.std() > 1e-3
     np.testing.assert_allclose(scores, expected.detach(), atol=1e-5)
 

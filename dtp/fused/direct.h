@@ -1,0 +1,32 @@
+/* Part of forward.c: the direct convolution. The four rows of a product are a pool's patches. */
+
+enum { PACKED_TAPS = TAPS, SCRATCH = 0 };
+
+INLINE void pack(int first, int width, Vector *panels, const REAL *weight) {
+    for (int tap = 0; tap < TAPS; tap++)
+        for (int v = 0; v < width; v++)
+            panels[first * TAPS + tap * width + v] = weights_at(weight, first + v, tap);
+}
+
+INLINE void convolve_panel(int first, int width, const Vector *panels, const REAL *framed,
+                           Pooled out, long sample) {
+    for (int pool = 0; pool < POOLS; pool++) {
+        Vector sums[4][PANEL] = {0};
+        for (int y = 0; y < KERNEL; y++) {
+            const REAL *line = framed + patch_start(pool, 0) + y * LINE;
+            const REAL *rows[4] = {line, line + INPUTS, line + LINE, line + LINE + INPUTS};
+            multiply(sums, rows, panels + first * TAPS + y * PATCH_LINE * width, width, PATCH_LINE);
+        }
+        UNROLLED (int v = 0; v < width; v++)
+            finish(out, sample * POOLS + pool, first + v,
+                   (Vector[]){sums[0][v], sums[1][v], sums[2][v], sums[3][v]});
+    }
+}
+
+static void convolve(long samples, const REAL *images, const Vector *panels, REAL *framed,
+                     REAL *scratch, Pooled out) {
+    for (long sample = 0; sample < samples; sample++) {
+        frame(framed, images + sample * IMAGE);
+        FOR_EACH_PANEL(convolve_panel, panels, framed, out, sample);
+    }
+}

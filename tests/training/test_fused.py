@@ -1,0 +1,71 @@
+"""The compiled convolution block against torch's own layers, and what happens without it."""
+
+import shutil
+
+import numpy as np
+import pytest
+import torch
+import toys
+from torch.nn.functional import conv2d, max_pool2d
+
+from dtp.fused import compiler
+from dtp.fused.block import fused_block
+from dtp.fused.in_torch import apply_block
+from dtp.networks import Network
+
+pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+
+# Image, outputs, kernel and margin. No count of channels or tiles is a whole number of vectors.
+DIRECT = (9, 12, 3), 29, 3, 1
+WINOGRAD_3 = (12, 4, 17), 5, 3, 1
+WINOGRAD_5 = (6, 10, 19), 33, 5, 0
+
+
+def operands(shape, outputs, kernel, samples=7):
+    random, (height, width, inputs) = np.random.default_rng(0), shape
+    shapes = (samples, inputs, height, width), (outputs, inputs, kernel, kernel), (outputs,)
+    return [torch.tensor(random.normal(size=each), requires_grad=True) for each in shapes]
+
+
+@pytest.mark.parametrize("sizes", [DIRECT, WINOGRAD_3, WINOGRAD_5])
+@pytest.mark.parametrize("samples", [1, 7])
+def test_values_and_gradients_are_torchs(sizes, samples):
+    given = operands(*sizes[:3], samples)
+    ours = apply_block(fused_block(*sizes, "float64"), *given)
+    theirs = max_pool2d(conv2d(*given, padding=sizes[3]).relu(), 2)
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-11)
+
+    arriving = torch.tensor(np.random.default_rng(1).normal(size=theirs.shape))
+    arriving[2:4] = 0  # samples that are skipped
+    found, expected = (torch.autograd.grad(y, given, arriving) for y in (ours, theirs))
+    torch.testing.assert_close(found, expected, rtol=0, atol=1e-11)
+
+
+@pytest.mark.parametrize("sizes", [DIRECT, WINOGRAD_5])
+def test_a_diverged_weight_shows_in_its_channel(sizes):
+    images, weight, bias = (each.detach() for each in operands(*sizes[:3]))
+    weight[2, 1, 1, 1] = torch.nan
+    broken = apply_block(fused_block(*sizes, "float64"), images, weight, bias).isnan()
+    assert broken[:, 2].all() and broken.sum() == broken[:, 2].numel()
+
+
+def test_images_of_another_size_are_refused():
+    images, weight, bias = operands(*DIRECT[:3])
+    with pytest.raises(ValueError, match=r"built for shape \(7, 9, 12, 3\), but got \(7, 8, 12, 3"):
+        apply_block(fused_block(*DIRECT, "float64"), images[:, :, :8], weight, bias)
+
+
+@pytest.mark.parametrize("command", ["no-such-compiler", "false"])
+def test_without_a_compiler_it_warns_and_gives_the_same_scores(command, monkeypatch):
+    images = torch.from_numpy(toys.samples(toys.CONV)[0] / 255).float()
+    network = Network(toys.CONV, images.shape[1:], 1)
+    assert network.skips_idle_samples()
+    expected = network(images)
+
+    monkeypatch.setenv("CC", command)
+    monkeypatch.setattr("dtp.convolution.fused_block", fused_block.__wrapped__)
+    compiler._warn.cache_clear()
+    with pytest.warns(RuntimeWarning, match=f"{command}.*install GCC or Clang") as said:
+        assert not network.skips_idle_samples()
+        torch.testing.assert_close(network(images), expected)
+    assert len(said) == 1
