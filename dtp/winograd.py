@@ -35,7 +35,7 @@ def winograd(shape: tuple[int, ...], kernel: int, padding: int) -> Winograd | No
     if min(height, width) < TILE or (height - TILE) % step or (width - TILE) % step:
         return None
     pixels = tile_pixels(height, width, TILE, step)
-    matrices = (np.kron(side, side) for side in one_axis(kernel))
+    matrices = (np.kron(side, side).astype(np.float64) for side in one_axis(kernel))
     return Winograd(step, pixels.shape[2:], pixels.flatten(), *matrices)
 
 

@@ -32,7 +32,8 @@ INLINE void add_patches(REAL *target, int target_line, const REAL *source, int s
         Vector sums[REGISTERS] = {0};
         for (const Term *term = terms; term < terms + count; term++)
             UNROLLED (int v = 0; v < width; v++)
-                sums[v] += term->factor * load(source + term->start + place(first + v, source_line));
+                sums[v] +=
+                    term->factor * load(source + term->start + place(first + v, source_line));
         UNROLLED (int v = 0; v < width; v++) {
             REAL *at = target + place(first + v, target_line);
             store(at, load(at) + sums[v]);
@@ -100,7 +101,8 @@ int backward(long samples, const REAL *images, const REAL *weight, const REAL *v
         memcpy(weights + line * PADDED_LINE, weight + line * PATCH_LINE, PATCH_LINE * sizeof(REAL));
     memset(to_bias, 0, OUTPUTS * sizeof(REAL));
     for (long sample = 0, first = 0; sample < samples; sample++, first += POOLS * OUTPUTS) {
-        int matters = trace_back(gradient, starts, from_values + first, values + first, corners + first);
+        int matters =
+            trace_back(gradient, starts, from_values + first, values + first, corners + first);
         if (matters) {
             frame(framed, images + sample * IMAGE);
             add_to_weights(to_weights, to_bias, framed, gradient, starts, terms);
@@ -113,7 +115,8 @@ int backward(long samples, const REAL *images, const REAL *weight, const REAL *v
                    WIDTH * INPUTS * sizeof(REAL));
     }
     for (int line = 0; line < OUTPUTS * KERNEL; line++)
-        memcpy(to_weight + line * PATCH_LINE, to_weights + line * PADDED_LINE, PATCH_LINE * sizeof(REAL));
+        memcpy(to_weight + line * PATCH_LINE, to_weights + line * PADDED_LINE,
+               PATCH_LINE * sizeof(REAL));
 
 clean_up:
     free(weights), free(to_weights), free(framed), free(to_framed);

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-_SOURCES = [Path(__file__).with_name(name) for name in ("forward.c", "backward.c")]
+_SOURCES = [str(Path(__file__).with_name(name)) for name in ("forward.c", "backward.c")]
 _THIS_CPU = "-mcpu=native" if platform.machine() in ("arm64", "aarch64") else "-march=native"
 _FLAGS = ("-O3", _THIS_CPU, "-ffp-contract=fast", "-fno-strict-aliasing", "-shared", "-fPIC")
 
@@ -22,10 +22,10 @@ def compiled(definitions: Mapping[str, object]) -> ctypes.CDLL | None:
     macros = [f"-D{name}={value}" for name, value in definitions.items()]
     try:
         with TemporaryDirectory(prefix="dtp-", ignore_cleanup_errors=True) as folder:
-            library = Path(folder, "block.so")
+            library = str(Path(folder, "block.so"))
             command = [*shlex.split(compiler), *_FLAGS, *macros, *_SOURCES, "-o", library]
             subprocess.run(command, capture_output=True, text=True, check=True)
-            return ctypes.CDLL(str(library))
+            return ctypes.CDLL(library)
     except subprocess.CalledProcessError as error:
         _warn(f"{compiler} failed: {error.stderr.strip()[:200]}")
     except (OSError, ValueError) as error:

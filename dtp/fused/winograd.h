@@ -26,7 +26,8 @@ INLINE void transform(Vector *result, int stride, const REAL *matrix, int rows, 
         UNROLLED (int y = 0; y < rows; y++) {
             Vector sum = -(Vector){0};
             UNROLLED (int i = 0; i < columns; i++)
-                if (matrix[y * columns + i]) sum += matrix[y * columns + i] * square[i * columns + x];
+                if (matrix[y * columns + i])
+                    sum += matrix[y * columns + i] * square[i * columns + x];
             half[y][x] = sum;
         }
     for (int y = 0; y < rows; y++)
@@ -84,12 +85,14 @@ INLINE void convolve_panel(int first, int width, const Vector *panels, const Vec
             const REAL *rows[4];
             UNROLLED (int row = 0; row < 4; row++)
                 rows[row] = (REAL *)(points + point * POINT_STRIDE + (tile + row) * INPUT_VECTORS);
-            multiply(sums, rows, panels + first * PACKED_TAPS + point * INPUTS * width, width, INPUTS);
+            multiply(sums, rows, panels + first * PACKED_TAPS + point * INPUTS * width, width,
+                     INPUTS);
             UNROLLED (int row = 0; row < 4; row++)
                 UNROLLED (int v = 0; v < width; v++) products[tile + row][v][point] = sums[row][v];
         }
     for (int tile = 0; tile < count; tile++)
-        for (int v = 0; v < width; v++) finish_tile(out, start + tile, first + v, products[tile][v]);
+        for (int v = 0; v < width; v++)
+            finish_tile(out, start + tile, first + v, products[tile][v]);
 }
 
 static void convolve(long samples, const REAL *images, const Vector *panels, REAL *framed,
@@ -101,7 +104,8 @@ static void convolve(long samples, const REAL *images, const Vector *panels, REA
         for (int i = 0; i < (count + 3) / 4 * 4; i++) {
             long tile = start + MIN(i, count - 1);
             if (tile % TILES == 0) frame(framed, images + tile / TILES * IMAGE);
-            transform_tile(points + i * INPUT_VECTORS, framed + patch_start(first_pool(tile % TILES), 0));
+            transform_tile(points + i * INPUT_VECTORS,
+                           framed + patch_start(first_pool(tile % TILES), 0));
         }
         FOR_EACH_PANEL(convolve_panel, panels, points, out, start, count);
     }

@@ -69,6 +69,8 @@ def shared(tmp_path_factory):
         ("dtp/training.py", '"""The training loop', '# A comment.\n"""Another docstring', "none"),
         ("dtp/training.py", "import math", "import math, os", "all"),
         ("dtp/networks.py", "import torch", "import os, torch", "torch on arrays"),
+        ("dtp/fused/block.h", "What both passes share", "Another comment", "none"),
+        ("dtp/fused/block.h", "GCC unroll 16", "GCC unroll 8", "arrays"),
         ("dtp/hmil/model.py", "import torch", "import os, torch", "ember"),
         ("dtp/delayed.py", "import copy", "import copy, os", "deeptoppush"),
         ("baselines/ap_perf_program.py", "import highspy", "import highspy, os", "ap_perf"),
@@ -92,6 +94,7 @@ def test_an_edit_retrains_exactly_the_runs_that_use_it(shared, path, old, new, r
     expected = {
         "all": set(before),
         "none": set(),
+        "arrays": {run for run in before if "ember" not in run.split()},
         "torch on arrays": {run for run in before if not {"tfco", "ember"} & set(run.split())},
     }.get(retrained, {run for run in before if retrained in run.split()})
     assert {run for run in before if after[run] != before[run]} == expected

@@ -1,8 +1,13 @@
+import json
 import math
 
 import numpy as np
+import pytest
 import toys
 
+from dtp.metrics import partial_auc
+from dtp.records import read_facts, read_scores
+from workflow import train
 from workflow.planning.jobs import Jobs
 from workflow.running import search, validation
 from workflow.running.machine import Machine
@@ -50,3 +55,23 @@ def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(
     assert len(facts["trials"]) == 3
     held = validation.validation_mask(np.asarray(data.array("train", "labels")))
     assert held.sum() == 40 and set(np.concatenate(seen)) == set(np.flatnonzero(~held))
+
+
+def test_a_trial_from_the_command_line_scores_the_validation_rows(tmp_path, monkeypatch, capsys):
+    data = toys.prepared(tmp_path / "toy", toys.PLAIN)
+    for path in data.folder.glob("test_*"):
+        path.unlink()
+
+    def try_out(**settings):
+        arguments = [json.dumps(settings), str(data.folder), str(tmp_path / "trial"), "--validate"]
+        monkeypatch.setattr("sys.argv", ["train", *arguments, "--device", "cpu"])
+        train.main()
+
+    try_out(method="deeptoppush", epochs=3, lr=1e-2)
+    labels, stored = np.asarray(data.array("train", "labels")), read_scores(tmp_path / "trial")
+    assert np.array_equal(stored["labels"], labels[validation.validation_mask(labels)])
+    merit = partial_auc(**stored, max_fpr=0.01)
+    assert read_facts(tmp_path / "trial")["partial_auc"] == merit
+    assert f"up to 1%: {merit:.4f}" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match="needs a method that trains a network"):
+        try_out(method="random_forest")
