@@ -67,10 +67,10 @@ def speed(sizes: list[int]) -> None:
         print(f"| `{command}` | {' | '.join(cells)} |")
 
 
-def datasets() -> Iterator[tuple[str, NDArray[Any], NDArray[np.bool_]]]:
+def datasets(draw: int = 1) -> Iterator[tuple[str, NDArray[Any], NDArray[np.bool_]]]:
     from sklearn import datasets as bundled
 
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(draw)
     x, y = bundled.load_breast_cancer(return_X_y=True)
     yield "Breast cancer", x, y == 0
     x, y = bundled.load_digits(return_X_y=True)
@@ -78,14 +78,16 @@ def datasets() -> Iterator[tuple[str, NDArray[Any], NDArray[np.bool_]]]:
     x = random.normal(size=(3000, 30))
     odds = 1.2 * x[:, :6].sum(1) + random.logistic(size=len(x))
     yield "Linear, noisy", x * 10 ** random.uniform(-2, 3, 30), odds > 3.5
-    x, y = bundled.make_classification(12_000, 30, n_informative=10, weights=[0.9], random_state=1)
+    x, y = bundled.make_classification(
+        12_000, 30, n_informative=10, weights=[0.9], random_state=draw
+    )
     yield "Clusters", x, y == 1
     x = random.lognormal(sigma=1.5, size=(12_000, 20))
     rules = ((x[:, 0] > 4) & (x[:, 1] < 0.6)) | ((x[:, 2] > 2) & (x[:, 2] < 5) & (x[:, 3] > 2))
     yield "Sharp rules", x, 6 * rules + 0.75 * np.log(x[:, 4]) + random.logistic(size=len(x)) > 5
     x, y = bundled.load_diabetes(return_X_y=True)
     yield "Diabetes, top quarter", x, y > np.quantile(y, 0.75)
-    x, y = bundled.make_friedman1(12_000, 20, noise=1.0, random_state=1)
+    x, y = bundled.make_friedman1(12_000, 20, noise=1.0, random_state=draw)
     yield "Friedman 1, top tenth", x, y > np.quantile(y, 0.9)
 
 
