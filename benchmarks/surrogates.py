@@ -1,6 +1,6 @@
 """Which surrogate suits `dtp fit` on tables: python -m benchmarks.surrogates
 
-Each method is judged on the classifier's own validation rows, by the partial AUC that it chooses by.
+Each method is judged on the classifier's validation rows, by the partial AUC that it chooses by.
 """
 
 import warnings
