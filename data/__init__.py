@@ -18,13 +18,13 @@ DATASETS = {
     "3a4_sample": Dataset("3A4 sample", "data.merck_3a4_sample", 4_652, 1),
     "3a4": Dataset("3A4", "data.merck_3a4", 37_241, 1, in_paper=True),
     "sandbox_reports": Dataset("Sandbox reports", "data.sandbox_reports", 2_297, 35, "documents"),
-    "fashion_mnist": Dataset("FashionMNIST", "data.fashion_mnist", 60_000, 9, in_paper=True),
+    "fashion_mnist": Dataset("FashionMNIST", "data.fashion_mnist", 60_000, 6, in_paper=True),
     "imagenet": Dataset(
         "ImageNet", "data.imagenet", 1_281_167, 0.5, options=("backbone",), in_paper=True
     ),
-    "cifar100": Dataset("CIFAR-100", "data.cifar100", 50_000, 55, in_paper=True),
+    "cifar100": Dataset("CIFAR-100", "data.cifar100", 50_000, 40, in_paper=True),
     "ember": Dataset("EMBER", "data.ember", 600_000, 15, "documents"),
-    "svhn": Dataset("SVHN", "data.svhn", 604_388, 55, in_paper=True),
+    "svhn": Dataset("SVHN", "data.svhn", 604_388, 40, in_paper=True),
 }
 
 #: What a user's entry under `own_datasets` may hold.

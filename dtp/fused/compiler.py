@@ -36,7 +36,7 @@ def compiled(definitions: Mapping[str, object]) -> ctypes.CDLL | None:
 @cache
 def _warn(cause: str) -> None:
     warnings.warn(
-        f"convolutions are not compiled, so training takes two to three times as long ({cause}); "
+        f"convolutions are not compiled, so training takes about twice as long ({cause}); "
         "install GCC or Clang, or name one in CC",
         RuntimeWarning,
         stacklevel=2,

@@ -42,7 +42,7 @@ METHODS = {
         "baselines.ap_perf",
         {"tau": 0.01, "ap_solver": "exact"},
         only=("arrays",),
-        cost=1.3,
+        cost=1.2,
         as_in_paper={"ap_solver": "package"},
     ),
     "patmat_np_1e-3": Method(
