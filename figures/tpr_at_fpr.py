@@ -72,7 +72,9 @@ def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str,
 def _against_paper(seeds: Seeds, level: Level, best: float) -> dict[str, Any]:
     key = level_column(level)
     values = seeds.tprs(level)
-    low, high = mean_interval(values, 0.95) if len(values) > 1 else (None, None)
+    low = high = None
+    if len(values) > 1:
+        low, high = (min(max(end, 0.0), 1.0) for end in mean_interval(values, 0.95))
     beats = low is not None and low > best and not seeds.broken
     return {f"{key}_low": low, f"{key}_high": high, f"{key}_beats_paper": beats}
 

@@ -135,6 +135,11 @@ def test_beating_the_paper_takes_an_interval_above_its_best_mean(lab):
     assert "beat" not in text(lab.make("tpr_at_fpr", preset="quick"))
 
 
+def test_an_interval_over_few_seeds_stays_a_share(lab):
+    add(lab, "deeptoppush", (10, 60), (50, 90))
+    assert "not shown to beat it (0.0 to 100.0)" in text(lab.make("tpr_at_fpr", preset="improved"))
+
+
 def test_imagenet_sets_the_pretrained_classifier_and_the_control_beside_deeptoppush(lab):
     add(lab, "baseline", (60, 90), dataset="imagenet")
     add(lab, "deeptoppush", (71, 90), dataset="imagenet")

@@ -40,4 +40,6 @@ def _paper() -> Settings:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()  # as `--config` takes it
     return f"{value:g}" if isinstance(value, float) else str(value)
