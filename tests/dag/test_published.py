@@ -4,7 +4,9 @@ import re
 import shutil
 
 import numpy as np
+import pytest
 from checkouts import Checkout, runs_in
+from scipy import stats
 
 from dtp import metrics
 from dtp.records import read_facts, read_scores
@@ -25,26 +27,45 @@ def test_every_record_opens_and_names_its_commit():
     assert not [*PUBLISHED.rglob("molecules.*"), *PUBLISHED.rglob("*.safetensors")]
 
 
-def test_the_readmes_table_is_the_records():
-    def cell(values):
-        spread = f" ± {100 * np.std(values, ddof=1):.1f}" if len(values) > 1 else ""
-        return f"{100 * np.mean(values):.1f}{spread}"
+def readme_row(preset, method):
+    """The method's label, and its seeds and two rates on FashionMNIST, as the README has them."""
+    runs = [
+        read_scores(PUBLISHED / preset / entry["record"])
+        for key, entry in read_manifest(preset).items()
+        if key[:3] == ("run", "fashion_mnist", method)
+    ]
+    tops = [metrics.tpr_at_top(**run) for run in runs]
+    lows = [metrics.tpr_at_fpr(**run, fpr=0.01) for run in runs]
+    return METHODS[method].label, len(runs), 100 * np.array(tops), 100 * np.array(lows)
 
-    def papers(level, method):
+
+def spread(values):
+    return f"{values.mean():.1f} ± {values.std(ddof=1):.1f}"
+
+
+def assert_in_readme(*cells):
+    readme = (ROOT / "README.md").read_text().replace("**", "")
+    assert f"| {' | '.join(map(str, cells))} |" in readme
+
+
+@pytest.mark.parametrize("method", TPR["fashion_mnist", "top"])
+def test_the_readmes_reproduction_is_the_records(method):
+    def papers(level):
         theirs = TPR["fashion_mnist", level][method]
         return f"{100 * theirs.mean:.2f}" + (f" ± {100 * theirs.std:.2f}" if theirs.std else "")
 
-    readme = (ROOT / "README.md").read_text().replace("**", "")
-    for method in TPR["fashion_mnist", "top"]:
-        runs = [
-            read_scores(PUBLISHED / "quick" / entry["record"])
-            for key, entry in read_manifest("quick").items()
-            if key[:3] == ("run", "fashion_mnist", method)
-        ]
-        top = cell([metrics.tpr_at_top(**run) for run in runs])
-        low = cell([metrics.tpr_at_fpr(**run, fpr=0.01) for run in runs])
-        cells = METHODS[method].label, top, papers("top", method), low, papers(0.01, method)
-        assert f"| {' | '.join(cells)} |" in readme
+    label, seeds, top, low = readme_row("quick", method)
+    assert_in_readme(label, seeds, spread(top), papers("top"), spread(low), papers(0.01))
+
+
+@pytest.mark.parametrize("method", ["baseline", "deeptoppush", "patmat_np"])
+def test_the_readmes_improvement_is_the_records(method):
+    def interval(values):
+        low, high = stats.ttest_1samp(values, 0).confidence_interval(0.95)
+        return f"{values.mean():.1f} ({low:.1f} to {high:.1f})"
+
+    label, seeds, top, low = readme_row("improved", method)
+    assert_in_readme(label, seeds, interval(top), interval(low))
 
 
 def test_the_published_outputs_are_remade_without_data_or_training(tmp_path):
