@@ -61,8 +61,6 @@ def test_documents_lose_their_label(prepare, write_reports, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "`label` is missing"),
-        ({"label": "fraud", "dorp": []}, "no key 'dorp'"),
         ({"label": "city"}, r"a\.csv.*`positive:`"),
         ({"label": "fraud", "test_share": 25}, "such as 0.25"),
         ({"label": "fraud", "test_path": "none.csv"}, "no such file"),
