@@ -52,6 +52,8 @@ def sentence(text: str) -> str:
 
 
 def setting_value(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()  # as `--config` takes it
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

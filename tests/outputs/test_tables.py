@@ -124,6 +124,12 @@ def test_settings_that_differ_between_methods_are_shown(lab):
     assert f"protocol: {shared}." in text(stem)
 
 
+def test_a_switch_is_shown_as_config_takes_it(lab):
+    add(lab, "baseline", (10, 50), settings={"flip": False})
+    add(lab, "deeptoppush", (40, 80), settings={"flip": True})
+    assert [row["settings"] for row in rows(lab.make("tpr_at_fpr"))] == ["flip false", "flip true"]
+
+
 def test_beating_the_paper_takes_an_interval_above_its_best_mean(lab):
     add(lab, "baseline", (20, 70), (21, 71), (22, 72))  # above only the paper's own BaseLine
     add(lab, "deeptoppush", (38, 74), (40, 78), (42, 82))  # at 1%, only the mean is above

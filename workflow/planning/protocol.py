@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from data import DATASETS
+from figures.wording import setting_value
 from workflow.methods import METHODS
 from workflow.planning.settings import Settings
 
@@ -25,7 +26,7 @@ def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> lis
     # The paper gives no recipe for its malware data, so ours is all that there is to differ from.
     source = "paper" if DATASETS[dataset].in_paper else "preset paper"
     found = [
-        f"{key} {_shown(settings[key])} ({source}: {_shown(value)})"
+        f"{key} {setting_value(settings[key])} ({source}: {setting_value(value)})"
         for key, value in reference.items()
         if key not in _SAME_RESULT and settings.get(key, value) != value
     ]
@@ -37,9 +38,3 @@ def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> lis
 @cache
 def _paper() -> Settings:
     return Settings("paper", {})
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()  # as `--config` takes it
-    return f"{value:g}" if isinstance(value, float) else str(value)
