@@ -66,10 +66,7 @@ def try_out(settings: dict[str, Any], data: Prepared, machine: Machine, folder: 
     code = measuring_code("trial", settings["method"], data.facts["kind"])
     name = identity("trial", settings, data, code)
     record(folder, name, lambda: validation.measure(settings, data, machine, folder))
-    facts = read_facts(folder)
-    if facts["status"] != "ok":
-        return str(facts["status"])
-    return f"validation partial AUC up to {validation.MAX_FPR:.0%}: {facts['partial_auc']:.4f}"
+    return validation.verdict(read_facts(folder))
 
 
 def _settings(text: str, data: Prepared) -> dict[str, Any]:

@@ -57,6 +57,21 @@ def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(
     assert held.sum() == 40 and set(np.concatenate(seen)) == set(np.flatnonzero(~held))
 
 
+def test_a_larger_budget_trains_only_the_new_trials(tmp_path, monkeypatch):
+    data, measure, trained = toys.prepared(tmp_path / "toy", toys.PLAIN), validation.measure, []
+    monkeypatch.setattr(validation, "measure", lambda *args: trained.append(args) or measure(*args))
+
+    def trials_of(budget, **changed):
+        settings = toys.settings_of("deeptoppush", grid=GRID, trials=budget, epochs=1, **changed)
+        folder = tmp_path / "records" / str(budget)
+        return search.measure(settings, data, Machine("cpu"), folder).facts["trials"]
+
+    assert trials_of(2) == trials_of(3)[:2]
+    assert len(trained) == 3
+    trials_of(1, penalty=0.5)
+    assert len(trained) == 4
+
+
 def test_a_trial_from_the_command_line_scores_the_validation_rows(tmp_path, monkeypatch, capsys):
     data = toys.prepared(tmp_path / "toy", toys.PLAIN)
     for path in data.folder.glob("test_*"):

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from data.prepared import Prepared
-from dtp.files import read_json, write_json
-from workflow.identity import digest
+from dtp.records import read_facts
+from workflow.identity import digest, measuring_code
 from workflow.running import validation
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
 from workflow.running.progress import say
+from workflow.running.recording import identity, record
 from workflow.running.trainee import Settings
 
 Grid = Mapping[str, Sequence[Any]]
@@ -23,23 +24,25 @@ Trial = dict[str, Any]
 
 
 def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
-    def attempt(point: Point) -> Trial:
-        # Finished trials are kept, so that an interrupted search goes on where it was.
-        path = folder / "trials" / f"{digest(point)}.json"
-        if not path.exists():
-            trial = validation.measure({**settings, **point}, data, machine, path.with_suffix(""))
-            kept = {key: trial.facts[key] for key in ("partial_auc", "hardware")}
-            result = {"status": trial.status, **kept}
-            write_json(path, {"settings": point, **result})
-            say(settings, f"{point}: {result['status']}, partial AUC {result['partial_auc']}")
-        return dict(read_json(path))
-
     grid = settings["grid"]
+    fixed = {key: value for key, value in settings.items() if key not in ("grid", "trials")}
+    code = measuring_code("trial", settings["method"], data.facts["kind"])
+    hardware = []
+
+    def attempt(point: Point) -> Trial:
+        # Each trial is a record of its own, so a longer or wider search trains only the new ones.
+        name = identity("trial", fixed | point, data, code)
+        place = folder.with_name(digest(name))
+        record(place, name, lambda: validation.measure(fixed | point, data, machine, place))
+        facts = read_facts(place)
+        hardware.append(facts["hardware"])
+        say(settings, f"{point}: {validation.verdict(facts)}")
+        return {"settings": point, "status": facts["status"], "partial_auc": facts["partial_auc"]}
+
     trials = walk(grid, {key: settings[key] for key in grid}, settings["trials"], attempt)
     best = max(trials, key=_merit)
-    hardware = [trial.pop("hardware") for trial in trials][-1]
     facts = {"trials": trials, "winner": best["settings"], "on_edge": on_edge(best, trials)}
-    return Outcome({"hardware": hardware, **facts}, best["status"])
+    return Outcome({"hardware": hardware[-1], **facts}, best["status"])
 
 
 def walk(grid: Grid, start: Point, budget: int, attempt: Callable[[Point], Trial]) -> list[Trial]:

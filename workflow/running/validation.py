@@ -1,5 +1,6 @@
 """A trial: train on most of the training set, and score the rest. The test set stays closed."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,13 @@ def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) 
         "partial_auc": merit,
     }
     return Outcome(facts, status, {"scores": scores, "labels": labels[held]})
+
+
+def verdict(facts: Mapping[str, Any]) -> str:
+    """How a recorded trial did, in words."""
+    if facts["status"] != "ok":
+        return str(facts["status"])
+    return f"validation partial AUC up to {MAX_FPR:.0%}: {facts['partial_auc']:.4f}"
 
 
 def validation_mask(labels: NDArray[Any]) -> NDArray[np.bool_]:
