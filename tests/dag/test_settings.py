@@ -72,6 +72,24 @@ def test_the_paper_preset_is_the_papers_protocol():
     assert quick == ["epochs 20 (paper: 200)", "lr 0.001 (paper: 0.0001)"]
 
 
+@pytest.mark.parametrize(
+    ("method", "config", "expected"),
+    [
+        ("tfco", {"dual_scale": 1.0}, "dual_scale 1 (preset paper: 100)"),
+        ("ap_perf", {"ap_solver": "package"}, "ap_solver package (preset paper: exact)"),
+        ("baseline", {"flip": True}, "flip true (paper: false)"),
+    ],
+)
+def test_only_the_papers_values_are_called_the_papers(method, config, expected):
+    settings = Jobs("paper", config)[RUN._replace(method=method)].settings
+    assert differences("run", settings) == [expected]
+
+
+def test_where_a_search_starts_is_no_difference_from_the_paper():
+    settings = Jobs("tuned", {})[RUN._replace(kind="search")].settings
+    assert differences("search", settings) == ["epochs 20 (paper: 200)"]
+
+
 def test_a_run_is_named_by_its_settings_alone():
     elsewhere = {"epochs": 20, "lr": 1e-3, "device": "cpu", "results": "x", "dual_scale": 1.0}
     names = [

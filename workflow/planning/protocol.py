@@ -11,6 +11,8 @@ from workflow.planning.settings import Settings
 
 # These change the work, but not the update.
 _SAME_RESULT = ("seed", "shortcuts", "chunk_size")
+# The preset `paper` has our own choice of these, which must not pass for the paper's.
+_OURS = ("dual_scale", "ap_solver")
 _PAPERS_GPU = "P100"
 
 
@@ -23,16 +25,20 @@ def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> lis
     if kind == "tracking":
         reference |= {"epochs": paper.general["probe_epochs"], "lr": paper.general["probe_lr"]}
         reference["dataset"] = paper.general["probe_dataset"]
-    # The paper gives no recipe for its malware data, so ours is all that there is to differ from.
-    source = "paper" if DATASETS[dataset].in_paper else "preset paper"
+    ignored = {*_SAME_RESULT, *settings.get("grid", ())}  # a search only starts from those values
     found = [
-        f"{key} {setting_value(settings[key])} ({source}: {setting_value(value)})"
+        f"{key} {setting_value(settings[key])} ({_source(dataset, key)}: {setting_value(value)})"
         for key, value in reference.items()
-        if key not in _SAME_RESULT and settings.get(key, value) != value
+        if key not in ignored and settings.get(key, value) != value
     ]
     if "timing" in kind and device and _PAPERS_GPU not in device:
         found.append(f"device {device} (paper: NVIDIA {_PAPERS_GPU})")
     return found
+
+
+def _source(dataset: str, key: str) -> str:
+    # The paper gives no recipe for its malware data, so ours is all that there is to differ from.
+    return "paper" if DATASETS[dataset].in_paper and key not in _OURS else "preset paper"
 
 
 @cache
