@@ -69,6 +69,19 @@ def shared_differences(entries: Sequence[Entry]) -> list[str]:
     return [d for d in differences(trained) if all(d in entry.differences for entry in trained)]
 
 
+def attributed_differences(results: Results, entries: Sequence[Entry]) -> list[str]:
+    """`differences`, with the method's name on each that other methods do not share."""
+    common, own = [], []
+    for kind, dataset in dict.fromkeys((entry.kind, entry.dataset) for entry in entries):
+        shared = shared_differences(results.of(kind, dataset))
+        group = [entry for entry in entries if (entry.kind, entry.dataset) == (kind, dataset)]
+        common += [d for d in differences(group) if d in shared]
+        for method in results.methods_in(group):
+            found = differences([entry for entry in group if entry.method == method])
+            own += [f"{results.method_label(method)}'s {d}" for d in found if d not in shared]
+    return list(dict.fromkeys(common + own))
+
+
 def protocol(results: Results, dataset: str, entries: Sequence[Entry]) -> list[str]:
     """Whether these are the paper's data, and the departures from its protocol that all share."""
     if not any(entry.record for entry in entries):

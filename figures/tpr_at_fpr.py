@@ -97,7 +97,7 @@ def _own_settings(seeds: Seeds, varying: list[str], shared: list[str]) -> str:
     own = [d for d in notes.differences(trained) if d not in shared]
     named, values = {difference.split()[0] for difference in own}, trained[0].facts["settings"]
     rest = {key: values[key] for key in varying if key in values and key not in named}
-    return "; ".join(filter(None, [wording.settings(rest), *own]))
+    return "; ".join(filter(None, [*own, wording.settings(rest)]))
 
 
 def _section(

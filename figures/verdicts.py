@@ -58,7 +58,7 @@ def departures(results: Results, claim: Claim) -> list[str]:
     """All that keeps a verdict from being `reproduced` or `contradicted`."""
     if claim.ours is None:
         return []
-    found = [*notes.differences(claim.entries), *claim.departures]
+    found = [*notes.attributed_differences(results, claim.entries), *claim.departures]
     if claim.seeds < ENOUGH_SEEDS:
         found.append(f"only {counted(claim.seeds, 'seed')}")
     return found or ([] if results.preset == "paper" else [f"preset {results.preset}"])

@@ -43,6 +43,13 @@ def test_the_verdict_follows_the_evidence_and_the_protocol(
     assert named in next(line for line in text(stem).splitlines() if AT_1 in line)
 
 
+def test_a_setting_that_methods_do_not_share_is_named_with_its_method(lab):
+    lab.seeds("baseline", 2.5, 2, differences=("epochs 20", "lr 0.03"))
+    lab.seeds("deeptoppush", 3.5, 2, differences=("epochs 20", "lr 0.003"))
+    named = "epochs 20; BaseLine's lr 0.03; DeepTopPush's lr 0.003; only 2 seeds"
+    assert claim(lab.make("claims", preset="tuned"))["differences"] == named
+
+
 @pytest.mark.parametrize(
     ("record", "results"),
     [({}, {"smoke": True}), ({"caveat": "stand-in data"}, {}), ({"dataset": "3a4_sample"}, {})],
