@@ -10,6 +10,7 @@ from scipy import stats
 
 from dtp import metrics
 from dtp.records import read_facts, read_scores
+from figures import wording
 from figures.paper import TPR
 from workflow.identity import ROOT
 from workflow.methods import METHODS
@@ -56,6 +57,24 @@ def test_the_readmes_reproduction_is_the_records(method):
 
     label, seeds, top, low = readme_row("quick", method)
     assert_in_readme(label, seeds, spread(top), papers("top"), spread(low), papers(0.01))
+
+
+@pytest.mark.parametrize("method", TPR["fashion_mnist", "top"])
+def test_the_readmes_fair_comparison_is_the_records(method):
+    manifest = read_manifest("tuned")
+    search = read_facts(
+        PUBLISHED / "tuned" / manifest["search", "fashion_mnist", method, 1]["record"]
+    )
+    assert len(search["trials"]) == 10 and search["on_edge"] == []
+    label, seeds, top, low = readme_row("tuned", method)
+    assert_in_readme(label, wording.settings(search["winner"]), seeds, spread(top), spread(low))
+
+
+def test_the_readmes_lead_over_a_tuned_baseline_is_the_records():
+    ours, base = (readme_row("tuned", method)[2:] for method in ("deeptoppush", "baseline"))
+    top, low = ((one - other).mean() for one, other in zip(ours, base, strict=True))
+    said = f"leads BaseLine by {top:.1f} points at the top and {low:.1f} at 1%"
+    assert said in (ROOT / "README.md").read_text()
 
 
 @pytest.mark.parametrize("method", ["baseline", "deeptoppush", "patmat_np"])
