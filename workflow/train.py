@@ -63,10 +63,7 @@ def try_out(settings: dict[str, Any], data: Prepared, machine: Machine, folder: 
     if METHODS[settings["method"]].framework == "none" or "WORLD_SIZE" in os.environ:
         raise ValueError("--validate needs a method that trains a network, in one process")
     keep_freed_memory()
-    code = measuring_code("trial", settings["method"], data.facts["kind"])
-    name = identity("trial", settings, data, code)
-    record(folder, name, lambda: validation.measure(settings, data, machine, folder))
-    return validation.verdict(read_facts(folder))
+    return validation.verdict(validation.recorded(settings, data, machine, folder))
 
 
 def _settings(text: str, data: Prepared) -> dict[str, Any]:

@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from data.prepared import Prepared
-from dtp.records import read_facts
-from workflow.identity import digest, measuring_code
+from workflow.identity import digest
 from workflow.running import validation
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
 from workflow.running.progress import say
-from workflow.running.recording import identity, record
 from workflow.running.trainee import Settings
 
 Grid = Mapping[str, Sequence[Any]]
@@ -26,15 +24,12 @@ Trial = dict[str, Any]
 def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     grid = settings["grid"]
     fixed = {key: value for key, value in settings.items() if key not in ("grid", "trials")}
-    code = measuring_code("trial", settings["method"], data.facts["kind"])
     hardware = []
 
     def attempt(point: Point) -> Trial:
         # Each trial is a record of its own, so a longer or wider search trains only the new ones.
-        name = identity("trial", fixed | point, data, code)
-        place = folder.with_name(digest(name))
-        record(place, name, lambda: validation.measure(fixed | point, data, machine, place))
-        facts = read_facts(place)
+        place = folder.with_name(digest(validation.record_name(fixed | point, data)))
+        facts = validation.recorded(fixed | point, data, machine, place)
         hardware.append(facts["hardware"])
         say(settings, f"{point}: {validation.verdict(facts)}")
         return {"settings": point, "status": facts["status"], "partial_auc": facts["partial_auc"]}

@@ -11,12 +11,14 @@ from data.prepared import Prepared
 from dtp import metrics
 from dtp.health import diagnose
 from dtp.recipe import Recipe
-from dtp.records import Arrays
+from dtp.records import Arrays, read_facts
 from dtp.sampling import Rows
 from dtp.training import Learner, train
+from workflow.identity import measuring_code
 from workflow.running.machine import Machine
 from workflow.running.outcome import CHECKPOINT, Outcome
 from workflow.running.progress import reporter
+from workflow.running.recording import identity, record
 from workflow.running.trainee import Settings, set_up
 
 VALIDATION_SHARE = 0.2
@@ -43,6 +45,17 @@ def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) 
         "partial_auc": merit,
     }
     return Outcome(facts, status, {"scores": scores, "labels": labels[held]})
+
+
+def record_name(settings: Settings, data: Prepared) -> dict[str, Any]:
+    code = measuring_code("trial", settings["method"], data.facts["kind"])
+    return identity("trial", settings, data, code)
+
+
+def recorded(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> dict[str, Any]:
+    """The facts of this trial's record, which is made unless the folder holds it."""
+    record(folder, record_name(settings, data), lambda: measure(settings, data, machine, folder))
+    return read_facts(folder)
 
 
 def verdict(facts: Mapping[str, Any]) -> str:
