@@ -69,16 +69,23 @@ def shared_differences(entries: Sequence[Entry]) -> list[str]:
     return [d for d in differences(trained) if all(d in entry.differences for entry in trained)]
 
 
+def own_differences(entries: Sequence[Entry], among: Sequence[Entry]) -> list[str]:
+    """The departures of `entries` that not all the methods of `among` have."""
+    shared = shared_differences(among)
+    return [d for d in differences(entries) if d not in shared]
+
+
 def attributed_differences(results: Results, entries: Sequence[Entry]) -> list[str]:
     """`differences`, with the method's name on each that other methods do not share."""
     common, own = [], []
     for kind, dataset in dict.fromkeys((entry.kind, entry.dataset) for entry in entries):
-        shared = shared_differences(results.of(kind, dataset))
+        peers = results.of(kind, dataset)
+        shared = shared_differences(peers)
         group = [entry for entry in entries if (entry.kind, entry.dataset) == (kind, dataset)]
         common += [d for d in differences(group) if d in shared]
         for method in results.methods_in(group):
-            found = differences([entry for entry in group if entry.method == method])
-            own += [f"{results.method_label(method)}'s {d}" for d in found if d not in shared]
+            found = own_differences([entry for entry in group if entry.method == method], peers)
+            own += [f"{results.method_label(method)}'s {d}" for d in found]
     return list(dict.fromkeys(common + own))
 
 
@@ -96,10 +103,10 @@ def protocol(results: Results, dataset: str, entries: Sequence[Entry]) -> list[s
 
 def full_protocol(results: Results, dataset: str, entries: Sequence[Entry]) -> list[str]:
     """`protocol`, and then each method's own departures."""
-    said, shared = protocol(results, dataset, entries), shared_differences(entries)
+    said = protocol(results, dataset, entries)
     for method in results.methods_in(entries):
         runs = [entry for entry in entries if entry.method == method]
-        if own := [d for d in differences(runs) if d not in shared]:
+        if own := own_differences(runs, entries):
             said.append(sentence(f"{results.method_label(method)}: {listed(own, '; ')}"))
     return said
 

@@ -63,7 +63,7 @@ def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str,
             "diverged_or_collapsed": len(seeds.broken),
             **notes.outcome(seeds.entries),
             "source": notes.source(seeds.entries),
-            "settings": _own_settings(seeds, varying, notes.shared_differences(entries)),
+            "settings": _own_settings(seeds, varying, entries),
             "differences": "; ".join(notes.differences(seeds.entries)),
         }
     return rows
@@ -89,12 +89,12 @@ def _varying_settings(entries: Sequence[Entry]) -> list[str]:
     return [key for key, seen in values.items() if len(seen) > 1 and key not in _NOT_SETTINGS]
 
 
-def _own_settings(seeds: Seeds, varying: list[str], shared: list[str]) -> str:
+def _own_settings(seeds: Seeds, varying: list[str], among: Sequence[Entry]) -> str:
     """What sets a method's training apart from the others'."""
     trained = [entry for entry in seeds.entries if entry.facts.get("timings")]
     if not trained:
         return ""
-    own = [d for d in notes.differences(trained) if d not in shared]
+    own = notes.own_differences(trained, among)
     named, values = {difference.split()[0] for difference in own}, trained[0].facts["settings"]
     rest = {key: values[key] for key in varying if key in values and key not in named}
     return "; ".join(filter(None, [*own, wording.settings(rest)]))
