@@ -16,7 +16,7 @@ class Output:
     publishable: bool = True
 
 
-_MEASURED = ("dataset", "run", "timing", "batch_timing", "tracking", "bias")
+_MEASURED = ("dataset", "run", "timing", "batch_timing", "tracking", "bias", "search")
 
 OUTPUTS = {
     "runs": Output("figures.runs", "tables", ("run",)),
@@ -40,5 +40,5 @@ OUTPUTS = {
     "threshold_tracking": Output("figures.threshold_tracking", "figures", ("tracking",)),
     "bias_by_batch": Output("figures.bias_by_batch", "figures", ("bias",)),
     "timing_by_batch": Output("figures.timing_by_batch", "figures", ("batch_timing",)),
-    "report": Output("figures.report", "", (*_MEASURED, "search")),
+    "report": Output("figures.report", "", _MEASURED),
 }

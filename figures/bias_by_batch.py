@@ -35,6 +35,8 @@ def make(results: Results, stem: Path) -> None:
                 axes.set_yscale("log")
                 plain_ticks(axes.yaxis)
             else:
+                axes.update_datalim([(sizes[0], 0)])  # so that the margin is of the whole height
+                axes.autoscale_view()
                 axes.set_ylim(bottom=0)
         for axes in panels[1]:
             axes.set_xlabel("Minibatch size")

@@ -1,7 +1,7 @@
 """Each checkable statement of the paper, with our evidence and a verdict. See docs/claims.md."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ def make(results: Results, stem: Path) -> None:
         for heading, group in sorted(grouped.items(), key=lambda item: _distance(item[1]))
     ]
     used = list({id(entry): entry for claim in claims for entry in claim.entries}.values())
-    remarks = [*method(comparisons), *notes.problems(results, used)]
+    remarks = [*method(comparisons), *one_rate(results, rows), *notes.problems(results, used)]
     write_table(results, stem, "The paper's claims", sections, remarks)
 
 
@@ -52,6 +52,20 @@ def method(comparisons: int) -> list[str]:
     ]
 
 
+def one_rate(results: Results, rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The warning that verdicts on accuracy need, where no method's rate was searched for."""
+    judged = any(
+        row["topic"] == "Accuracy" and row["verdict"] not in verdicts.UNJUDGED for row in rows
+    )
+    if not judged or results.of("search"):
+        return []
+    return [
+        "The methods share one learning rate here, as in the paper, and that rate can decide "
+        "their ranking. Read the verdicts on accuracy beside those of the preset tuned, which "
+        "searches for each method's own."
+    ]
+
+
 def _row(results: Results, claim: Claim, comparisons: int) -> dict[str, Any]:
     level = verdicts.corrected_level(comparisons)
     unjudged = verdicts.why_no_verdict(results, claim)
@@ -61,7 +75,9 @@ def _row(results: Results, claim: Claim, comparisons: int) -> dict[str, Any]:
     remarks = [claim.remark, unjudged or claim.too_little]
     if claim.ours is None:
         absent = listed(entry.status for entry in claim.entries if entry.status != "ok")
-        remarks = [claim.remark or absent or "not in this selection"]
+        published = any(entry.published for entry in results.entries)
+        unplanned = "not published, or not selected" if published else "not in this selection"
+        remarks = [claim.remark or absent or unplanned]
     return {
         "topic": claim.topic,
         "dataset": claim.dataset,

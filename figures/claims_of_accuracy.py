@@ -61,6 +61,20 @@ def claims(results: Results) -> Iterator[Claim]:
         planned = set(results.methods_in(results.of("run", dataset)))
         both = [pair for pair in pairs if {pair[0], pair[1]} <= planned]
         yield from _comparisons(results, topic, dataset, both)
+    for dataset in results.datasets_in(results.of("run")):
+        yield from _comparisons(results, "Added methods", dataset, _added_pairs(results, dataset))
+
+
+def _added_pairs(results: Results, dataset: str) -> list[tuple[str, str, Level]]:
+    """A user's own methods against DeepTopPush and BaseLine. They get intervals, and no verdict."""
+    methods = results.methods_in(results.of("run", dataset))
+    return [
+        (one, other, level)
+        for one in filter(paper.is_added, methods)
+        for level in scores.PAPER_LEVELS
+        for other in ("deeptoppush", "baseline")
+        if other in methods
+    ]
 
 
 def _comparisons(

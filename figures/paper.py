@@ -91,6 +91,11 @@ def why_not_comparable(results: Results, dataset: str, entries: Iterable[Entry])
     return "" if known and known.in_paper else OTHER_DATA
 
 
+def is_added(method: str) -> bool:
+    """Whether it is a user's own method, of which the paper knows nothing."""
+    return method not in (*_METHODS, "patmat_np_1e-3", "pretrained", "random_forest")
+
+
 def method_label(results: Results, method: str) -> str:
     """A claim may name a method or a dataset that these results lack."""
     return results.methods[method].label if method in results.methods else _LABELS[method]

@@ -11,14 +11,14 @@ from figures import claims, notes, paper, replication, wording
 from figures.csv_file import beside, read_csv
 from figures.exhibits import command, exhibits
 from figures.results import Results
-from figures.verdicts import VERDICTS
+from figures.verdicts import MEANINGS, UNJUDGED
 
 ClaimRow = dict[str, str]  # as read from claims.csv
 
 
 def make(results: Results, stem: Path) -> None:
     rows = read_csv(results.outputs["claims"]) if "claims" in results.outputs else []
-    judged = [row for row in rows if row["verdict"] not in ("no verdict", "not run")]
+    judged = [row for row in rows if row["verdict"] not in UNJUDGED]
     tally = Counter(row["verdict"] for row in rows)
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -31,7 +31,8 @@ def make(results: Results, stem: Path) -> None:
         preset=results.preset,
         banner=notes.banner(results),
         source=notes.source(results.entries),
-        tally={verdict: tally[verdict] for verdict in VERDICTS if tally[verdict]},
+        tally=[(tally[name], name, meaning) for name, meaning in MEANINGS.items() if tally[name]],
+        one_rate=claims.one_rate(results, rows),
         against=[
             f"{row['claim']} ({paper.dataset_label(results, row['dataset'])})"
             for row in judged
@@ -63,18 +64,25 @@ def _topics(results: Results, rows: list[ClaimRow]) -> list[dict[str, Any]]:
         grid: dict[str, dict[str, Any]] = defaultdict(dict)
         for row in own:
             grid[row["claim"]][row["dataset"]] = _cell(row, uneven)
-        departures = [part for row in own for part in row["differences"].split("; ") if part]
-        differences = wording.listed(departures, "; ")
-        topics.append(
-            {"name": topic, "datasets": datasets, "grid": grid, "differences": differences}
-        )
+        topics.append({"name": topic, "datasets": datasets, "grid": grid, **_differences(own)})
     return topics
+
+
+def _differences(rows: list[ClaimRow]) -> dict[str, str]:
+    """The departures from the paper's protocol that all these rows have, and those of some."""
+    by_row = [row["differences"].split("; ") for row in rows]
+    found = [part for parts in by_row for part in parts if part]
+    shared = [part for part in found if all(part in parts for parts in by_row)]
+    return {
+        "everywhere": wording.listed(shared, "; "),
+        "somewhere": wording.listed((part for part in found if part not in shared), "; "),
+    }
 
 
 def _cell(row: ClaimRow, with_seeds: bool) -> dict[str, str]:
     shown = {
         key: wording.quantity(float(row[key]), row["unit"]) if row[key] else ""
-        for key in ("ours", "low", "high", "paper")
+        for key in ("ours", "corrected_low", "corrected_high", "paper")
     }
     seeds = wording.counted(int(row["seeds"]), "seed") if with_seeds else ""
     return {"verdict": row["verdict"], "seeds": seeds, **shown}

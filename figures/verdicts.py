@@ -11,10 +11,17 @@ from figures.wording import counted
 
 LEVEL = 0.95
 ENOUGH_SEEDS = 5
-VERDICTS = (
-    *("reproduced", "contradicted", "agrees", "disagrees"),
-    *("inconclusive", "no verdict", "not run"),
-)
+MEANINGS = {
+    "reproduced": "The claim holds, with the paper's data and protocol and at least five seeds.",
+    "contradicted": "The claim fails, with the paper's data and protocol and at least five seeds.",
+    "agrees": "The claim holds, but the protocol differs from the paper's.",
+    "disagrees": "The claim fails, but the protocol differs from the paper's.",
+    "inconclusive": "The evidence allows both: that the claim holds, and that it fails.",
+    "no verdict": "The data are not the paper's, or it makes no such claim.",
+    "not run": "A run that it needs is absent.",
+}
+VERDICTS = tuple(MEANINGS)
+UNJUDGED = ("no verdict", "not run")
 ABOVE_ZERO, BELOW_ZERO = (0.0, math.inf), (-math.inf, 0.0)
 
 

@@ -31,11 +31,15 @@ def ratio(value: float | None) -> str:
 
 def quantity(value: float | None, unit: str) -> str:
     """A claim's value: a "ratio", a "share", or a difference in "degrees" or "points"."""
-    if value is None or unit == "ratio":
+    if value is None:
+        return ABSENT
+    value = float(f"{value:.12g}")  # as its CSV has it, so that a tie rounds alike from there
+    if unit == "ratio":
         return ratio(value)
     if unit == "share":
         return f"{value:.1%}"
-    return (f"{value:+.1f}°" if unit == "degrees" else f"{100 * value:+.1f}").replace("-", "−")
+    signed = f"{value:+.1f}" if unit == "degrees" else f"{100 * value:+.1f}"
+    return (signed.replace("-", "−") if float(signed) else "0.0") + "°" * (unit == "degrees")
 
 
 def counted(count: int, noun: str) -> str:

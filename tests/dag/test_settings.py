@@ -1,5 +1,6 @@
 import pytest
 
+from workflow.methods import METHODS, Method
 from workflow.planning.config import check_config
 from workflow.planning.errors import SettingsError
 from workflow.planning.estimate import estimate
@@ -83,6 +84,12 @@ def test_the_paper_preset_is_the_papers_protocol():
 def test_only_the_papers_values_are_called_the_papers(method, config, expected):
     settings = Jobs("paper", config)[RUN._replace(method=method)].settings
     assert differences("run", settings) == [expected]
+
+
+def test_an_added_methods_own_setting_is_not_called_the_papers(monkeypatch):
+    monkeypatch.setitem(METHODS, "mine", Method("Mine", "baselines.baseline", {"margin": 1.0}))
+    settings = Jobs("paper", {})[RUN._replace(method="mine")].settings | {"margin": 2, "epochs": 1}
+    assert set(differences("run", settings)) == {"margin 2 (default: 1)", "epochs 1 (paper: 200)"}
 
 
 def test_where_a_search_starts_is_no_difference_from_the_paper():

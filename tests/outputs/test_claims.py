@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from outputs.invented import HARDWARE, QUICK, rows, text
+from outputs.invented import HARDWARE, METHODS, QUICK, rows, text
 
+from figures import wording
+from figures.results import MethodInfo
 from figures.verdicts import VERDICTS
 
 AT_1 = "DeepTopPush beats BaseLine at an FPR of 1%"
@@ -177,3 +179,39 @@ def test_only_seeds_that_both_methods_have_are_paired(lab):
     lab.entries[-1] = replace(lab.entries[-1], record=None, status="pending")
     found = claim(lab.make("claims", partial=True))
     assert (found["seeds"], found["verdict"], found["state"]) == ("4", "agrees", "partial")
+
+
+def test_an_added_method_gets_paired_intervals_and_leaves_the_verdicts_alone(lab):
+    duel(lab, 1)
+    before = claim(lab.make("claims"))
+    lab.seeds("mine", 4.5)
+    stem = lab.make("claims", methods=METHODS | {"mine": MethodInfo("Mine", 9)})
+    added = [row for row in rows(stem) if row["topic"] == "Added methods"]
+    assert [(row["verdict"], row["paper"]) for row in added] == [("no verdict", "")] * 4
+    found = claim(stem, "Mine beats DeepTopPush at an FPR of 1%")
+    assert 0 < float(found["low"]) < float(found["ours"]) < float(found["high"])
+    assert claim(stem) == before
+
+
+def test_verdicts_at_one_learning_rate_point_to_the_fair_comparison(lab):
+    warning = "share one learning rate"
+    lab.timing("baseline", 0.01, 0.01)
+    assert warning not in text(lab.make("claims"))
+    duel(lab, 1)
+    outputs = {"claims": lab.make("claims")}
+    assert warning in text(outputs["claims"])
+    assert warning in text(lab.make("report", outputs=outputs), "html")
+    lab.add("search", "baseline")
+    assert warning not in text(lab.make("claims"))
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "shown"),
+    [(-0.0002, "points", "0.0"), (0.04, "degrees", "0.0°"), (-0.011, "points", "−1.1")],
+)
+def test_zero_has_no_sign(value, unit, shown):
+    assert wording.quantity(value, unit) == shown
+
+
+def test_a_tie_is_rounded_alike_before_and_after_the_csv():
+    assert len({wording.quantity(0.0515 + noise, "points") for noise in (-1e-16, 0, 1e-16)}) == 1

@@ -2,7 +2,9 @@ import re
 
 import numpy as np
 import pytest
-from outputs.invented import QUICK, text
+from outputs.invented import QUICK, rows, text
+
+from figures import wording
 
 
 def add(lab, *caught, **more):
@@ -55,3 +57,16 @@ def test_verdicts_come_first_and_lead_with_what_goes_against_the_paper(lab):
     ]
     places = [page.index(part) for part in order]
     assert places == sorted(places)
+
+
+def test_a_cell_shows_its_verdicts_interval_and_a_difference_is_not_laid_on_every_cell(lab):
+    for method, shift, seeds in ("baseline", 2.5, 5), ("deeptoppush", 3.5, 5), ("tfco", 3, 2):
+        lab.seeds(method, shift, seeds, differences=QUICK)
+    outputs = {"claims": lab.make("claims")}
+    page = text(lab.make("report", outputs=outputs), "html")
+    first = rows(outputs["claims"])[0]
+    low, high = (
+        wording.quantity(float(first[f"corrected_{e}"]), "points") for e in ("low", "high")
+    )
+    assert f"<span>({low} to {high})</span>" in page
+    assert f"In every cell: {'; '.join(QUICK)}." in page and "names: only 2 seeds." in page

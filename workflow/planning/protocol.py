@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from data import DATASETS
+from figures.paper import is_added
 from figures.wording import setting_value
 from workflow.methods import METHODS
 from workflow.planning.settings import Settings
@@ -27,7 +28,8 @@ def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> lis
         reference["dataset"] = paper.general["probe_dataset"]
     ignored = {*_SAME_RESULT, *settings.get("grid", ())}  # a search only starts from those values
     found = [
-        f"{key} {setting_value(settings[key])} ({_source(dataset, key)}: {setting_value(value)})"
+        f"{key} {setting_value(settings[key])} "
+        f"({_source(dataset, method, key)}: {setting_value(value)})"
         for key, value in reference.items()
         if key not in ignored and settings.get(key, value) != value
     ]
@@ -36,7 +38,9 @@ def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> lis
     return found
 
 
-def _source(dataset: str, key: str) -> str:
+def _source(dataset: str, method: str, key: str) -> str:
+    if is_added(method) and key in METHODS[method].settings:
+        return "default"
     # The paper gives no recipe for its malware data, so ours is all that there is to differ from.
     return "paper" if DATASETS[dataset].in_paper and key not in _OURS else "preset paper"
 
