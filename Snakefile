@@ -32,6 +32,8 @@ rule all:
         dag.everything,
     default_target: True
     localrule: True
+    message:
+        "Every table and figure, and the report"
 
 
 include: "workflow/rules/jobs.smk"

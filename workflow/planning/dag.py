@@ -152,7 +152,9 @@ class Dag:
 
     def finish(self) -> None:
         jobs = [plan.jobs[key] for plan in self._plans.values() for key in plan.asked]
-        self._last_words, failed = advice(jobs)
+        problems, failed = advice(jobs)
+        places = [plan.where_to_look() for plan in self._plans.values()]
+        self._last_words = "\n".join(filter(None, [*places, problems]))
         if failed:
             sys.exit(1)
 

@@ -71,6 +71,10 @@ class Plan:
             self._inputs[name] = [str(self._hand_over(name, order, bool(due), acting)), *waits]
         return self._inputs[name]
 
+    def where_to_look(self) -> str:
+        """For a command that made the report. Any other has named its own paths."""
+        return f"Open {self.files('report')[0]}" if "report" in self._inputs else ""
+
     def _hand_over(self, name: str, order: dict[str, Any], has_work: bool, acting: bool) -> Path:
         """Write the order, newer than the output exactly if that has to be made again.
 
