@@ -44,9 +44,16 @@ def spread(values):
     return f"{values.mean():.1f} ± {values.std(ddof=1):.1f}"
 
 
+def readme():
+    return " ".join((ROOT / "README.md").read_text().replace("**", "").split())
+
+
 def assert_in_readme(*cells):
-    readme = (ROOT / "README.md").read_text().replace("**", "")
-    assert f"| {' | '.join(map(str, cells))} |" in readme
+    assert f"| {' | '.join(map(str, cells))} |" in readme()
+
+
+def facts_of(preset, *key):
+    return read_facts(PUBLISHED / preset / read_manifest(preset)[(*key, 1)]["record"])
 
 
 @pytest.mark.parametrize("method", TPR["fashion_mnist", "top"])
@@ -59,12 +66,32 @@ def test_the_readmes_reproduction_is_the_records(method):
     assert_in_readme(label, seeds, spread(top), papers("top"), spread(low), papers(0.01))
 
 
+def test_the_readmes_delayed_sample_is_the_records():
+    delayed, basic = (
+        [probe["is_true"] for probe in facts_of("quick", "tracking", "fashion_mnist", m)["probes"]]
+        for m in ("deeptoppush", "patmat_np")
+    )
+    assert f"at {sum(delayed)} of {len(delayed)} probes, against {sum(basic)} without" in readme()
+
+
+def test_the_readmes_times_are_the_records():
+    def ratios(variant):
+        for dataset in "fashion_mnist", "cifar100":
+            slow, base = (
+                np.median(measured["seconds_per_step"])
+                for method in ("ap_perf", "baseline")
+                for measured in facts_of("quick", "timing", dataset, method)["measurements"]
+                if measured["variant"] == variant
+            )
+            yield slow / base
+
+    assert "{:.0f} times BaseLine's time here and {:.0f} times".format(*ratios("paper")) in readme()
+    assert max(ratios("ours")) < float(re.search(r"takes under ([\d.]+) times", readme())[1])
+
+
 @pytest.mark.parametrize("method", TPR["fashion_mnist", "top"])
 def test_the_readmes_fair_comparison_is_the_records(method):
-    manifest = read_manifest("tuned")
-    search = read_facts(
-        PUBLISHED / "tuned" / manifest["search", "fashion_mnist", method, 1]["record"]
-    )
+    search = facts_of("tuned", "search", "fashion_mnist", method)
     assert len(search["trials"]) == 10 and search["on_edge"] == []
     label, seeds, top, low = readme_row("tuned", method)
     assert_in_readme(label, wording.settings(search["winner"]), seeds, spread(top), spread(low))
@@ -74,7 +101,7 @@ def test_the_readmes_lead_over_a_tuned_baseline_is_the_records():
     ours, base = (readme_row("tuned", method)[2:] for method in ("deeptoppush", "baseline"))
     top, low = ((one - other).mean() for one, other in zip(ours, base, strict=True))
     said = f"leads BaseLine by {top:.1f} points at the top and {low:.1f} at 1%"
-    assert said in (ROOT / "README.md").read_text()
+    assert said in readme()
 
 
 @pytest.mark.parametrize("method", ["baseline", "deeptoppush", "patmat_np"])
@@ -91,7 +118,8 @@ def test_the_published_outputs_are_remade_without_data_or_training(tmp_path):
     checkout = Checkout(tmp_path)
     shutil.copytree(PUBLISHED, tmp_path / "published")
     for preset in published_presets():
-        assert runs_in(checkout.snakemake(preset=preset, published=True)) == []
+        said = checkout.snakemake(preset=preset, published=True)
+        assert runs_in(said) == [] and said.endswith(f"Open results/{preset}/report.html\n")
         for folder in "tables", "figures":
             ours, made = PUBLISHED / preset / folder, tmp_path / "results" / preset / folder
             assert {path.name for path in made.iterdir()} == {path.name for path in ours.iterdir()}
