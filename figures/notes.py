@@ -138,7 +138,9 @@ def problems(results: Results, entries: Sequence[Entry], only_absent: bool = Fal
 
 
 def nothing_to_show(results: Results, entries: Sequence[Entry]) -> list[str]:
-    return problems(results, entries) or ["The chosen settings plan no job for this output."]
+    return problems(results, entries) or [
+        "This output has no records: the settings plan none, or none is published."
+    ]
 
 
 def _part(results: Results, entry: Entry, group: list[Entry], planned: list[Entry]) -> str:

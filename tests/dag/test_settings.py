@@ -117,6 +117,11 @@ def test_published_results_refuse_settings_that_would_do_nothing():
         Plan("quick", {"published": True, "lr": 0.5}, [])
 
 
+def test_a_preset_without_published_results_names_those_that_have_some():
+    with pytest.raises(SettingsError, match=r"Nothing is published for the preset smoke.*quick"):
+        Plan("smoke", {"published": True}, [])
+
+
 def test_a_changed_file_in_an_unpacked_archive_is_noticed(tmp_path, monkeypatch):
     monkeypatch.setenv("DTP_DATA", str(tmp_path))
     file = tmp_path / "ember/ember2018/test_features.jsonl"
