@@ -66,6 +66,26 @@ def test_the_readmes_reproduction_is_the_records(method):
     assert_in_readme(label, seeds, spread(top), papers("top"), spread(low), papers(0.01))
 
 
+def test_the_seed_under_the_papers_protocol_is_the_records():
+    (_, _, base_top, base_low), (_, _, top, low) = (
+        readme_row("paper", method) for method in ("baseline", "deeptoppush")
+    )
+    assert (
+        f"BaseLine {base_top.item():.1f} at the top and {base_low.item():.1f} at 1%, "
+        f"and DeepTopPush {top.item():.1f} and {low.item():.1f}."
+    ) in readme()
+
+
+@pytest.mark.parametrize("method", ["baseline", "deeptoppush"])
+def test_the_manuals_distance_from_quick_to_paper_is_the_records(method):
+    label, _, *long_runs = readme_row("paper", method)
+    cells = [
+        f"{long.item():.1f} | {short.min():.1f} to {short.max():.1f}"
+        for long, short in zip(long_runs, readme_row("quick", method)[2:], strict=True)
+    ]
+    assert f"| {label} | {' | '.join(cells)} |" in (ROOT / "docs/results.md").read_text()
+
+
 def test_the_readmes_delayed_sample_is_the_records():
     delayed, basic = (
         [probe["is_true"] for probe in facts_of("quick", "tracking", "fashion_mnist", m)["probes"]]
