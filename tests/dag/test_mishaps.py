@@ -106,6 +106,15 @@ def test_without_tensorflow_tfco_is_skipped_with_that_reason(checkout):
     assert "TFCO needs TensorFlow" in missing(checkout)
 
 
+@pytest.fixture
+def interruptible():
+    """A script's background job ignores Ctrl-C, and its children would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill the group", "kill snakemake"])
 def test_after_a_stop_the_same_command_finishes(checkout, stop):
     checkout.add_method("waits", WAITING)
