@@ -37,7 +37,9 @@ def test_fit_leads_with_what_the_saved_model_then_delivers(dtp, payments):
     new = scored(dtp, "m.dtp", "new.parquet")
     assert new.id.tolist() == list(range(1, 10_001))
     low, high = report["tpr_interval"]
-    assert 0.5 < low < new.flagged[new.fraud == 1].mean() < high
+    assert low < new.flagged[new.fraud == 1].mean() < high
+    # The threshold is one extreme score, which rounding moves, so the ranking shows the quality.
+    assert metrics.tpr_at_fpr(new.fraud, new.score, 0.01) > 0.75
     assert new.flagged[new.fraud == 0].mean() < 0.01
 
     own = scored(dtp, "m.dtp", "a.csv")
