@@ -1,4 +1,4 @@
-"""A list of layers, built in TensorFlow: the twin of `dtp.networks.Network`."""
+"""A list of layers, built in TensorFlow: the twin of `dtp.trainer.networks.Network`."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,9 @@ import tensorflow as tf
 from baselines.tf_fused import apply_block
 from dtp import layers as described
 from dtp.fused.block import POOL, fused_block, suits_threads
+from dtp.fused.winograd import TILE, Winograd, winograd
 from dtp.layers import Layer
 from dtp.records import Arrays
-from dtp.winograd import TILE, Winograd, winograd
 
 # From outputs first, as weights are stored, to outputs last, by the number of dimensions.
 _AXES = {1: (0,), 2: (1, 0), 4: (2, 3, 1, 0)}
@@ -122,7 +122,7 @@ def _padding(layer: Layer) -> str | list[list[int]]:
 
 
 def _convolve(x: tf.Tensor, weight: tf.Tensor, padding: int, plan: Winograd) -> tf.Tensor:
-    """As `dtp.convolution.FastConvolution` does it."""
+    """As `dtp.fused.convolution.FastConvolution` does it."""
 
     def transformed(matrix: np.ndarray, values: tf.Tensor, *shape: int) -> tf.Tensor:
         flat = tf.reshape(values, (matrix.shape[1], -1))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from dtp.recipe import Recipe
+from dtp.trainer.recipe import Recipe
 
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
 

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from baselines.tf_network import TensorFlowNetwork
 from baselines.tf_optimizer import TensorFlowOptimizer
 from dtp.layers import Layer
-from dtp.recipe import Recipe
 from dtp.records import Arrays
 from dtp.sampling import Rows, batch_labels
+from dtp.trainer.recipe import Recipe
 
 EVALUATION_ROWS = 128
 

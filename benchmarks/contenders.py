@@ -11,9 +11,9 @@ from typing import Any
 from data import DATASETS
 from data.order import Order
 from data.prepared import Prepared
-from dtp.allocator import keep_freed_memory
-from dtp.recipe import Recipe
 from dtp.sampling import BalancedSampler
+from dtp.trainer.allocator import keep_freed_memory
+from dtp.trainer.recipe import Recipe
 from workflow.methods import METHODS
 from workflow.running.machine import Machine
 from workflow.running.prepare import prepare

@@ -26,10 +26,10 @@ from dtp.base_loss import Loss
 from dtp.cross_entropy import BalancedCrossEntropy
 from dtp.deeptoppush import DeepTopPush
 from dtp.hmil import Documents, Hmil, Schema, extract, infer_schema, read_json_lines
-from dtp.learner import TorchLearner
-from dtp.recipe import Recipe
 from dtp.sampling import BalancedSampler
-from dtp.training import train
+from dtp.trainer.learner import TorchLearner
+from dtp.trainer.loop import train
+from dtp.trainer.recipe import Recipe
 
 LOSSES: dict[str, type[Loss]] = {"BaseLine": BalancedCrossEntropy, "DeepTopPush": DeepTopPush}
 GROWTH, TOLERATED_GROWTH = 10, 15
@@ -101,7 +101,7 @@ def _peak_megabytes() -> float:
 def _in_new_process(function: Callable[..., Result], *arguments: Any) -> Result:
     """A process's peak never falls, so each measurement needs its own."""
     context = get_context("forkserver")
-    context.set_forkserver_preload(["dtp.learner", "dtp.hmil.model", "torch._dynamo"])
+    context.set_forkserver_preload(["dtp.trainer.learner", "dtp.hmil.model", "torch._dynamo"])
     with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(function, *arguments).result()
 

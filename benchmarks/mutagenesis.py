@@ -19,9 +19,9 @@ from data import archives, sources
 from data.order import DataError, Order
 from dtp.cross_entropy import BalancedCrossEntropy
 from dtp.hmil import Documents, Hmil, extract, infer_schema
-from dtp.learner import TorchLearner
-from dtp.recipe import Recipe
-from dtp.training import train
+from dtp.trainer.learner import TorchLearner
+from dtp.trainer.loop import train
+from dtp.trainer.recipe import Recipe
 
 GOAL = 0.82
 TRAINING_ROWS = 100

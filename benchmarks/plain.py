@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from dtp.layers import Layer
-from dtp.networks import Network
-from dtp.recipe import Recipe
 from dtp.sampling import Rows, batch_labels
+from dtp.trainer.networks import Network
+from dtp.trainer.recipe import Recipe
 
 
 class PlainDeepTopPush:

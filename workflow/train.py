@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from data.prepared import Prepared
-from dtp.allocator import keep_freed_memory
-from dtp.recipe import Recipe
 from dtp.records import read_facts
+from dtp.trainer.allocator import keep_freed_memory
+from dtp.trainer.recipe import Recipe
 from workflow.identity import measuring_code
 from workflow.methods import METHODS
 from workflow.planning.config import PARSERS, RUN_PARSERS

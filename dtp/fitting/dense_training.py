@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from dtp.fitting.dense import LAYERS
 from dtp.fitting.methods import Choice, Contest, Task, steps_for
 from dtp.fitting.splits import Mask, Split
-from dtp.learner import array_fetch
-from dtp.networks import Network
+from dtp.trainer.learner import array_fetch
+from dtp.trainer.networks import Network
 
 BATCH_SIZE = 256
 

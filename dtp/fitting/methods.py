@@ -15,18 +15,18 @@ from tqdm import tqdm
 
 from dtp import metrics
 from dtp.base_loss import Loss
-from dtp.checkpoints import Progress
 from dtp.cross_entropy import BalancedCrossEntropy
 from dtp.deeptoppush import DeepTopPush
 from dtp.fitting import METHODS
 from dtp.fitting.splits import Mask, Split
 from dtp.health import diagnose
-from dtp.learner import Fetch, TorchLearner
 from dtp.losses import PatMatNP
-from dtp.recipe import Recipe
 from dtp.records import Arrays
 from dtp.sampling import Rows
-from dtp.training import train
+from dtp.trainer.checkpoints import Progress
+from dtp.trainer.learner import Fetch, TorchLearner
+from dtp.trainer.loop import train
+from dtp.trainer.recipe import Recipe
 
 AVERAGED_SHARE = 0.25
 #: A comparison that rests on fewer of the top negatives than this is mostly noise.

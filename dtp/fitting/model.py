@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from dtp.fitting.dense import dense_scores
 from dtp.neyman_pearson import Threshold
 from dtp.records import Arrays, write_arrays
-from dtp.tables.encoding import Encoding
+from dtp.tables.features import Encoding
 from dtp.tables.reading import stream_table
 from dtp.tables.source import InputError, Source
 from dtp.tables.table import Table

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtp.fused.compiler import compiled
-from dtp.winograd import one_axis, winograd
+from dtp.fused.winograd import one_axis, winograd
 
 Array = NDArray[Any]
 

@@ -1,7 +1,7 @@
 /* The pooled outputs, and for each the corner of its pool that won.
 
    A vector holds neighbouring output channels, and a panel is up to three vectors. With STEP
-   defined, the convolution is Winograd's, by the matrices of dtp/winograd.py. */
+   defined, the convolution is Winograd's, by the matrices of dtp/fused/winograd.py. */
 
 #include "block.h"
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dtp.sampling import Rows
 from dtp.tables.dates import is_day_first, read_dates
 from dtp.tables.documents import has_path, numbered_documents, without
-from dtp.tables.encoding import Encoding
+from dtp.tables.features import Encoding
 from dtp.tables.kinds import kind_of
 from dtp.tables.labels import canonical, read_labels
 from dtp.tables.numbers import read_numbers

@@ -66,9 +66,14 @@ def shared(tmp_path_factory):
 @pytest.mark.parametrize(
     ("path", "old", "new", "retrained"),
     [
-        ("dtp/training.py", '"""The training loop', '# A comment.\n"""Another docstring', "none"),
-        ("dtp/training.py", "import math", "import math, os", "all"),
-        ("dtp/networks.py", "import torch", "import os, torch", "torch on arrays"),
+        (
+            "dtp/trainer/loop.py",
+            '"""The training loop',
+            '# A comment.\n"""Another docstring',
+            "none",
+        ),
+        ("dtp/trainer/loop.py", "import math", "import math, os", "all"),
+        ("dtp/trainer/networks.py", "import torch", "import os, torch", "torch on arrays"),
         ("dtp/fused/block.h", "What both passes share", "Another comment", "none"),
         ("dtp/fused/block.h", "GCC unroll 16", "GCC unroll 8", "arrays"),
         ("dtp/hmil/model.py", "import torch", "import os, torch", "ember"),

@@ -7,13 +7,14 @@ import torch
 from benchmarks import mutagenesis
 from data import generated_reports
 from data.order import DataNotSupplied
-from dtp import BalancedCrossEntropy, BalancedSampler, DeepTopPush, PatMatNP, scoring
+from dtp import BalancedCrossEntropy, BalancedSampler, DeepTopPush, PatMatNP
 from dtp.hmil import Hmil, infer_schema
 from dtp.hmil.links import Links
-from dtp.learner import TorchLearner
 from dtp.metrics import auc
-from dtp.recipe import Recipe
-from dtp.training import train
+from dtp.trainer import score_wrappers
+from dtp.trainer.learner import TorchLearner
+from dtp.trainer.loop import train
+from dtp.trainer.recipe import Recipe
 
 ROWS = list(generated_reports.rows(120))
 LABELS = np.array([row["label"] for row in ROWS])
@@ -64,7 +65,7 @@ def test_a_chunk_drops_the_same_leaves_when_it_is_computed_again(extracted):
         return torch.autograd.grad(score_all(torch.arange(20)).sum(), model.features)[0]
 
     kept = gradient(lambda rows: torch.cat([score(chunk) for chunk in rows.split(7)]))
-    torch.testing.assert_close(gradient(scoring.chunked(score, 7)), kept, atol=1e-14, rtol=0)
+    torch.testing.assert_close(gradient(score_wrappers.chunked(score, 7)), kept, atol=1e-14, rtol=0)
 
 
 def test_the_sparse_sum_and_its_gradient_are_those_of_torch():
@@ -82,7 +83,7 @@ def test_training_with_dropout_repeats_bit_for_bit(extracted, precision):
     weights = []
     for dropout in (0.3, 0.3, 0.0):
         model = Hmil(SCHEMA, 1, dropout=dropout)
-        assert scoring.is_random(model) == (dropout > 0)
+        assert score_wrappers.is_random(model) == (dropout > 0)
         train(TorchLearner(model, DeepTopPush(), documents.fetch, recipe), LABELS, recipe)
         weights.append(flat(model))
     assert torch.equal(weights[0], weights[1])

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from dtp import DeepTopPushClassifier, TooFewNegativesWarning, estimator, metrics, tpr_at_fpr_scorer
 from dtp.fitting.dense import LAYERS, dense_scores
-from dtp.networks import Network
+from dtp.trainer.networks import Network
 
 
 def gaussians(rows, seed):

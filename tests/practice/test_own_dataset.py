@@ -5,7 +5,7 @@ from data import own
 from data.order import DataError, Order
 from data.prepared import seal
 from dtp.hmil import Documents, Hmil, Schema
-from dtp.networks import Network
+from dtp.trainer.networks import Network
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from torch.nn.functional import conv2d, max_pool2d
 from dtp.fused import compiler
 from dtp.fused.block import fused_block
 from dtp.fused.in_torch import apply_block
-from dtp.networks import Network
+from dtp.trainer.networks import Network
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
@@ -63,7 +63,7 @@ def test_without_a_compiler_it_warns_and_gives_the_same_scores(command, monkeypa
     expected = network(images)
 
     monkeypatch.setenv("CC", command)
-    monkeypatch.setattr("dtp.convolution.fused_block", fused_block.__wrapped__)
+    monkeypatch.setattr("dtp.fused.convolution.fused_block", fused_block.__wrapped__)
     compiler._warn.cache_clear()
     with pytest.warns(RuntimeWarning, match=f"{command}.*install GCC or Clang") as said:
         assert not network.skips_idle_samples()

@@ -9,10 +9,10 @@ import toys
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import dtp
-from dtp.learner import TorchLearner, array_fetch
-from dtp.networks import Network
-from dtp.recipe import Recipe
-from dtp.replay import Replayed
+from dtp.trainer.cuda_graph import Replayed
+from dtp.trainer.learner import TorchLearner, array_fetch
+from dtp.trainer.networks import Network
+from dtp.trainer.recipe import Recipe
 from workflow.planning.jobs import Jobs, Key
 from workflow.running import gpus, torch_device
 from workflow.running.gpus import gpu_slots

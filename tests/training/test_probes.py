@@ -6,8 +6,8 @@ import torch
 import toys
 
 import dtp
-from dtp.recipe import Recipe
-from dtp.training import train
+from dtp.trainer.loop import train
+from dtp.trainer.recipe import Recipe
 from workflow.running.bias import chance_of_being_highest
 from workflow.running.gradients import FrozenNetwork, angle
 from workflow.running.machine import Machine

@@ -15,10 +15,10 @@ import pytest
 import toys
 from safetensors.numpy import load_file
 
-from dtp.checkpoints import load_checkpoint
-from dtp.recipe import Recipe
 from dtp.records import read_facts, read_scores
-from dtp.training import train
+from dtp.trainer.checkpoints import load_checkpoint
+from dtp.trainer.loop import train
+from dtp.trainer.recipe import Recipe
 from workflow import train as job
 from workflow.identity import ROOT
 from workflow.planning.errors import SettingsError
@@ -71,8 +71,8 @@ def test_a_killed_run_ends_bit_for_bit_as_an_unbroken_one(method, data, tmp_path
 
 @pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM, toys.DROPOUT])
 def test_all_state_survives_a_stop_within_an_epoch(network, tmp_path, monkeypatch):
-    monkeypatch.setattr("dtp.training.CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr("dtp.training.BLOCK_SAMPLES", 64)
+    monkeypatch.setattr("dtp.trainer.loop.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("dtp.trainer.loop.BLOCK_SAMPLES", 64)
     data = toys.prepared(tmp_path / "toy", network)
     recipe = {"optimizer": "adam", "average": 0.9, "schedule": "cosine", "lr": 1e-4}
     if network is toys.CONV:

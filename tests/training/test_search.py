@@ -49,7 +49,9 @@ def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(
     data, seen = toys.prepared(tmp_path / "toy", toys.PLAIN), []
     for path in data.folder.glob("test_*"):
         path.unlink()
-    monkeypatch.setattr("dtp.learner.TorchLearner.step", lambda _, rows: seen.append(rows) or 0.0)
+    monkeypatch.setattr(
+        "dtp.trainer.learner.TorchLearner.step", lambda _, rows: seen.append(rows) or 0.0
+    )
     settings = toys.settings_of("deeptoppush", grid=GRID, trials=3, epochs=20)
     facts = search.measure(settings, data, Machine("cpu"), tmp_path / "record").facts
     assert len(facts["trials"]) == 3

@@ -10,9 +10,9 @@ import torch.distributed as dist
 import toys
 
 import dtp
-from dtp.learner import TorchLearner, array_fetch
-from dtp.networks import Network
-from dtp.recipe import Recipe
+from dtp.trainer.learner import TorchLearner, array_fetch
+from dtp.trainer.networks import Network
+from dtp.trainer.recipe import Recipe
 
 # With the plain step, the second process's share of a batch holds no positive.
 CASES = [

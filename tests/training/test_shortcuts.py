@@ -9,9 +9,9 @@ import dtp
 from baselines import ap_perf
 from benchmarks.plain import PlainDeepTopPush
 from data import cifar100, fashion_mnist
-from dtp.learner import TorchLearner, array_fetch
-from dtp.networks import Network
-from dtp.recipe import Recipe
+from dtp.trainer.learner import TorchLearner, array_fetch
+from dtp.trainer.networks import Network
+from dtp.trainer.recipe import Recipe
 
 LOSSES = {
     "baseline": dtp.BalancedCrossEntropy,

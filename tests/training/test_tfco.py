@@ -8,10 +8,10 @@ import toys
 from data import cifar100, fashion_mnist, merck_3a4
 from dtp import BalancedSampler
 from dtp.base_loss import Loss
-from dtp.learner import TorchLearner, array_fetch
-from dtp.networks import Network
-from dtp.recipe import Recipe
-from dtp.training import train
+from dtp.trainer.learner import TorchLearner, array_fetch
+from dtp.trainer.loop import train
+from dtp.trainer.networks import Network
+from dtp.trainer.recipe import Recipe
 from workflow.running.machine import Machine
 from workflow.running.tensorflow_arrays import configure
 

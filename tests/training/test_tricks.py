@@ -6,10 +6,10 @@ import torch
 import toys
 
 import dtp
-from dtp.augmentation import Augmentation
-from dtp.learner import TorchLearner, array_fetch
-from dtp.networks import Network
-from dtp.recipe import Recipe
+from dtp.trainer.augmentation import Augmentation
+from dtp.trainer.learner import TorchLearner, array_fetch
+from dtp.trainer.networks import Network
+from dtp.trainer.recipe import Recipe
 
 CPU = torch.device("cpu")
 IMAGES = np.arange(1, 121, dtype=np.float32).reshape(3, 4, 5, 2)

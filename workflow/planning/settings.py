@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from dtp.recipe import Recipe
+from dtp.trainer.recipe import Recipe
 from workflow.methods import METHODS
 from workflow.planning.config import all_datasets
 from workflow.planning.errors import SettingsError

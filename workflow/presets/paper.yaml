@@ -1,4 +1,4 @@
-# The paper's protocol. A setting that is not named here has its default from dtp/recipe.py.
+# The paper's protocol. A setting that is not named here has its default from dtp/trainer/recipe.py.
 settings:
   datasets: [fashion_mnist, cifar100, svhn, 3a4, imagenet, ember]
   seeds: 10

@@ -12,8 +12,8 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from data.prepared import Prepared
-from dtp.learner import TorchLearner
 from dtp.records import WEIGHTS
+from dtp.trainer.learner import TorchLearner
 from workflow.running.gradients import FrozenNetwork, angle
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome

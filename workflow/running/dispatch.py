@@ -13,9 +13,9 @@ from typing import Any
 
 from data.order import Order
 from data.prepared import Prepared
-from dtp.allocator import keep_freed_memory
 from dtp.files import locked
 from dtp.records import is_finished, read_facts
+from dtp.trainer.allocator import keep_freed_memory
 from envs.environment import SetupError, ensure, has_nvidia_driver, tensorflow_problem
 from workflow.identity import MEASURERS, code_hash, digest, measuring_code
 from workflow.methods import METHODS

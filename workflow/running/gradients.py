@@ -5,9 +5,9 @@ import copy
 import torch
 from torch import Tensor
 
-from dtp.learner import TorchLearner
 from dtp.losses import SURROGATES
-from dtp.scoring import in_chunks
+from dtp.trainer.learner import TorchLearner
+from dtp.trainer.score_wrappers import in_chunks
 
 ROWS_AT_ONCE = 64
 PAIRS_AT_ONCE = 2**20

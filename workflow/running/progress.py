@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from dtp.checkpoints import Progress
+from dtp.trainer.checkpoints import Progress
 from workflow.durations import rough_duration
 
 SECONDS_BETWEEN_LINES = 20.0

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from data.prepared import Prepared
 from dtp import metrics
-from dtp.checkpoints import Progress
 from dtp.health import diagnose
-from dtp.recipe import Recipe
 from dtp.records import Arrays
-from dtp.training import train
+from dtp.trainer.checkpoints import Progress
+from dtp.trainer.loop import train
+from dtp.trainer.recipe import Recipe
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, describe
 from workflow.running.outcome import CHECKPOINT, Outcome

@@ -8,7 +8,7 @@ import numpy as np
 
 from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
-from dtp.training import BLOCK_SAMPLES, Learner
+from dtp.trainer.loop import BLOCK_SAMPLES, Learner
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
 from workflow.running.trainee import Settings, set_up

@@ -3,9 +3,9 @@
 import torch
 
 from data.prepared import Prepared
-from dtp.learner import Fetch, array_fetch
-from dtp.networks import Network
-from dtp.recipe import Recipe
+from dtp.trainer.learner import Fetch, array_fetch
+from dtp.trainer.networks import Network
+from dtp.trainer.recipe import Recipe
 from workflow.running.machine import Machine
 from workflow.running.torch_trainee import torch_trainee
 from workflow.running.trainee import Settings, Trainee

@@ -4,8 +4,8 @@ import torch
 
 from data.prepared import Prepared
 from dtp.hmil import Documents, Hmil, Schema
-from dtp.learner import Fetch
-from dtp.recipe import Recipe
+from dtp.trainer.learner import Fetch
+from dtp.trainer.recipe import Recipe
 from workflow.running.machine import Machine
 from workflow.running.torch_trainee import torch_trainee
 from workflow.running.trainee import Settings, Trainee

@@ -8,9 +8,9 @@ import torch
 from torch import nn
 
 from data.prepared import Prepared
-from dtp.learner import Fetch, TorchLearner
-from dtp.recipe import Recipe
-from dtp.sharding import process_count
+from dtp.trainer.distributed import process_count
+from dtp.trainer.learner import Fetch, TorchLearner
+from dtp.trainer.recipe import Recipe
 from workflow.running.machine import Machine, describe
 from workflow.running.torch_device import torch_device
 from workflow.running.trainee import Settings, Trainee

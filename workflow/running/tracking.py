@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from data.prepared import Prepared
-from dtp.learner import TorchLearner
-from dtp.recipe import Recipe
 from dtp.records import Arrays
 from dtp.sampling import Rows
-from dtp.training import train
+from dtp.trainer.learner import TorchLearner
+from dtp.trainer.loop import train
+from dtp.trainer.recipe import Recipe
 from workflow.running.gradients import FrozenNetwork, angle
 from workflow.running.machine import Machine
 from workflow.running.outcome import CHECKPOINT, Outcome

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from data.prepared import Prepared
 from dtp.records import Arrays
-from dtp.training import Learner
+from dtp.trainer.loop import Learner
 from workflow.methods import ENGINES, METHODS
 from workflow.running.machine import Machine
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from data.prepared import Prepared
 from dtp import metrics
 from dtp.health import diagnose
-from dtp.recipe import Recipe
 from dtp.records import Arrays, read_facts
 from dtp.sampling import Rows
-from dtp.training import Learner, train
+from dtp.trainer.loop import Learner, train
+from dtp.trainer.recipe import Recipe
 from workflow.identity import measuring_code
 from workflow.running.machine import Machine
 from workflow.running.outcome import CHECKPOINT, Outcome

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from dtp.checkpoints import Progress, load_checkpoint, save_checkpoint
-from dtp.recipe import Recipe
 from dtp.records import Arrays
 from dtp.sampling import BalancedSampler, Rows
+from dtp.trainer.checkpoints import Progress, load_checkpoint, save_checkpoint
+from dtp.trainer.recipe import Recipe
 
 # The loop looks up from the steps only between blocks: to read the loss, set the rate, or save.
 BLOCK_SAMPLES = 1600

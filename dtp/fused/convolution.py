@@ -13,8 +13,8 @@ from torch.nn.functional import conv2d, max_pool2d, pad
 
 from dtp.fused.block import POOL, Block, fused_block, suits_threads
 from dtp.fused.in_torch import apply_block
+from dtp.fused.winograd import TILE, Winograd, tile_pixels, winograd
 from dtp.layers import Layer
-from dtp.winograd import TILE, Winograd, tile_pixels, winograd
 
 FEW_CHANNELS = 4  # oneDNN is slow with so few, and copying out each patch costs little
 

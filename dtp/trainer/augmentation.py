@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from dtp.recipe import Recipe
 from dtp.sampling import Rows
+from dtp.trainer.recipe import Recipe
 
 ROW_BITS = 32
 

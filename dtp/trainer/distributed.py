@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from dtp.scoring import Score
+from dtp.trainer.score_wrappers import Score
 
 
 def process_count() -> int:

@@ -1,4 +1,4 @@
-"""A torch network, its loss and its optimiser: the step that `dtp.training.train` repeats."""
+"""A torch network, its loss and its optimiser: the step that `dtp.trainer.loop.train` repeats."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -9,15 +9,15 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from dtp import scoring, sharding
-from dtp.augmentation import Augmentation
-from dtp.averaging import WeightAverage
 from dtp.base_loss import Loss
 from dtp.cross_entropy import BalancedCrossEntropy
-from dtp.recipe import Recipe
 from dtp.records import Arrays
-from dtp.replay import Replayed
 from dtp.sampling import Rows, batch_labels
+from dtp.trainer import distributed, score_wrappers
+from dtp.trainer.augmentation import Augmentation
+from dtp.trainer.averaging import WeightAverage
+from dtp.trainer.cuda_graph import Replayed
+from dtp.trainer.recipe import Recipe
 
 #: From row numbers on the device to what the network takes.
 Fetch = Callable[[Tensor], Any]
@@ -46,9 +46,9 @@ class TorchLearner:
         self.fetch = self._augmentation.fetch if self._augmentation else fetch
         self._parameters = [p for p in model.parameters() if p.requires_grad]
         self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
-        self._distributed = sharding.process_count() > 1
+        self._distributed = distributed.process_count() > 1
         self._weights_held = getattr(model, "weights_held", nullcontext)
-        self._random = scoring.is_random(model)
+        self._random = score_wrappers.is_random(model)
         self.optimizer = _optimizer(self._parameters, recipe, self.device)
         self.score = self._wrapped_score(self.loss)
         self._warm_up_loss = BalancedCrossEntropy(check_every=0)
@@ -76,7 +76,7 @@ class TorchLearner:
         # Seeded by position, dropout needs no saved generator, and the caller's stays as it was.
         with torch.random.fork_rng(devices, enabled=self._random):
             if self._random:
-                position = [self.recipe.seed, 2, done, sharding.process_rank()]
+                position = [self.recipe.seed, 2, done, distributed.process_rank()]
                 torch.manual_seed(np.random.default_rng(position).integers(2**63))
             for number, rows in enumerate(torch.from_numpy(batches).to(self.device), done + 1):
                 if number <= warm_up_steps:
@@ -92,7 +92,7 @@ class TorchLearner:
         size = EVALUATION_ROWS * (1 if self.device.type == "cpu" else 16)
         rows, size = torch.arange(count, device=self.device), self.recipe.chunk_size or size
         with self._average.applied():
-            scores = scoring.in_chunks(lambda chunk: self.model(fetch(chunk)), rows, size)
+            scores = score_wrappers.in_chunks(lambda chunk: self.model(fetch(chunk)), rows, size)
         return scores.float().cpu().numpy()
 
     def weights(self) -> Arrays:
@@ -132,14 +132,14 @@ class TorchLearner:
         """Whether steps are replayed from a CUDA graph."""
         return self._replayed is not None and self._replayed.active
 
-    def _descend(self, loss: Loss, score: scoring.Score, rows: Tensor) -> Tensor:
+    def _descend(self, loss: Loss, score: score_wrappers.Score, rows: Tensor) -> Tensor:
         self.optimizer.zero_grad()
         rows, labels = loss.enhance(rows, self._labels)
         with self._weights_held():
             value: Tensor = loss(score(rows), labels)
             value.backward()
         if self._distributed:
-            sharding.sum_gradients(self._parameters)
+            distributed.sum_gradients(self._parameters)
         self.optimizer.step()
         return value.detach()
 
@@ -150,21 +150,21 @@ class TorchLearner:
         with torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False):
             return self.model(self.fetch(rows)).float()  # type: ignore[no-any-return]
 
-    def _wrapped_score(self, loss: Loss) -> scoring.Score:
-        coupled = scoring.couples_samples(self.model)
+    def _wrapped_score(self, loss: Loss) -> score_wrappers.Score:
+        coupled = score_wrappers.couples_samples(self.model)
         if coupled and (self._distributed or 0 < self.recipe.chunk_size <= self.recipe.batch_size):
             raise ValueError(
                 "batch norm needs the whole batch at once; use one process and chunk_size=0"
             )
-        score: scoring.Score = self._forward
+        score: score_wrappers.Score = self._forward
         if self.recipe.chunk_size:
-            score = scoring.chunked(score, self.recipe.chunk_size)
+            score = score_wrappers.chunked(score, self.recipe.chunk_size)
         if self._distributed:
-            score = sharding.sharded(score)
+            score = distributed.sharded(score)
         one_negative_learns = loss.pick_negative(torch.zeros(2)) is not None
         exact = one_negative_learns and not (coupled or self._random)
         if self.recipe.shortcuts and exact and not self._graph_is_free():
-            score = scoring.lazy(score, self.recipe.batch_size // 2, loss.pick_negative)
+            score = score_wrappers.lazy(score, self.recipe.batch_size // 2, loss.pick_negative)
         return score
 
     def _graph_is_free(self) -> bool:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from dtp import layers as described
-from dtp.convolution import FastConvolution
+from dtp.fused.convolution import FastConvolution
 from dtp.layers import Layer
 
 
