@@ -23,7 +23,7 @@ OUTPUTS = {
     "tpr_at_fpr": Output("figures.tpr_at_fpr", "tables", ("run",)),
     "timing": Output("figures.timing", "tables", ("timing",)),
     "datasets": Output("figures.datasets", "tables", ("dataset",)),
-    "claims": Output("figures.claims", "tables", _MEASURED),
+    "claims": Output("figures.claims.claims_table", "tables", _MEASURED),
     "search": Output("figures.search", "tables", ("search",)),
     "quantile_bias": Output("figures.quantile_bias", "figures"),
     "accuracy_vs_top": Output("figures.accuracy_vs_top", "figures"),
@@ -40,5 +40,5 @@ OUTPUTS = {
     "threshold_tracking": Output("figures.threshold_tracking", "figures", ("tracking",)),
     "bias_by_batch": Output("figures.bias_by_batch", "figures", ("bias",)),
     "timing_by_batch": Output("figures.timing_by_batch", "figures", ("batch_timing",)),
-    "report": Output("figures.report", "", _MEASURED),
+    "report": Output("figures.report.page", "", _MEASURED),
 }

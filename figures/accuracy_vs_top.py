@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from dtp.metrics import Vector, tpr_at_top
-from figures import style
-from figures.canvas import drawing
+from figures.render import style
+from figures.render.canvas import drawing
 from figures.results import Results
 
 _PER_CLASS = 100

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from figures import notes, style
-from figures.canvas import drawing, plain_ticks
+from figures.render import style
+from figures.render.canvas import drawing, plain_ticks
 from figures.results import Results
+from figures.text import notes
 
 _PANELS = {
     "hit_rate": ("Chance of sampling the true threshold (%)", 100),

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from figures import notes, paper
-from figures.csv_file import write_csv
+from figures import paper
+from figures.render.csv_file import write_csv
+from figures.render.section import Section
+from figures.render.table import write_table
 from figures.results import Entry, Results
-from figures.section import Section
-from figures.table import write_table
-from figures.wording import ABSENT, sentence
+from figures.text import notes
+from figures.text.wording import ABSENT, sentence
 
 _SPLITS = ("train", "test")
 _HEADER = ("Dataset", "Features", "Train", "Positive", "Test", "Positive", "Licence")

@@ -7,11 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from figures import notes, scores, style
-from figures.canvas import drawing, label, legend_below
-from figures.csv_file import Row
+from figures.render import style
+from figures.render.canvas import drawing, label, legend_below
+from figures.render.csv_file import Row
 from figures.results import Results
-from figures.scores import Seeds
+from figures.stats import scores
+from figures.stats.scores import Seeds
+from figures.text import notes
 
 
 def make(results: Results, stem: Path) -> None:

@@ -6,8 +6,8 @@ from statistics import NormalDist
 import numpy as np
 
 from dtp.metrics import Vector
-from figures import style
-from figures.canvas import drawing, plain_ticks
+from figures.render import style
+from figures.render.canvas import drawing, plain_ticks
 from figures.results import Results
 
 BATCH_SIZES = (10, 14, 20, 30, 40, 50, 70, 100, 140, 200, 300, 400, 500, 700, 1000)

@@ -6,10 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from figures import notes, scores, style, wording
-from figures.canvas import Canvas, drawing, label, legend_beside, title
+from figures.render import style
+from figures.render.canvas import Canvas, drawing, label, legend_beside, title
 from figures.results import Results
-from figures.scores import Level, Seeds
+from figures.stats import scores
+from figures.stats.scores import Level, Seeds
+from figures.text import notes, wording
 
 _POINTS = 400  # spaced evenly along the axis; near the top that is every false positive
 

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from figures import notes, scores, wording
-from figures.csv_file import write_csv
+from figures.render.csv_file import write_csv
+from figures.render.section import Section
+from figures.render.table import write_table
 from figures.results import Entry, Results
-from figures.section import Section
-from figures.table import write_table
+from figures.stats import scores
+from figures.text import notes, wording
 
 _COLUMNS = (
     *("dataset", "method", "seed", "status", "tpr_at_top", "tpr_at_0.01", "auc"),

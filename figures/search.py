@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from figures import notes, wording
-from figures.csv_file import write_csv
+from figures.render.csv_file import write_csv
+from figures.render.section import Bold, Section
+from figures.render.table import write_table
 from figures.results import Entry, Results
-from figures.section import Bold, Section
-from figures.table import write_table
+from figures.text import notes, wording
 
 _WINNERS = ("Method", "Trials", "Chosen", "Partial AUC", "On the edge")
 _TRIALS = ("Method", "Trial", "Settings", "Partial AUC")

@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MultipleLocator
 
-from figures import notes, style
-from figures.canvas import drawing
+from figures.render import style
+from figures.render.canvas import drawing
 from figures.results import Entry, Results
+from figures.text import notes
 
 _ALGORITHMS = {
     "patmat_np": "Algorithm 1: no delayed sample",

@@ -4,11 +4,12 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from figures import notes, paper, wording
-from figures.csv_file import write_csv
+from figures import paper
+from figures.render.csv_file import write_csv
+from figures.render.section import Section
+from figures.render.table import write_table
 from figures.results import Entry, Results
-from figures.section import Section
-from figures.table import write_table
+from figures.text import notes, wording
 
 VARIANTS = {"paper": "Plain step", "ours": "As we run it"}
 _REMARK = (

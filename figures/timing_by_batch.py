@@ -3,10 +3,11 @@
 from pathlib import Path
 from statistics import median
 
-from figures import notes, style, wording
-from figures.canvas import drawing, label, legend_below, plain_ticks
-from figures.csv_file import Row
+from figures.render import style
+from figures.render.canvas import drawing, label, legend_below, plain_ticks
+from figures.render.csv_file import Row
 from figures.results import Entry, Results
+from figures.text import notes, wording
 from figures.timing import VARIANTS
 
 

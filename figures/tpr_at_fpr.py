@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from figures import notes, paper, scores, wording
-from figures.csv_file import write_csv
-from figures.intervals import mean_interval
+from figures import paper
+from figures.render.csv_file import write_csv
+from figures.render.section import Bold, Section
+from figures.render.table import write_table
 from figures.results import Entry, Results
-from figures.scores import Level, Seeds, level_column, level_name
-from figures.section import Bold, Section
-from figures.table import write_table
-from figures.wording import percent
+from figures.stats import scores
+from figures.stats.intervals import mean_interval
+from figures.stats.scores import Level, Seeds, level_column, level_name
+from figures.text import notes, wording
+from figures.text.wording import percent
 
 _NOT_SETTINGS = ("dataset", "method", "seed", "tau")
 _IMAGENET = {

@@ -10,8 +10,8 @@ from scipy import stats
 
 from dtp import metrics
 from dtp.records import read_facts, read_scores
-from figures import wording
 from figures.paper import TPR
+from figures.text import wording
 from workflow.identity import ROOT
 from workflow.methods import METHODS
 from workflow.planning.published import PUBLISHED, published_presets, read_manifest

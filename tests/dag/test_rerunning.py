@@ -81,7 +81,7 @@ def shared(tmp_path_factory):
         ("baselines/ap_perf_program.py", "import highspy", "import highspy, os", "ap_perf"),
         ("baselines/tf_network.py", "import numpy as np", "import os, numpy as np", "tfco"),
         ("data/cifar100.py", "import hashlib", "import hashlib, os", "cifar100"),
-        ("figures/style.py", "\nfrom ", "\nimport os\nfrom ", "none"),
+        ("figures/render/style.py", "\nfrom ", "\nimport os\nfrom ", "none"),
         ("workflow/methods/__init__.py", '"BaseLine"', '"Cross-entropy"', "none"),
         ("workflow/methods/__init__.py", '"dual_scale": 100.0', '"dual_scale": 10.0', "tfco"),
         ("workflow/methods/__init__.py", "\n}", '"new": Method("", "baselines.baseline")}', "none"),

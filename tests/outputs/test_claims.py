@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from outputs.invented import HARDWARE, METHODS, QUICK, rows, text
 
-from figures import wording
+from figures.claims.verdicts import VERDICTS
 from figures.results import MethodInfo
-from figures.verdicts import VERDICTS
+from figures.text import wording
 
 AT_1 = "DeepTopPush beats BaseLine at an FPR of 1%"
 

@@ -12,8 +12,9 @@ import pytest
 from markdown_it import MarkdownIt
 from outputs.invented import DATASETS, METHODS, QUICK, Lab, rows, text
 
-from figures import OUTPUTS, SUFFIXES, escaping
+from figures import OUTPUTS, SUFFIXES
 from figures.results import DatasetInfo, MethodInfo
+from figures.text import escaping
 
 NAMES = [
     "<script>document.write('x')</script> &amp; &",

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from dtp.metrics import roc_curve
-from figures import bootstrap, intervals
+from figures.stats import bootstrap, intervals
 
 
 @pytest.mark.parametrize("decimals", [0, 6], ids=["ties", "distinct"])

@@ -5,7 +5,7 @@ from outputs.invented import METHODS, rows
 from scipy import stats
 
 from dtp.metrics import tpr_at_fpr, tpr_at_top
-from figures import style
+from figures.render import style
 from figures.results import Results
 
 

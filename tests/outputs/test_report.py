@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from outputs.invented import QUICK, rows, text
 
-from figures import wording
+from figures.text import wording
 
 
 def add(lab, *caught, **more):

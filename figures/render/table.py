@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dtp.files import write_text
-from figures import notes
-from figures.csv_file import beside
-from figures.escaping import markdown
-from figures.latex_table import as_latex
+from figures.render.csv_file import beside
+from figures.render.latex_table import as_latex
+from figures.render.section import Bold, Section
 from figures.results import Results
-from figures.section import Bold, Section
+from figures.text import notes
+from figures.text.escaping import markdown
 
 
 def write_table(

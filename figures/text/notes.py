@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from figures.paper import OTHER_DATA, why_not_comparable
 from figures.results import Entry, Results
-from figures.scores import Seeds
-from figures.wording import counted, listed, sentence
+from figures.stats.scores import Seeds
+from figures.text.wording import counted, listed, sentence
 
 
 def state(results: Results) -> str:

@@ -18,9 +18,10 @@ from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
 from dtp.files import atomic
-from figures import escaping, notes, style
-from figures.csv_file import Row, beside, write_csv
+from figures.render import style
+from figures.render.csv_file import Row, beside, write_csv
 from figures.results import Entry, Results
+from figures.text import escaping, notes
 
 _WIDTH = 6.5  # inches: the text width of a one-column paper
 _NOTE_SIZE, _NOTE_LINE, _NOTE_CHARACTERS = 7, 0.135, 120

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from figures import bootstrap, paper, scores
-from figures.intervals import percentile_interval
+from figures import paper
+from figures.claims.verdicts import BELOW_ZERO, Claim
 from figures.results import Entry, Results
-from figures.scores import Level
-from figures.verdicts import BELOW_ZERO, Claim
-from figures.wording import counted
+from figures.stats import bootstrap, scores
+from figures.stats.intervals import percentile_interval
+from figures.stats.scores import Level
+from figures.text.wording import counted
 
 RESAMPLES = 20_000  # leaves several in each tail even for the full table's corrected level
 _RESAMPLES_WITHOUT_VERDICT = 2_000  # which need only the 95% interval

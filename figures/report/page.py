@@ -7,13 +7,16 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from dtp.files import write_text
-from figures import claims, notes, paper, replication, wording
-from figures.csv_file import beside, read_csv
-from figures.exhibits import command, exhibits
+from figures import paper
+from figures.claims import claims_table
+from figures.claims.verdicts import MEANINGS, UNJUDGED
+from figures.render.csv_file import beside, read_csv
+from figures.report import replication
+from figures.report.exhibits import command, exhibits
 from figures.results import Results
-from figures.verdicts import MEANINGS, UNJUDGED
+from figures.text import notes, wording
 
-ClaimRow = dict[str, str]  # as read from claims.csv
+ClaimRow = dict[str, str]  # as read from claims_table.csv
 
 
 def make(results: Results, stem: Path) -> None:
@@ -32,14 +35,14 @@ def make(results: Results, stem: Path) -> None:
         banner=notes.banner(results),
         source=notes.source(results.entries),
         tally=[(tally[name], name, meaning) for name, meaning in MEANINGS.items() if tally[name]],
-        one_rate=claims.one_rate(results, rows),
+        one_rate=claims_table.one_rate(results, rows),
         against=[
             f"{row['claim']} ({paper.dataset_label(results, row['dataset'])})"
             for row in judged
             if row["verdict"] in ("contradicted", "disagrees")
         ],
         topics=_topics(results, judged),
-        method=claims.method(int(rows[0]["comparisons"])) if judged else [],
+        method=claims_table.method(int(rows[0]["comparisons"])) if judged else [],
         replication_header=replication.HEADER,
         replication=replication.rows(results),
         replication_level=f"{replication.LEVEL:.0%}",

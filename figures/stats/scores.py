@@ -10,7 +10,7 @@ import numpy as np
 from dtp import metrics
 from dtp.metrics import Vector
 from figures.results import Entry, Results
-from figures.wording import rate
+from figures.text.wording import rate
 
 #: An FPR, or "top": the paper's 1/n⁻.
 Level = float | str

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from figures import claims_of_accuracy, claims_of_bias, claims_of_time, notes, paper, verdicts
-from figures.csv_file import write_csv
+from figures import paper
+from figures.claims import claims_of_accuracy, claims_of_bias, claims_of_time, verdicts
+from figures.claims.verdicts import Claim
+from figures.render.csv_file import write_csv
+from figures.render.section import Bold, Section
+from figures.render.table import write_table
 from figures.results import Results
-from figures.section import Bold, Section
-from figures.table import write_table
-from figures.verdicts import Claim
-from figures.wording import ABSENT, counted, listed, quantity
+from figures.text import notes
+from figures.text.wording import ABSENT, counted, listed, quantity
 
 _HEADER = ("Claim", "Paper", "Ours", "95% interval", "Corrected", "Verdict", "Remarks")
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from figures import paper
-from figures.intervals import ratio_interval, ratio_of_medians
+from figures.claims.verdicts import Claim
 from figures.results import Entry, Results
+from figures.stats.intervals import ratio_interval, ratio_of_medians
 from figures.timing import measurement, same_machine
-from figures.verdicts import Claim
 
 # The paper's words are "only slightly" for 1.1, "similar" for 1.6, and "much slower" for 16 to 22.
 SLIGHTLY, MUCH = 1.25, 2.0

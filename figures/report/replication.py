@@ -2,11 +2,12 @@
 
 from statistics import mean
 
-from figures import scores, wording
-from figures.intervals import prediction_interval
 from figures.results import Entry, Results
-from figures.scores import Level, Seeds
-from figures.wording import ABSENT, percent
+from figures.stats import scores
+from figures.stats.intervals import prediction_interval
+from figures.stats.scores import Level, Seeds
+from figures.text import wording
+from figures.text.wording import ABSENT, percent
 
 LEVEL = 0.99  # not 0.95, since a report holds many such rows
 HEADER = ("Dataset", "Method", "Metric", "Yours", "Published", "Tolerance", "Outcome")

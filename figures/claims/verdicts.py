@@ -4,10 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from figures import notes, paper
-from figures.intervals import Interval
+from figures import paper
 from figures.results import Entry, Results
-from figures.wording import counted
+from figures.stats.intervals import Interval
+from figures.text import notes
+from figures.text.wording import counted
 
 LEVEL = 0.95
 ENOUGH_SEEDS = 5

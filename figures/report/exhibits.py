@@ -11,8 +11,8 @@ from markupsafe import Markup
 from PIL import Image
 
 from figures import OUTPUTS
-from figures.captions import CAPTIONS, FOLDED
-from figures.csv_file import beside
+from figures.render.csv_file import beside
+from figures.report.captions import CAPTIONS, FOLDED
 from figures.results import Results
 
 

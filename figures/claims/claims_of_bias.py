@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from dtp.metrics import Vector
-from figures import notes, paper
-from figures.intervals import Interval, series_interval, share_interval
+from figures import paper
+from figures.claims.verdicts import BELOW_ZERO, Claim
 from figures.results import Entry, Results
-from figures.verdicts import BELOW_ZERO, Claim
+from figures.stats.intervals import Interval, series_interval, share_interval
+from figures.text import notes
 
 _TOPIC = "The sampled gradient"
 

@@ -1,0 +1,1 @@
+"""The paper's claims, and our verdict on each."""

@@ -1,0 +1,1 @@
+"""Writing a table or a figure in each of its file formats."""

@@ -1,0 +1,1 @@
+"""The report: one page with the verdicts, the tables and the figures."""

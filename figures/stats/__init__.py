@@ -1,0 +1,1 @@
+"""Metrics of runs, and intervals over seeds and test rows."""
