@@ -21,7 +21,8 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 
-from data import ember, generated_ember
+from data import ember
+from data.generated import generated_ember
 from dtp.base_loss import Loss
 from dtp.cross_entropy import BalancedCrossEntropy
 from dtp.deeptoppush import DeepTopPush

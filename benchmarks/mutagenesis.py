@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from data import archives, sources
+from data import sources
+from data.files import archives
 from data.order import DataError, Order
 from dtp.cross_entropy import BalancedCrossEntropy
 from dtp.hmil import Documents, Hmil, extract, infer_schema

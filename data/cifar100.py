@@ -6,7 +6,9 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from numpy.typing import NDArray
 
-from data import archives, colour_network, smoke_data, sources
+from data import colour_network, sources
+from data.files import archives
+from data.generated import smoke_data
 from data.order import DataError, Description, Order
 from data.prepared import save_split
 

@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from data import archives, generated_ember, generated_reports, sources
-from data.documents import save_documents
+from data import sources
+from data.files import archives
+from data.files.documents import save_documents
+from data.generated import generated_ember, generated_reports
 from data.order import DataError, Description, Order
 from dtp.hmil.reading import read_stream
 

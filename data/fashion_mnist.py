@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from data import archives, sources
+from data import sources
+from data.files import archives
 from data.order import DataError, Description, Order
 from data.prepared import save_split
 

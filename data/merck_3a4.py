@@ -5,7 +5,9 @@ No checksum is published, so a file is judged by its shape.
 
 from pathlib import Path, PurePosixPath
 
-from data import archives, molecule_tables, molecules, sources
+from data import sources
+from data.files import archives
+from data.merck import molecule_tables, molecules
 from data.order import DataError, DataMissing, Description, Order
 
 INPUT_SHAPE = molecules.INPUT_SHAPE

@@ -1,6 +1,7 @@
 """About every eighth molecule of 3A4, as Merck published it. It is not the paper's split."""
 
-from data import molecule_tables, molecules, sources
+from data import sources
+from data.merck import molecule_tables, molecules
 from data.order import Description, Order
 
 INPUT_SHAPE = molecules.INPUT_SHAPE

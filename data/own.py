@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from data.documents import save_documents
+from data.files.documents import save_documents
 from data.order import DataError, Description, Order
 from data.prepared import save_split
 from dtp.fitting.dense import LAYERS

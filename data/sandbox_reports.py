@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from data import generated_reports, sources
-from data.documents import save_documents
-from data.masking import masked
+from data import sources
+from data.files.documents import save_documents
+from data.files.masking import masked
+from data.generated import generated_reports
 from data.order import DataError, Description, Order
 from dtp.hmil.reading import read_numbered
 

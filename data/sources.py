@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from data.archives import is_clutter
-from data.download import download, is_web_page
+from data.files.archives import is_clutter
+from data.files.download import download, is_web_page
+from data.files.progress import say
 from data.order import DataError, DataMissing, DataNotSupplied, Order
-from data.progress import say
 from dtp.files import locked, remove_partial_files
 
 #: The caveat for files of the right layout and shape whose content is not the published one.

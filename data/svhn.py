@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data import colour_network, smoke_data, sources
-from data.npy_writer import write_blocks
+from data import colour_network, sources
+from data.files.npy_writer import write_blocks
+from data.files.progress import Progress
+from data.generated import smoke_data
 from data.order import DataError, Description, Order
 from data.prepared import save_split
-from data.progress import Progress
 
 INPUT_SHAPE = colour_network.INPUT_SHAPE
 NETWORK = colour_network.NETWORK

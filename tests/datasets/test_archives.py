@@ -4,7 +4,7 @@ import tarfile
 import numpy as np
 import pytest
 
-from data import archives
+from data.files import archives
 from data.order import DataError
 from tests.datasets.packing import pack, tar_bytes
 

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from data import download, progress, sources
+from data import sources
+from data.files import download, progress
 from data.order import DataError, DataMissing, DataNotSupplied
 
 CONTENT = bytes(range(256)) * 1024

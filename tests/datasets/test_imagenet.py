@@ -9,7 +9,8 @@ from huggingface_hub import constants
 from PIL import Image
 from scipy.io import savemat
 
-from data import backbone, imagenet, imagenet_files
+from data import imagenet
+from data.imagenet import backbone, layouts
 from data.order import DataError, DataMissing, DataNotSupplied
 from tests.datasets.packing import pack, tar_bytes
 
@@ -119,7 +120,7 @@ def ready(order, monkeypatch):
 def test_every_layout_gives_the_same_pictures(order, layout):
     own = order("imagenet")
     layout(own.downloads)
-    for found, expected in zip(imagenet_files.locate(own), (TRAIN, VAL), strict=True):
+    for found, expected in zip(layouts.locate(own), (TRAIN, VAL), strict=True):
         assert [(p.wnid, p.read()) for p in found] == [(n[:9], c) for n, c in expected.items()]
 
 
@@ -182,8 +183,8 @@ def test_it_resumes_after_a_bad_image(ready, order, monkeypatch, new_weights, co
     pack(own.downloads / "train", TRAIN)
     if new_weights:
         efficientnet(own.downloads / "efficientnet-b0", seed=1)
-    read, seen = imagenet_files.Picture.read, []
-    monkeypatch.setattr(imagenet_files.Picture, "read", lambda p: seen.append(p) or read(p))
+    read, seen = layouts.Picture.read, []
+    monkeypatch.setattr(layouts.Picture, "read", lambda p: seen.append(p) or read(p))
     imagenet.prepare(own)
     assert len(seen) == computed
     fresh = order("imagenet")

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from data import merck_3a4, merck_3a4_sample, molecule_tables, molecules
+from data import merck_3a4, merck_3a4_sample
+from data.merck import molecule_tables, molecules
 from data.order import DataError, DataMissing
 from tests.datasets.packing import pack
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from benchmarks import mutagenesis
-from data import generated_reports
+from data.generated import generated_reports
 from data.order import DataNotSupplied
 from dtp import BalancedCrossEntropy, BalancedSampler, DeepTopPush, PatMatNP
 from dtp.hmil import Hmil, infer_schema

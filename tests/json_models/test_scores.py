@@ -12,7 +12,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from data import generated_ember, generated_reports
+from data.generated import generated_ember, generated_reports
 from dtp.hmil import Documents, Hmil, extract, extraction, infer_schema, read_json_lines
 from dtp.hmil.storage import Store
 
@@ -121,7 +121,8 @@ def test_flushing_and_forgetting_change_no_score(scorer, monkeypatch):
 def test_the_hash_seed_changes_no_byte_and_extraction_needs_no_torch(tmp_path):
     script = """
 import sys
-from data import generated_ember, generated_reports
+from data.generated import generated_ember
+from data.generated import generated_reports
 from dtp.hmil import extract, infer_schema, summaries
 summaries.COUNTED_VALUES, summaries.SAMPLED_NUMBERS, summaries.MAX_CATEGORIES = 10, 10, 3
 documents = [*generated_reports.rows(30), *generated_ember.rows(60, (0, 1), 1)]

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from data import sources
-from data.imagenet_files import Picture
+from data.imagenet.layouts import Picture
 from data.order import DataError, DataMissing, Order
 
 _SECONDS_TO_ANSWER = 10

@@ -17,9 +17,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data import archives
+from data.files import archives
+from data.files.progress import Progress
 from data.order import DataError
-from data.progress import Progress
 
 _DESCRIPTOR = re.compile(r"(D_|CYP_ft)(\d+)", re.IGNORECASE)
 _BLANK = ("", "na", "nan")

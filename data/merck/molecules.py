@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from data import molecule_tables, smoke_data
-from data.molecule_tables import Molecules
+from data.generated import smoke_data
+from data.merck import molecule_tables
+from data.merck.molecule_tables import Molecules
 from data.order import DataError, Description
 from data.prepared import save_split
 from dtp.layers import Layer

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from data.files.progress import Progress
 from data.order import DataError
 from data.prepared import save_split
-from data.progress import Progress
 from dtp.hmil.extraction import extract
 from dtp.hmil.inference import infer_schema
 

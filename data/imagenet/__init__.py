@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data import imagenet_files, smoke_data
-from data.imagenet_files import Picture
-from data.npy_writer import write_blocks
+from data.files.npy_writer import write_blocks
+from data.files.progress import Progress
+from data.generated import smoke_data
+from data.imagenet import layouts
+from data.imagenet.layouts import Picture
 from data.order import DataError, Description, Order
 from data.prepared import save_split
-from data.progress import Progress
 from dtp.files import atomic
 
 if TYPE_CHECKING:
-    from data.backbone import Backbone
+    from data.imagenet.backbone import Backbone
 
 DEFAULT_BACKBONE = "google/efficientnet-b0"
 INPUT_SHAPE = (1_280,)  # with the default backbone
@@ -43,7 +44,7 @@ def prepare(order: Order) -> Description:
     if name != DEFAULT_BACKBONE:
         caveats.insert(0, f"another backbone ({name})")
 
-    from data.backbone import Backbone
+    from data.imagenet.backbone import Backbone
 
     backbone = Backbone(name, order, TURTLES)
     scratch = order.folder / ".shards"
@@ -61,7 +62,7 @@ def prepare(order: Order) -> Description:
 
 
 def _splits(order: Order) -> tuple[dict[str, list[Picture]], list[str]]:
-    train, test = imagenet_files.locate(order)
+    train, test = layouts.locate(order)
     container = train[0].container
     count = f"{len(train) + len(test or []):,} images"
     if test is None:

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from data import archives, sources
+from data import sources
+from data.files import archives
+from data.files.progress import Progress
 from data.order import DataError, Order
-from data.progress import Progress
 
 _CLASS_FOLDER = re.compile(r"(?:^|/)(n\d{8})/")
 _IMAGE_SUFFIXES = (".jpeg", ".jpg", ".png")

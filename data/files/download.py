@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from data.files.progress import Progress, say
 from data.order import DataError, DataMissing
-from data.progress import Progress, say
 from dtp.files import atomic
 
 PAUSES = (0.0, 1.0, 3.0)  # seconds before each round over the mirrors

@@ -1,0 +1,1 @@
+"""Fetching, reading and writing the files of datasets."""

@@ -1,0 +1,1 @@
+"""Made-up data for the smoke preset and the tests."""

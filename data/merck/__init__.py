@@ -1,0 +1,1 @@
+"""What Merck's 3A4 and its sample share."""
