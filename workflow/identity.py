@@ -20,13 +20,13 @@ ROOT = Path(__file__).resolve().parents[1]
 
 #: What measures each kind of record.
 MEASURERS = {
-    "run": "workflow.running.run",
-    "timing": "workflow.running.timing",
-    "batch_timing": "workflow.running.timing",
-    "tracking": "workflow.running.tracking",
-    "bias": "workflow.running.bias",
-    "search": "workflow.running.search",
-    "trial": "workflow.running.validation",
+    "run": "workflow.measure.run",
+    "timing": "workflow.measure.timing",
+    "batch_timing": "workflow.measure.timing",
+    "tracking": "workflow.measure.tracking",
+    "bias": "workflow.measure.bias",
+    "search": "workflow.measure.search",
+    "trial": "workflow.measure.validation",
 }
 
 # The lists of methods, datasets and names, and modules that only print or describe the machine.

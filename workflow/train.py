@@ -13,10 +13,10 @@ from dtp.records import read_facts
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe
 from workflow.identity import measuring_code
+from workflow.measure import run, validation
 from workflow.methods import METHODS
 from workflow.planning.config import PARSERS, RUN_PARSERS
 from workflow.planning.errors import SettingsError, known
-from workflow.running import run, validation
 from workflow.running.machine import Machine, MachineError
 from workflow.running.recording import identity, record
 

@@ -34,10 +34,10 @@ def test_imports_go_one_way(package):
         ("workflow.planning.dag", "numpy torch pandas"),
         ("dtp.metrics dtp.sampling dtp.records workflow.draw figures.roc", "torch tensorflow"),
         (
-            "workflow.train workflow.running.torch_arrays benchmarks.__main__ data.cifar100",
+            "workflow.train workflow.engines.torch_arrays benchmarks.__main__ data.cifar100",
             "snakemake tensorflow pooch highspy yaml",
         ),
-        ("workflow.job workflow.running.run workflow.running.tensorflow_arrays", "torch yaml"),
+        ("workflow.job workflow.measure.run workflow.engines.tensorflow_arrays", "torch yaml"),
     ],
 )
 def test_light_parts_stay_light(modules, absent):

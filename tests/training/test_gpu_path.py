@@ -13,8 +13,9 @@ from dtp.trainer.cuda_graph import Replayed
 from dtp.trainer.learner import TorchLearner, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
+from workflow.engines import torch_device
 from workflow.planning.jobs import Jobs, Key
-from workflow.running import gpus, torch_device
+from workflow.running import gpus
 from workflow.running.gpus import gpu_slots
 from workflow.running.machine import Machine, MachineError
 

@@ -8,11 +8,11 @@ import toys
 import dtp
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.running.bias import chance_of_being_highest
-from workflow.running.gradients import FrozenNetwork, angle
+from workflow.engines.trainee import set_up
+from workflow.measure.bias import chance_of_being_highest
+from workflow.measure.gradients import FrozenNetwork, angle
+from workflow.measure.tracking import Probed
 from workflow.running.machine import Machine
-from workflow.running.tracking import Probed
-from workflow.running.trainee import set_up
 
 
 def probed_run(method, data, probes):

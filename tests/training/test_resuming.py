@@ -20,10 +20,10 @@ from dtp.trainer.checkpoints import load_checkpoint
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
 from workflow import train as job
+from workflow.engines.trainee import set_up
 from workflow.identity import ROOT
 from workflow.planning.errors import SettingsError
 from workflow.running.machine import Machine
-from workflow.running.trainee import set_up
 
 CPU = Machine("cpu")
 

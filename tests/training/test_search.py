@@ -8,8 +8,8 @@ import toys
 from dtp.metrics import partial_auc
 from dtp.records import read_facts, read_scores
 from workflow import train
+from workflow.measure import search, validation
 from workflow.planning.jobs import Jobs
-from workflow.running import search, validation
 from workflow.running.machine import Machine
 
 GRID = {"lr": [1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0], "surrogate": ["quadratic", "hinge"]}

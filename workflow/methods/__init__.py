@@ -61,7 +61,7 @@ METHODS = {
 
 #: The module that joins a framework to a kind of dataset.
 ENGINES = {
-    ("torch", "arrays"): "workflow.running.torch_arrays",
-    ("torch", "documents"): "workflow.running.torch_documents",
-    ("tensorflow", "arrays"): "workflow.running.tensorflow_arrays",
+    ("torch", "arrays"): "workflow.engines.torch_arrays",
+    ("torch", "documents"): "workflow.engines.torch_documents",
+    ("tensorflow", "arrays"): "workflow.engines.tensorflow_arrays",
 }

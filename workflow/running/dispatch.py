@@ -93,7 +93,7 @@ def _prepare(job: Job, machine: Machine) -> Receipt:
     with ExitStack() as held:
         if wants_gpu(job) and has_nvidia_driver() and not is_prepared(order):
             held.enter_context(cards(job, 1))
-            device = import_module("workflow.running.torch_device").torch_device(machine)
+            device = import_module("workflow.engines.torch_device").torch_device(machine)
             order = replace(order, device=str(device))
         data = prepare(order, given["module"], given["kind"])
 

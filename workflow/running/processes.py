@@ -7,12 +7,12 @@ from typing import Any
 import torch.distributed as dist
 
 from data.prepared import Prepared
+from workflow.engines.torch_device import torch_device
+from workflow.measure import run
 from workflow.methods import METHODS
-from workflow.running import run
 from workflow.running.machine import Machine, MachineError
 from workflow.running.outcome import Outcome
 from workflow.running.recording import record
-from workflow.running.torch_device import torch_device
 
 
 def train_together(name: Mapping[str, Any], data: Prepared, machine: Machine, folder: Path) -> None:

@@ -14,12 +14,12 @@ from dtp.records import Arrays, read_facts
 from dtp.sampling import Rows
 from dtp.trainer.loop import Learner, train
 from dtp.trainer.recipe import Recipe
+from workflow.engines.trainee import Settings, set_up
 from workflow.identity import measuring_code
 from workflow.running.machine import Machine
 from workflow.running.outcome import CHECKPOINT, Outcome
 from workflow.running.progress import reporter
 from workflow.running.recording import identity, record
-from workflow.running.trainee import Settings, set_up
 
 VALIDATION_SHARE = 0.2
 MAX_FPR = 0.01  # the top alone is too noisy to choose by

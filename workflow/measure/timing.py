@@ -9,9 +9,9 @@ import numpy as np
 from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
 from dtp.trainer.loop import BLOCK_SAMPLES, Learner
+from workflow.engines.trainee import Settings, set_up
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
-from workflow.running.trainee import Settings, set_up
 
 WARM_UP_STEPS = 4  # enough to compile, and to capture a CUDA graph
 

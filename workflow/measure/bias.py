@@ -14,10 +14,10 @@ from torch import Tensor
 from data.prepared import Prepared
 from dtp.records import WEIGHTS
 from dtp.trainer.learner import TorchLearner
-from workflow.running.gradients import FrozenNetwork, angle
+from workflow.engines.trainee import Settings, set_up
+from workflow.measure.gradients import FrozenNetwork, angle
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
-from workflow.running.trainee import Settings, set_up
 
 NEGLIGIBLE_CHANCE = 1e-6  # of all the ranks that are left out together
 

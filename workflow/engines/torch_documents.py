@@ -6,9 +6,9 @@ from data.prepared import Prepared
 from dtp.hmil import Documents, Hmil, Schema
 from dtp.trainer.learner import Fetch
 from dtp.trainer.recipe import Recipe
+from workflow.engines.torch_trainee import torch_trainee
+from workflow.engines.trainee import Settings, Trainee
 from workflow.running.machine import Machine
-from workflow.running.torch_trainee import torch_trainee
-from workflow.running.trainee import Settings, Trainee
 
 
 def set_up(method: str, settings: Settings, data: Prepared, machine: Machine) -> Trainee:

@@ -6,9 +6,9 @@ from data.prepared import Prepared
 from dtp.trainer.learner import Fetch, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
+from workflow.engines.torch_trainee import torch_trainee
+from workflow.engines.trainee import Settings, Trainee
 from workflow.running.machine import Machine
-from workflow.running.torch_trainee import torch_trainee
-from workflow.running.trainee import Settings, Trainee
 
 
 def set_up(method: str, settings: Settings, data: Prepared, machine: Machine) -> Trainee:

@@ -11,9 +11,9 @@ from data.prepared import Prepared
 from dtp.trainer.distributed import process_count
 from dtp.trainer.learner import Fetch, TorchLearner
 from dtp.trainer.recipe import Recipe
+from workflow.engines.torch_device import torch_device
+from workflow.engines.trainee import Settings, Trainee
 from workflow.running.machine import Machine, describe
-from workflow.running.torch_device import torch_device
-from workflow.running.trainee import Settings, Trainee
 
 
 def torch_trainee(

@@ -14,11 +14,11 @@ from dtp.records import Arrays
 from dtp.trainer.checkpoints import Progress
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
+from workflow.engines.trainee import Settings, set_up
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, describe
 from workflow.running.outcome import CHECKPOINT, Outcome
 from workflow.running.progress import reporter
-from workflow.running.trainee import Settings, set_up
 
 EVALUATIONS = 10  # points on a learning curve
 

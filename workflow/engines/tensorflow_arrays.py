@@ -7,8 +7,8 @@ from importlib import import_module
 
 from data.prepared import Prepared
 from envs.environment import has_nvidia_driver
+from workflow.engines.trainee import Settings, Trainee
 from workflow.running.machine import Machine, describe
-from workflow.running.trainee import Settings, Trainee
 
 
 def set_up(method: str, settings: Settings, data: Prepared, machine: Machine) -> Trainee:

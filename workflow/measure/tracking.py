@@ -14,11 +14,11 @@ from dtp.sampling import Rows
 from dtp.trainer.learner import TorchLearner
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.running.gradients import FrozenNetwork, angle
+from workflow.engines.trainee import Settings, set_up
+from workflow.measure.gradients import FrozenNetwork, angle
 from workflow.running.machine import Machine
 from workflow.running.outcome import CHECKPOINT, Outcome
 from workflow.running.progress import reporter
-from workflow.running.trainee import Settings, set_up
 
 
 class Probed:

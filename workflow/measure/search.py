@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from data.prepared import Prepared
+from workflow.engines.trainee import Settings
 from workflow.identity import digest
-from workflow.running import validation
+from workflow.measure import validation
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
 from workflow.running.progress import say
-from workflow.running.trainee import Settings
 
 Grid = Mapping[str, Sequence[Any]]
 Point = dict[str, Any]

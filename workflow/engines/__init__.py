@@ -1,0 +1,1 @@
+"""A method on a dataset, in torch or in TensorFlow."""

@@ -1,0 +1,1 @@
+"""What a job measures: a module for each kind of record."""
