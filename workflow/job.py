@@ -8,9 +8,10 @@ from pathlib import Path
 
 from data.order import DataError, DataMissing, DataNotSupplied
 from workflow.receipts import Job, Receipt, read_receipt, write_receipt
-from workflow.running.dispatch import SkipError, StaleCodeError, carry_out
+from workflow.running.dispatch import StaleCodeError, carry_out
 from workflow.running.machine import Machine, MachineError
 from workflow.running.progress import say
+from workflow.running.tensorflow_environment import SkipError
 
 _EXPECTED = (
     ((DataNotSupplied, SkipError), "skipped"),

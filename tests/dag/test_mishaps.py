@@ -101,7 +101,11 @@ def test_a_method_that_raises_or_dies_leaves_the_table_standing(checkout):
 
 
 def test_without_tensorflow_tfco_is_skipped_with_that_reason(checkout):
-    checkout.edit("workflow/running/dispatch.py", 'find_spec("tensorflow")', 'find_spec("absent")')
+    checkout.edit(
+        "workflow/running/tensorflow_environment.py",
+        'find_spec("tensorflow")',
+        'find_spec("absent")',
+    )
     assert "TFCO needs TensorFlow" in checkout.snakemake(RUNS, **{**SMALL, "methods": "tfco"})
     assert "TFCO needs TensorFlow" in missing(checkout)
 

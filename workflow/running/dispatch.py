@@ -7,7 +7,6 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from data.prepared import Prepared
 from dtp.files import locked
 from dtp.records import is_finished, read_facts
 from dtp.trainer.allocator import keep_freed_memory
-from envs.environment import SetupError, ensure, has_nvidia_driver, tensorflow_problem
+from envs.environment import has_nvidia_driver
 from workflow.identity import MEASURERS, code_hash, digest, measuring_code
 from workflow.methods import METHODS
 from workflow.receipts import Job, Receipt
@@ -26,16 +25,7 @@ from workflow.running.outcome import Outcome
 from workflow.running.prepare import is_prepared, prepare
 from workflow.running.progress import say
 from workflow.running.recording import identity, record
-
-_TRY_GPU = """
-import tensorflow as tf
-tf.config.experimental.set_memory_growth(tf.config.list_physical_devices("GPU")[0], True)
-tf.nn.conv2d(tf.ones((1, 4, 4, 1)), tf.ones((3, 3, 1, 1)), 1, "SAME").numpy()
-"""
-
-
-class SkipError(Exception):
-    """The job cannot run here, through no fault."""
+from workflow.running.tensorflow_environment import find_tensorflow
 
 
 class StaleCodeError(Exception):
@@ -55,7 +45,7 @@ def carry_out(job: Job, needs: dict[str, Receipt], machine: Machine) -> Receipt:
     if not is_finished(folder):
         framework = METHODS[settings["method"]].framework
         if framework == "tensorflow":
-            _find_tensorflow(job)
+            find_tensorflow(job)
         shared = job.kind == "run" and framework == "torch" and _can_share(job, data)
         with cards(job, job.place["processes"] if shared else 1) as processes:
             if processes > 1:
@@ -102,24 +92,6 @@ def _prepare(job: Job, machine: Machine) -> Receipt:
     target = Path(job.place["records"], digest(name))
     record(target, name, lambda: Outcome({"hardware": describe(machine), **facts}))
     return Receipt("ok", record=target, prepared=folder)
-
-
-def _find_tensorflow(job: Job) -> None:
-    """Move to the environment with TensorFlow's GPU build if that works, or else stay or skip."""
-    if wants_gpu(job) and has_nvidia_driver():
-        try:
-            python = str(ensure("tensorflow-gpu"))
-            if python != sys.executable:
-                subprocess.run([python, "-c", _TRY_GPU], capture_output=True, check=True)
-                os.execv(python, [python, "-P", "-m", "workflow.job", *sys.argv[1:]])
-        except (SetupError, subprocess.CalledProcessError) as error:
-            say(job.settings, f"TensorFlow's GPU build does not work, so using the CPU: {error}")
-    problem = tensorflow_problem() if "tensorflow-gpu" not in sys.prefix else None
-    if problem or not (
-        find_spec("tensorflow") and find_spec("tensorflow_constrained_optimization")
-    ):
-        reason = problem or "it, or tensorflow-constrained-optimization, is not installed."
-        raise SkipError(f"TFCO needs TensorFlow, which cannot be had here: {reason}")
 
 
 def _can_share(job: Job, data: Prepared) -> bool:
