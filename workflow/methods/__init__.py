@@ -1,6 +1,6 @@
 """The methods. Planning reads only this list; docs/extending.md shows how to add one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,9 @@ class Method:
     seeded: bool = True
     cost: float = 1.0  # of a step, against BaseLine's; only for estimating time
     as_in_paper: Mapping[str, Any] = field(default_factory=dict)  # for the paper's timing
+    #: The values that a search may try for settings of its own. The rate is searched as well.
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    by_default: bool = True  # if False, it runs only where `methods` names it
 
     @property
     def target(self) -> float | str | None:
@@ -25,17 +28,34 @@ class Method:
 
 
 _QUADRATIC = {"surrogate": "quadratic"}
+_SURROGATES = {"surrogate": ("quadratic", "hinge")}
 
 METHODS = {
-    "baseline": Method("BaseLine", "baselines.baseline"),
+    "baseline": Method(
+        "BaseLine", "baselines.baseline", grid={"penalty": (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)}
+    ),
     "deeptoppush": Method(
-        "DeepTopPush", "workflow.methods.deeptoppush", _QUADRATIC, at_top=True, cost=0.8
+        "DeepTopPush",
+        "workflow.methods.deeptoppush",
+        _QUADRATIC,
+        at_top=True,
+        cost=0.8,
+        grid=_SURROGATES,
     ),
     "patmat_np": Method(
-        "Pat&Mat-NP", "workflow.methods.patmat_np", {"tau": 0.01, **_QUADRATIC}, cost=0.8
+        "Pat&Mat-NP",
+        "workflow.methods.patmat_np",
+        {"tau": 0.01, **_QUADRATIC},
+        cost=0.8,
+        grid=_SURROGATES,
     ),
     "tfco": Method(
-        "TFCO", "baselines.tfco", {"tau": 0.01, "dual_scale": 100.0}, "tensorflow", ("arrays",)
+        "TFCO",
+        "baselines.tfco",
+        {"tau": 0.01, "dual_scale": 100.0},
+        "tensorflow",
+        ("arrays",),
+        grid={"dual_scale": (0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)},
     ),
     "ap_perf": Method(
         "AP-Perf",
@@ -44,6 +64,7 @@ METHODS = {
         only=("arrays",),
         cost=1.2,
         as_in_paper={"ap_solver": "package"},
+        grid={"tau": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5)},
     ),
     "patmat_np_1e-3": Method(
         "Pat&Mat-NP (0.1%)",

@@ -33,7 +33,7 @@ class Settings:
         return list(names or self.general["datasets"])
 
     def methods(self, dataset: str) -> list[str]:
-        named = self.of(dataset).get("methods") or METHODS
+        named = self.of(dataset).get("methods") or [m for m in METHODS if METHODS[m].by_default]
         return [name for name in METHODS if name in named and self.applies(name, dataset)]
 
     def applies(self, method: str, dataset: str) -> bool:
@@ -69,5 +69,5 @@ class Settings:
         if not self.of(dataset).get("trials") or METHODS[method].framework == "none":
             return {}
         tuned = self.preset if "grid" in self.preset else load_preset("tuned")
-        grid = {**tuned["grid"], **tuned["method_grids"].get(method, {})}
-        return {key: values for key, values in grid.items() if key not in self.config}
+        grid = {**tuned["grid"], **METHODS[method].grid}
+        return {key: list(values) for key, values in grid.items() if key not in self.config}
