@@ -188,6 +188,14 @@ def array_fetch(inputs: NDArray[Any], device: torch.device | str = "cpu") -> Fet
     return lambda rows: stored.index_select(0, rows)
 
 
+def fetch_among(fetch: Fetch, rows: Rows | None, device: torch.device | str = "cpu") -> Fetch:
+    """Fetch from these rows alone, numbered from 0. None stands for all."""
+    if rows is None:
+        return fetch
+    chosen = torch.from_numpy(rows).to(device)
+    return lambda positions: fetch(chosen.index_select(0, positions))
+
+
 def _optimizer(
     parameters: list[nn.Parameter], recipe: Recipe, device: torch.device
 ) -> torch.optim.Optimizer:

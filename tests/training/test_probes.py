@@ -8,7 +8,7 @@ import toys
 import dtp
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.trainee import set_up
+from workflow.engines.learners import make_learner
 from workflow.measure.bias import chance_of_being_highest
 from workflow.measure.gradients import FrozenNetwork, angle
 from workflow.measure.tracking import Probed
@@ -17,10 +17,10 @@ from workflow.running.machine import Machine
 
 def probed_run(method, data, probes):
     settings = toys.settings_of(method, epochs=12, lr=1e-5, probes=probes)
-    trainee, labels = set_up(settings, data, Machine("cpu")), data.array("train", "labels")
-    learner = Probed(trainee.learner, labels, settings) if probes else trainee.learner
-    train(learner, labels, Recipe.from_settings(settings))
-    return trainee.scores("test"), learner
+    learner, labels = make_learner(settings, data, Machine("cpu")), data.array("train", "labels")
+    probed = Probed(learner, labels, settings) if probes else learner
+    train(probed, labels, Recipe.from_settings(settings))
+    return learner.score_split("test"), probed
 
 
 @pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM, toys.DROPOUT])
@@ -41,7 +41,7 @@ def test_the_delayed_sample_finds_the_true_threshold(tmp_path):
 
 def test_the_expected_gradient_is_the_mean_over_every_batch(tmp_path):
     data = toys.prepared(tmp_path / "toy", toys.PLAIN, rows=12)
-    learner = set_up(toys.settings_of("patmat_np"), data, Machine("cpu")).learner
+    learner = make_learner(toys.settings_of("patmat_np"), data, Machine("cpu"))
     positive = torch.tensor(np.asarray(data.array("train", "labels")) > 0)
     frozen = FrozenNetwork(learner, positive, "quadratic")
 

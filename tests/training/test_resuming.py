@@ -20,7 +20,7 @@ from dtp.trainer.checkpoints import load_checkpoint
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
 from workflow import train as job
-from workflow.engines.trainee import set_up
+from workflow.engines.learners import make_learner
 from workflow.identity import ROOT
 from workflow.planning.errors import SettingsError
 from workflow.running.machine import Machine
@@ -84,9 +84,9 @@ def test_all_state_survives_a_stop_within_an_epoch(network, tmp_path, monkeypatc
             raise KeyboardInterrupt
 
     def scores(**options):
-        trainee, labels = set_up(settings, data, CPU), data.array("train", "labels")
-        train(trainee.learner, labels, Recipe.from_settings(settings), **options)
-        return trainee.scores("test")
+        learner, labels = make_learner(settings, data, CPU), data.array("train", "labels")
+        train(learner, labels, Recipe.from_settings(settings), **options)
+        return learner.score_split("test")
 
     with pytest.raises(KeyboardInterrupt):
         scores(checkpoint=tmp_path / "state", report=stop)

@@ -50,13 +50,15 @@ def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(
     for path in data.folder.glob("test_*"):
         path.unlink()
     monkeypatch.setattr(
-        "dtp.trainer.learner.TorchLearner.step", lambda _, rows: seen.append(rows) or 0.0
+        "dtp.trainer.learner.TorchLearner.step",
+        lambda learner, rows: seen.append(learner.fetch(rows)[:, 0]) or 0.0,
     )
     settings = toys.settings_of("deeptoppush", grid=GRID, trials=3, epochs=20)
     facts = search.measure(settings, data, Machine("cpu"), tmp_path / "record").facts
     assert len(facts["trials"]) == 3
     held = validation.validation_mask(np.asarray(data.array("train", "labels")))
-    assert held.sum() == 40 and set(np.concatenate(seen)) == set(np.flatnonzero(~held))
+    first_feature = data.array("train", "inputs")[:, 0]  # tells the rows apart
+    assert held.sum() == 40 and set(np.concatenate(seen)) == set(first_feature[~held])
 
 
 def test_a_larger_budget_trains_only_the_new_trials(tmp_path, monkeypatch):

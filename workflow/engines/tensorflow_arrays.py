@@ -3,26 +3,36 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
+from typing import Any
 
 from data.prepared import Prepared
+from dtp.sampling import Rows
 from envs.environment import has_nvidia_driver
-from workflow.engines.trainee import Settings, Trainee
+from workflow.engines.learners import JobSettings, method_module
 from workflow.running.machine import Machine, describe
 
 
-def set_up(method: str, settings: Settings, data: Prepared, machine: Machine) -> Trainee:
-    hardware = configure(machine, settings.get("precision", "float32"))
-    inputs = data.array("train", "inputs")
-    learner = import_module(method).make_learner(data.facts["network"], inputs, settings)
-    return Trainee(
-        learner,
-        lambda split: learner.scores(data.array(split, "inputs")),
-        learner.weights,
-        lambda: hardware,
-        learner.notes,
-        lambda: learner.summary(data.array("train", "labels")),
-    )
+class EngineLearner:
+    def __init__(
+        self, settings: JobSettings, data: Prepared, machine: Machine, rows: Rows | None
+    ) -> None:
+        self._hardware = configure(machine, settings.get("precision", "float32"))
+        self._data, self._rows, method = data, rows, method_module(settings)
+        own = method.make_learner(data.facts["network"], data.array("train", "inputs"), settings)
+        self._own, self.state, self.restore, self.weights = own, own.state, own.restore, own.weights
+
+    def run(self, batches: Rows, done: int, total: int) -> Any:
+        return self._own.run(batches if self._rows is None else self._rows[batches], done, total)
+
+    def score_split(self, split: str) -> Any:
+        return self._own.scores(self._data.array(split, "inputs"))
+
+    def notes(self, final: bool = False) -> Any:
+        labels = self._data.array("train", "labels")
+        return self._own.summary(labels) if final else self._own.notes()
+
+    def hardware(self) -> dict[str, object]:
+        return self._hardware
 
 
 def configure(machine: Machine, precision: str) -> dict[str, object]:

@@ -1,20 +1,16 @@
 """A torch method on images or vectors."""
 
-import torch
-
-from data.prepared import Prepared
 from dtp.trainer.learner import Fetch, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
-from workflow.engines.torch_trainee import torch_trainee
-from workflow.engines.trainee import Settings, Trainee
-from workflow.running.machine import Machine
+from workflow.engines.learners import JobSettings
+from workflow.engines.torch_learner import TorchDatasetLearner
 
 
-def set_up(method: str, settings: Settings, data: Prepared, machine: Machine) -> Trainee:
-    def open_split(split: str, device: torch.device) -> Fetch:
-        return array_fetch(data.array(split, "inputs"), device)
+class EngineLearner(TorchDatasetLearner):
+    def build_network(self, settings: JobSettings, recipe: Recipe) -> Network:
+        shape = self.data.array("train", "inputs").shape[1:]
+        return Network(self.data.facts["network"], shape, recipe.seed, recipe.shortcuts)
 
-    recipe, shape = Recipe.from_settings(settings), data.array("train", "inputs").shape[1:]
-    model = Network(data.facts["network"], shape, recipe.seed, recipe.shortcuts)
-    return torch_trainee(method, settings, data, machine, model, open_split)
+    def open_split(self, split: str) -> Fetch:
+        return array_fetch(self.data.array(split, "inputs"), self.device)

@@ -1,45 +1,49 @@
 """What all torch methods share, whatever the kind of data."""
 
-from collections.abc import Callable
 from functools import cache
-from importlib import import_module
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
 from data.prepared import Prepared
+from dtp.sampling import Rows
 from dtp.trainer.distributed import process_count
-from dtp.trainer.learner import Fetch, TorchLearner
+from dtp.trainer.learner import Fetch, TorchLearner, fetch_among
 from dtp.trainer.recipe import Recipe
+from workflow.engines.learners import JobSettings, method_module
 from workflow.engines.torch_device import torch_device
-from workflow.engines.trainee import Settings, Trainee
 from workflow.running.machine import Machine, describe
 
 
-def torch_trainee(
-    method: str,
-    settings: Settings,
-    data: Prepared,
-    machine: Machine,
-    model: nn.Module,
-    open_split: Callable[[str, torch.device], Fetch],
-) -> Trainee:
-    recipe = Recipe.from_settings(settings)
-    device = torch_device(machine, recipe.precision)
-    fetch = cache(lambda split: open_split(split, device))  # a search never opens the test set
-    loss = import_module(method).make_loss(settings)
-    fixed_shapes = data.facts["kind"] == "arrays"
-    learner = TorchLearner(model, loss, fetch("train"), recipe, device, fixed_shapes=fixed_shapes)
+class TorchDatasetLearner(TorchLearner):
+    def __init__(
+        self, settings: JobSettings, data: Prepared, machine: Machine, rows: Rows | None
+    ) -> None:
+        self.data, self._machine, recipe = data, machine, Recipe.from_settings(settings)
+        self.device = torch_device(machine, recipe.precision)
+        self._opened = cache(self.open_split)  # a search never opens the test set
+        fetch = fetch_among(self._opened("train"), rows, self.device)
+        model = self.build_network(settings, recipe)
+        loss = method_module(settings).make_loss(settings)
+        fixed_shapes = data.facts["kind"] == "arrays"
+        super().__init__(model, loss, fetch, recipe, self.device, fixed_shapes=fixed_shapes)
 
-    def hardware() -> dict[str, object]:
-        if device.type == "cpu":
-            return describe(machine, processes=process_count())
-        name = torch.cuda.get_device_name(device)
-        return describe(machine, name, processes=process_count(), cuda_graph=learner.replays)
+    def build_network(self, settings: JobSettings, recipe: Recipe) -> nn.Module:
+        raise NotImplementedError
 
-    return Trainee(
-        learner,
-        lambda split: learner.scores(fetch(split), data.facts["counts"][split]["rows"]),
-        learner.weights,
-        hardware,
-    )
+    def open_split(self, split: str) -> Fetch:
+        raise NotImplementedError
+
+    def score_split(self, split: str) -> NDArray[Any]:
+        return self.scores(self._opened(split), self.data.facts["counts"][split]["rows"])
+
+    def notes(self, final: bool = False) -> dict[str, float]:
+        return {}
+
+    def hardware(self) -> dict[str, object]:
+        if self.device.type == "cpu":
+            return describe(self._machine, processes=process_count())
+        name = torch.cuda.get_device_name(self.device)
+        return describe(self._machine, name, processes=process_count(), cuda_graph=self.replays)

@@ -14,7 +14,7 @@ from torch import Tensor
 from data.prepared import Prepared
 from dtp.records import WEIGHTS
 from dtp.trainer.learner import TorchLearner
-from workflow.engines.trainee import Settings, set_up
+from workflow.engines.learners import JobSettings, make_learner
 from workflow.measure.gradients import FrozenNetwork, angle
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
@@ -22,12 +22,12 @@ from workflow.running.outcome import Outcome
 NEGLIGIBLE_CHANCE = 1e-6  # of all the ranks that are left out together
 
 
-def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
-    trainee = set_up(settings, data, machine)
-    assert isinstance(trainee.learner, TorchLearner)
-    trainee.learner.model.load_state_dict(load_file(folder.parent / settings["run"] / WEIGHTS))
+def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+    learner = make_learner(settings, data, machine)
+    assert isinstance(learner, TorchLearner)
+    learner.model.load_state_dict(load_file(folder.parent / settings["run"] / WEIGHTS))
     positive = torch.tensor(np.asarray(data.array("train", "labels")) > 0)
-    frozen = FrozenNetwork(trainee.learner, positive, settings["surrogate"])
+    frozen = FrozenNetwork(learner, positive, settings["surrogate"])
     true, thresholds = frozen.true_gradient(), frozen.scores[frozen.negatives].double().cpu()
 
     measurements = []
@@ -46,7 +46,7 @@ def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) 
                 "angle": angle(true, expected),
             }
         )
-    return Outcome({"hardware": trainee.hardware(), "measurements": measurements})
+    return Outcome({"hardware": learner.hardware(), "measurements": measurements})
 
 
 def chance_of_being_highest(population: int, drawn: int) -> Tensor:

@@ -1,6 +1,5 @@
 """A run: train one method with one seed, and score the test set."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from dtp.records import Arrays
 from dtp.trainer.checkpoints import Progress
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.trainee import Settings, set_up
+from workflow.engines.learners import JobSettings, make_learner, method_module
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, describe
 from workflow.running.outcome import CHECKPOINT, Outcome
@@ -23,43 +22,43 @@ from workflow.running.progress import reporter
 EVALUATIONS = 10  # points on a learning curve
 
 
-def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     if METHODS[settings["method"]].framework == "none":
         return _without_training(settings, data, machine)
-    recipe, trainee = Recipe.from_settings(settings), set_up(settings, data, machine)
+    recipe, learner = Recipe.from_settings(settings), make_learner(settings, data, machine)
 
     def evaluate(epoch: int) -> dict[str, Any]:
         due = epoch * EVALUATIONS // recipe.epochs > (epoch - 1) * EVALUATIONS // recipe.epochs
-        return {**trainee.notes(), **(_test_metrics(data, trainee.scores("test")) if due else {})}
+        return learner.notes() | (_test_metrics(data, learner.score_split("test")) if due else {})
 
     progress = train(
-        trainee.learner,
+        learner,
         data.array("train", "labels"),
         recipe,
         checkpoint=folder / CHECKPOINT,
         evaluate=evaluate,
         report=reporter(settings),
     )
-    scores = trainee.scores("test")
+    scores = learner.score_split("test")
     status = "diverged" if progress.diverged else diagnose(scores)
     facts = {
-        "hardware": trainee.hardware(),
+        "hardware": learner.hardware(),
         "timings": _timings(progress, data, recipe),
         "history": progress.history,
-        "summary": {} if status == "diverged" else trainee.summary(),
+        "summary": {} if status == "diverged" else learner.notes(final=True),
     }
-    return Outcome(facts, status, _test_columns(data, scores), trainee.weights())
+    return Outcome(facts, status, _test_columns(data, scores), learner.weights())
 
 
-def follow(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> None:
+def follow(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> None:
     """Take part in a run that another process leads and records."""
-    learner, labels = set_up(settings, data, machine).learner, data.array("train", "labels")
+    learner, labels = make_learner(settings, data, machine), data.array("train", "labels")
     recipe = Recipe.from_settings(settings)
     train(learner, labels, recipe, checkpoint=folder / CHECKPOINT, saves=False)
 
 
-def _without_training(settings: Settings, data: Prepared, machine: Machine) -> Outcome:
-    scores = import_module(METHODS[settings["method"]].module).score(data.folder, settings)
+def _without_training(settings: JobSettings, data: Prepared, machine: Machine) -> Outcome:
+    scores = method_module(settings).score(data.folder, settings)
     facts: dict[str, Any] = {"timings": None, "history": [], "summary": {}}
     # Probabilities may all be tiny and still rank well, so only their ranks are judged.
     ranks = np.unique(scores, return_inverse=True)[1]

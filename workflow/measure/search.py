@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from data.prepared import Prepared
-from workflow.engines.trainee import Settings
+from workflow.engines.learners import JobSettings
 from workflow.identity import digest
 from workflow.measure import validation
 from workflow.running.machine import Machine
@@ -21,7 +21,7 @@ Point = dict[str, Any]
 Trial = dict[str, Any]
 
 
-def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     grid = settings["grid"]
     fixed = {key: value for key, value in settings.items() if key not in ("grid", "trials")}
     hardware = []

@@ -9,14 +9,14 @@ import numpy as np
 from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
 from dtp.trainer.loop import BLOCK_SAMPLES, Learner
-from workflow.engines.trainee import Settings, set_up
+from workflow.engines.learners import JobSettings, make_learner
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
 
 WARM_UP_STEPS = 4  # enough to compile, and to capture a CUDA graph
 
 
-def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     labels = data.array("train", "labels")
     variants = {"paper": {**settings["as_in_paper"], "shortcuts": False}, "ours": {}}
     measurements = []
@@ -24,15 +24,15 @@ def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) 
         sampler = BalancedSampler(labels, batch_size, seed=1)
         timers = {}
         for variant, changes in variants.items():
-            trainee = set_up({**settings, **changes, "batch_size": batch_size}, data, machine)
-            timers[variant] = step_timer(trainee.learner, sampler, settings["round_seconds"])
+            learner = make_learner({**settings, **changes, "batch_size": batch_size}, data, machine)
+            timers[variant] = step_timer(learner, sampler, settings["round_seconds"])
         rounds = [[timer() for timer in timers.values()] for _ in range(settings["rounds"])]
         shared = {"batch_size": batch_size, "steps_per_epoch": len(sampler)}
         measurements += [
             {"variant": variant, **shared, "seconds_per_step": list(seconds)}
             for variant, seconds in zip(timers, zip(*rounds, strict=True), strict=True)
         ]
-    return Outcome({"hardware": trainee.hardware(), "measurements": measurements})
+    return Outcome({"hardware": learner.hardware(), "measurements": measurements})
 
 
 def step_timer(learner: Learner, sampler: BalancedSampler, seconds: float) -> Callable[[], float]:

@@ -14,7 +14,7 @@ from dtp.sampling import Rows
 from dtp.trainer.learner import TorchLearner
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.trainee import Settings, set_up
+from workflow.engines.learners import JobSettings, make_learner
 from workflow.measure.gradients import FrozenNetwork, angle
 from workflow.running.machine import Machine
 from workflow.running.outcome import CHECKPOINT, Outcome
@@ -24,7 +24,7 @@ from workflow.running.progress import reporter
 class Probed:
     """A learner that now and then looks at its next step, on copies of the network and the loss."""
 
-    def __init__(self, learner: TorchLearner, labels: Any, settings: Settings) -> None:
+    def __init__(self, learner: TorchLearner, labels: Any, settings: JobSettings) -> None:
         self._learner, self._settings = learner, settings
         self._labels = torch.tensor(np.asarray(labels), device=learner.device)
         self.probes: list[dict[str, Any]] = []
@@ -58,13 +58,13 @@ class Probed:
         self._learner.restore({name: array for name, array in state.items() if name != "probes"})
 
 
-def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
-    trainee, labels = set_up(settings, data, machine), data.array("train", "labels")
-    assert isinstance(trainee.learner, TorchLearner)
-    probed, recipe = Probed(trainee.learner, labels, settings), Recipe.from_settings(settings)
+def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+    learner, labels = make_learner(settings, data, machine), data.array("train", "labels")
+    assert isinstance(learner, TorchLearner)
+    probed, recipe = Probed(learner, labels, settings), Recipe.from_settings(settings)
     progress = train(
         probed, labels, recipe, checkpoint=folder / CHECKPOINT, report=reporter(settings)
     )
     finite = [probe for probe in probed.probes if np.isfinite(probe["true_threshold"])]
-    facts = {"hardware": trainee.hardware(), "probes": finite}
+    facts = {"hardware": learner.hardware(), "probes": finite}
     return Outcome(facts, "diverged" if progress.diverged else "ok")

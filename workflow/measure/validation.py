@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from data.prepared import Prepared
 from dtp import metrics
 from dtp.health import diagnose
-from dtp.records import Arrays, read_facts
-from dtp.sampling import Rows
-from dtp.trainer.loop import Learner, train
+from dtp.records import read_facts
+from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.trainee import Settings, set_up
+from workflow.engines.learners import JobSettings, make_learner
 from workflow.identity import measuring_code
 from workflow.running.machine import Machine
 from workflow.running.outcome import CHECKPOINT, Outcome
@@ -25,34 +24,36 @@ VALIDATION_SHARE = 0.2
 MAX_FPR = 0.01  # the top alone is too noisy to choose by
 
 
-def measure(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     labels = np.asarray(data.array("train", "labels"))
     held = validation_mask(labels)
-    trainee = set_up(settings, data, machine)
+    learner = make_learner(settings, data, machine, np.flatnonzero(~held))
     progress = train(
-        _OnRows(trainee.learner, np.flatnonzero(~held)),
+        learner,
         labels[~held],
         Recipe.from_settings(settings),
         checkpoint=folder / CHECKPOINT,
         report=reporter(settings),
     )
-    scores = trainee.scores("train")[held]
+    scores = learner.score_split("train")[held]
     status = "diverged" if progress.diverged else diagnose(scores)
     merit = metrics.partial_auc(labels[held], scores, MAX_FPR) if status == "ok" else None
     facts = {
-        "hardware": trainee.hardware(),
+        "hardware": learner.hardware(),
         "timings": {"train_seconds": progress.seconds},
         "partial_auc": merit,
     }
     return Outcome(facts, status, {"scores": scores, "labels": labels[held]})
 
 
-def record_name(settings: Settings, data: Prepared) -> dict[str, Any]:
+def record_name(settings: JobSettings, data: Prepared) -> dict[str, Any]:
     code = measuring_code("trial", settings["method"], data.facts["kind"])
     return identity("trial", settings, data, code)
 
 
-def recorded(settings: Settings, data: Prepared, machine: Machine, folder: Path) -> dict[str, Any]:
+def recorded(
+    settings: JobSettings, data: Prepared, machine: Machine, folder: Path
+) -> dict[str, Any]:
     """The facts of this trial's record, which is made unless the folder holds it."""
     record(folder, record_name(settings, data), lambda: measure(settings, data, machine, folder))
     return read_facts(folder)
@@ -72,19 +73,3 @@ def validation_mask(labels: NDArray[Any]) -> NDArray[np.bool_]:
         rows = random.permutation(np.flatnonzero(labels == label))
         held[rows[: max(1, round(VALIDATION_SHARE * len(rows)))]] = True
     return held
-
-
-class _OnRows:
-    """A learner that is given only some rows of its training set."""
-
-    def __init__(self, learner: Learner, rows: Rows) -> None:
-        self._learner, self._rows = learner, rows
-
-    def run(self, batches: Rows, done: int, total: int) -> float:
-        return self._learner.run(self._rows[batches], done, total)
-
-    def state(self) -> Arrays:
-        return self._learner.state()
-
-    def restore(self, state: Arrays) -> None:
-        self._learner.restore(state)
