@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,20 @@ RECORD_FACTS, DATASET_FACTS = "run.json", "dataset.json"
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which replaces `path` once it is whole."""
+    """Yield a temporary path with the same suffix, which replaces `path` once it is whole.
+
+    A file that is replaced keeps its permissions.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
+        if path.is_file():
+            temporary.touch(0o600)  # the file may be private, so its successor is until the end
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        with suppress(OSError):  # nothing is replaced, or the file system has no permissions
+            temporary.chmod(path.stat().st_mode & 0o777)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
