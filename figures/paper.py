@@ -1,12 +1,15 @@
 """The paper's own numbers, and the rule for when they may stand beside ours."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from figures.results import Entry, Results
+from figures.stats.intervals import Estimate, difference
 
 OTHER_DATA = "not the paper's data"
 HARDWARE = "an NVIDIA P100"
+SEEDS = 10
 
 _LABELS = {
     "baseline": "BaseLine",
@@ -79,6 +82,16 @@ MALWARE_DETECTED = 0.46
 TRACKING_DATASET = "cifar100"
 TRUE_THRESHOLD_SHARES = (0.63, 0.007)
 MEAN_ANGLES = (34.8, 85.7)
+
+
+def lead(one: Reported, other: Reported) -> Estimate | None:
+    """The difference of two of its means, with their uncertainty; None if either is one run."""
+    if one.std is None or other.std is None:
+        return None
+    return difference(
+        Estimate(one.mean, one.std / math.sqrt(SEEDS), SEEDS - 1),
+        Estimate(other.mean, other.std / math.sqrt(SEEDS), SEEDS - 1),
+    )
 
 
 def why_not_comparable(results: Results, dataset: str, entries: Iterable[Entry]) -> str:

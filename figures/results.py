@@ -38,6 +38,7 @@ class Entry:
     published: bool = False  # read from published/, and not made on this machine
     #: How its settings differ from the paper's protocol, such as "epochs 20 (paper: 200)".
     differences: tuple[str, ...] = ()
+    other_code: bool = False  # made by other code than today's, and accepted with --touch
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -64,6 +65,10 @@ class Results:
     reference: Sequence[Entry] = ()
     #: For the report: each finished output's stem, by the name of its file, such as "roc_svhn".
     outputs: Mapping[str, Path] = field(default_factory=dict)
+    #: For the report: the published entries of every kind, by preset, to put its answer in context.
+    published: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # sentences that every table and the report print
+    fprs: tuple[float, ...] = ()  # further false positive rates for the tables
 
     def of(self, kind: str, dataset: str | None = None, method: str | None = None) -> list[Entry]:
         return [

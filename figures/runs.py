@@ -29,10 +29,12 @@ def make(results: Results, stem: Path) -> None:
         said = notes.full_protocol(results, dataset, entries) + notes.problems(results, entries)
         words = ("Method", "Status", "Record")
         sections.append(Section(results.dataset_label(dataset), _HEADER, shown, said, words))
+        sections += _beyond_the_paper(results, made, found)
         rows += found
     write_csv(results, stem, rows, _COLUMNS, notes.problems(results, planned, only_absent=True))
     remark = (
         "Rates are in percent, on the test set; one that it is too small to measure is left out. "
+        "Partial AUC is the mean tpr over the FPRs up to 1%. "
         "Other jobs ran meanwhile, so compare speeds in the timing table."
     )
     write_table(results, stem, "Every run", sections, [remark])
@@ -51,11 +53,14 @@ def _row(results: Results, entry: Entry) -> dict[str, Any]:
         "source": notes.source([entry]),
         "differences": "; ".join(entry.differences),
         "caveat": entry.facts.get("caveat"),
+        **dict.fromkeys(scores.further_columns(results)),
+        "other_code": entry.other_code,
     }
     if scores.is_scored(entry):
         tprs = scores.curve(entry)
-        row |= {scores.level_column(at): scores.tpr(tprs, at) for at in scores.PAPER_LEVELS}
-        row["auc"] = scores.auc(entry)
+        levels = [*scores.PAPER_LEVELS, *scores.further_levels(results)]
+        row |= {scores.level_column(level): scores.tpr(tprs, level) for level in levels}
+        row |= {"auc": scores.auc(entry), scores.PARTIAL_AUC_COLUMN: scores.partial_auc(entry)}
     return row
 
 
@@ -68,3 +73,18 @@ def _shown(results: Results, entry: Entry, row: dict[str, Any]) -> list[str]:
         wording.significant(row["seconds_per_epoch"]),
         Path(row["record"]).name,
     ]
+
+
+def _beyond_the_paper(
+    results: Results, made: list[Entry], rows: list[dict[str, Any]]
+) -> list[Section]:
+    columns = scores.further_columns(results)
+    keys = [key for key in columns if any(row[key] is not None for row in rows)]
+    if not keys:
+        return []
+    shown = [
+        [*_shown(results, entry, row)[:2], *(wording.percent(row[key]) for key in keys)]
+        for entry, row in zip(made, rows, strict=True)
+    ]
+    heading = f"{results.dataset_label(made[0].dataset)}: beyond the paper"
+    return [Section(heading, ("Method", "Seed", *(columns[key] for key in keys)), shown)]

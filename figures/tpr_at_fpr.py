@@ -10,7 +10,7 @@ from figures.render.section import Bold, Section
 from figures.render.table import write_table
 from figures.results import Entry, Results
 from figures.stats import scores
-from figures.stats.intervals import mean_interval
+from figures.stats.intervals import mean_of
 from figures.stats.scores import Level, Seeds, level_column, level_name
 from figures.text import notes, wording
 from figures.text.wording import percent
@@ -22,7 +22,8 @@ _IMAGENET = {
 }
 _REMARK = (
     "Percent, on the test set: mean ± standard deviation over the seeds, the best mean in bold. "
-    '"At the top" is above the second-highest negative.'
+    '"At the top" is above the second-highest negative. Partial AUC is the mean tpr over the FPRs '
+    "up to 1%. The ensemble is the one model that averages the scores of a method's seeds."
 )
 _PAPER_REMARK = " The paper's values are over ten seeds, or from one run where they have no ±."
 
@@ -34,6 +35,7 @@ def make(results: Results, stem: Path) -> None:
         groups = scores.by_method(results, entries)
         found = _rows(results, dataset, groups)
         sections.append(_section(results, dataset, groups, found))
+        sections += _beyond_the_paper(results, dataset, groups, found)
         rows += found
     write_csv(results, stem, rows, ("dataset", "method", "seeds", "status"))
     remark = _REMARK + _PAPER_REMARK * any("Paper" in section.header for section in sections)
@@ -67,8 +69,21 @@ def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str,
             "source": notes.source(seeds.entries),
             "settings": _own_settings(seeds, varying, entries),
             "differences": "; ".join(notes.differences(seeds.entries)),
+            **_further_metrics(results, seeds),
         }
     return rows
+
+
+def _further_metrics(results: Results, seeds: Seeds) -> dict[str, float | None]:
+    values = {level_column(level): seeds.tprs(level) for level in scores.further_levels(results)}
+    values[scores.PARTIAL_AUC_COLUMN] = seeds.partial_aucs()
+    row = {}
+    for key, by_seed in values.items():
+        row[f"{key}_mean"], row[f"{key}_std"] = scores.mean_and_std(by_seed)
+    for level in scores.PAPER_LEVELS:
+        tpr = None if seeds.ensemble is None else scores.tpr(seeds.ensemble, level)
+        row[f"ensemble_{level_column(level)}"] = tpr
+    return row
 
 
 def _against_paper(seeds: Seeds, level: Level, best: float) -> dict[str, Any]:
@@ -76,7 +91,7 @@ def _against_paper(seeds: Seeds, level: Level, best: float) -> dict[str, Any]:
     values = seeds.tprs(level)
     low = high = None
     if len(values) > 1:
-        low, high = (min(max(end, 0.0), 1.0) for end in mean_interval(values, 0.95))
+        low, high = mean_of(values, limits=(0, 1)).interval(0.95)
     beats = low is not None and low > best and not seeds.broken
     return {f"{key}_low": low, f"{key}_high": high, f"{key}_beats_paper": beats}
 
@@ -96,10 +111,9 @@ def _own_settings(seeds: Seeds, varying: list[str], among: Sequence[Entry]) -> s
     trained = [entry for entry in seeds.entries if entry.facts.get("timings")]
     if not trained:
         return ""
-    own = notes.own_differences(trained, among)
-    named, values = {difference.split()[0] for difference in own}, trained[0].facts["settings"]
-    rest = {key: values[key] for key in varying if key in values and key not in named}
-    return "; ".join(filter(None, [*own, wording.settings(rest)]))
+    values = trained[0].facts["settings"]
+    own = "; ".join(notes.own_differences(trained, among))
+    return own or wording.settings({key: values[key] for key in varying if key in values})
 
 
 def _section(
@@ -136,6 +150,27 @@ def _section(
     return Section(heading, header, list(zip(*cells, strict=True)), said, ("Method", "Settings"))
 
 
+def _beyond_the_paper(
+    results: Results, dataset: str, groups: list[Seeds], rows: list[dict[str, Any]]
+) -> list[Section]:
+    shown = [*map(level_column, scores.levels(results, results.of("run", dataset)))]
+    columns = {
+        name: _cells(rows, key, mark_best=True)
+        for key, name in scores.further_columns(results).items()
+        if key not in shown and any(row[f"{key}_mean"] is not None for row in rows)
+    }
+    for level in scores.PAPER_LEVELS:
+        values = [row[f"ensemble_{level_column(level)}"] for row in rows]
+        if any(value is not None for value in values):
+            columns[f"Ensemble: {level_name(level)}"] = [*map(percent, values)]
+    if not columns:
+        return []
+    methods = [notes.method_name(results, seeds.method, seeds.entries) for seeds in groups]
+    cells = list(zip(methods, *columns.values(), strict=True))
+    heading = f"{results.dataset_label(dataset)}: beyond the paper"
+    return [Section(heading, ("Method", *columns), cells)]
+
+
 def _cells(rows: list[dict[str, Any]], key: str, mark_best: bool = False) -> list[str]:
     # A mean that leaves out broken runs flatters its method, so it cannot be the best.
     means = [None if row["diverged_or_collapsed"] else row[f"{key}_mean"] for row in rows]
@@ -153,7 +188,7 @@ def _test_set(results: Results, groups: list[Seeds]) -> list[str]:
     positives, negatives = scores.class_sizes(healthy[0])
     sizes = f"{wording.counted(positives, 'positive')} and {wording.counted(negatives, 'negative')}"
     said = [f"The test set has {sizes}: the top is an FPR of {wording.rate(1 / negatives)}."]
-    wanted = scores.levels(results, healthy)
+    wanted = dict.fromkeys([*scores.levels(results, healthy), *results.fprs])
     if beyond := [level_name(at) for at in wanted if not scores.false_positives(negatives, at)]:
         said.append(f"That is too few negatives to measure {' or '.join(beyond)}.")
     return [" ".join(said)]

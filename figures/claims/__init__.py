@@ -1,1 +1,1 @@
-"""The paper's claims, and our verdict on each."""
+"""The paper's checkable statements, each with our evidence and a verdict. See docs/claims.md."""

@@ -8,10 +8,9 @@ import numpy as np
 
 from dtp.metrics import Vector
 from figures import paper
-from figures.claims.verdicts import BELOW_ZERO, Claim
+from figures.claims.verdicts import BELOW_ZERO, LEVEL, Claim
 from figures.results import Entry, Results
-from figures.stats.intervals import Interval, series_interval, share_interval
-from figures.text import notes
+from figures.stats.intervals import difference_of_series, share_interval
 
 _TOPIC = "The sampled gradient"
 
@@ -31,16 +30,12 @@ def _delayed_sample(results: Results) -> Iterator[Claim]:
     entries = results.of("tracking")
     dataset = entries[0].dataset if entries else paper.TRACKING_DATASET
     delayed, basic = ([e for e in entries if e.method == m] for m in ("deeptoppush", "patmat_np"))
-    departures = []
-    named = any(difference.startswith("dataset") for difference in notes.differences(entries))
-    if dataset != paper.TRACKING_DATASET and not named:
-        departures.append(f"dataset {dataset} (paper: {paper.TRACKING_DATASET})")
     broken = [entry.status for entry in entries if entry.record and entry.status != "ok"]
     stated = partial(
         Claim,
         _TOPIC,
         dataset,
-        departures=tuple(departures),
+        family=2,  # the two differences
         too_little=f"a run {broken[0]}" if broken else "",
     )
 
@@ -60,7 +55,7 @@ def _delayed_sample(results: Results) -> Iterator[Claim]:
         claim = replace(
             claim,
             ours=under / len(angles),
-            interval=partial(share_interval, under, len(angles)),
+            shown_interval=share_interval(under, len(angles), LEVEL),
             settled=None if claim.too_little else under == len(angles),
             remark=f"{under} of {len(angles)} probes; the largest angle is {angles.max():.1f}°",
         )
@@ -70,17 +65,12 @@ def _delayed_sample(results: Results) -> Iterator[Claim]:
 def _difference(claim: Claim, delayed: Vector, basic: Vector, span: float) -> Claim:
     if not (probes := min(len(delayed), len(basic))):
         return claim
-
-    def interval(level: float) -> Interval:
-        # A share that never varies is still known only to one probe.
-        low, high = series_interval(delayed, basic, (claim.unit == "points") / probes, level)
-        return max(low, -span), min(high, span)
-
+    floor = (claim.unit == "points") / probes  # a share that never varies is known to one probe
     show = "{:.1%}".format if claim.unit == "points" else "{:.1f}°".format
     return replace(
         claim,
         ours=float(delayed.mean() - basic.mean()),
-        interval=interval if probes > 1 else None,
+        estimate=difference_of_series(delayed, basic, floor, (-span, span)) if probes > 1 else None,
         too_little=claim.too_little or "one probe gives no interval" * (probes == 1),
         remark=f"{show(delayed.mean())} with it and {show(basic.mean())} without",
     )
@@ -102,7 +92,6 @@ def _larger_batches(results: Results) -> Claim:
     return replace(
         claim,
         ours=ratio,
-        interval=lambda _: (ratio, ratio),
         settled=ratio < 1,
         remark=f"the bias at batch {large:,} over that at batch {small:,}: exact at these weights",
     )

@@ -3,18 +3,20 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from figures import paper
 from figures.claims.verdicts import Claim
 from figures.results import Entry, Results
-from figures.stats.intervals import ratio_interval, ratio_of_medians
+from figures.stats.intervals import ratio_of_medians, ratio_of_timings
 from figures.timing import measurement, same_machine
 
 # The paper's words are "only slightly" for 1.1, "similar" for 1.6, and "much slower" for 16 to 22.
 SLIGHTLY, MUCH = 1.25, 2.0
 _STATEMENTS = {
-    "deeptoppush": (f"is only slightly slower than BaseLine (under {SLIGHTLY}×)", (0, SLIGHTLY)),
+    "deeptoppush": (
+        f"is only slightly slower than BaseLine (under {SLIGHTLY}×)",
+        (-math.inf, SLIGHTLY),
+    ),
     "ap_perf": (f"is much slower than BaseLine (over {MUCH:g}×)", (MUCH, math.inf)),
 }
 
@@ -25,7 +27,9 @@ def claims(results: Results) -> Iterator[Claim]:
             if theirs := paper.time_ratio(dataset, method):
                 slow, base = (results.of("timing", dataset, m) for m in (method, "baseline"))
                 text = f"{paper.method_label(results, method)} {statement}"
-                claim = Claim("Time", dataset, text, slow + base, "ratio", theirs, within)
+                claim = Claim(
+                    "Time", dataset, text, slow + base, "ratio", theirs, within, (method,)
+                )
                 yield _with_evidence(claim, [_rounds(slow)], [_rounds(base)])
     yield _growth(results)
 
@@ -58,6 +62,7 @@ def _with_evidence(claim: Claim, above: list[list[float]], below: list[list[floa
     return replace(
         claim,
         ours=ratio_of_medians(above, below),
-        interval=partial(ratio_interval, above, below) if rounds > 1 else None,
+        estimate=ratio_of_timings(above, below) if rounds > 1 else None,
+        family=len(_STATEMENTS) + 1,  # with the growth
         too_little="one round gives no interval" * (rounds == 1),
     )

@@ -1,64 +1,55 @@
 """Each checkable statement of the paper, with our evidence and a verdict. See docs/claims.md."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from figures import paper
-from figures.claims import claims_of_accuracy, claims_of_bias, claims_of_time, verdicts
-from figures.claims.verdicts import Claim
+from figures.claims import verdicts
+from figures.claims.findings import findings
+from figures.claims.verdicts import Finding
 from figures.render.csv_file import write_csv
 from figures.render.section import Bold, Section
 from figures.render.table import write_table
 from figures.results import Results
 from figures.text import notes
-from figures.text.wording import ABSENT, counted, listed, quantity
+from figures.text.wording import ABSENT, listed, quantity, sentence, span
 
-_HEADER = ("Claim", "Paper", "Ours", "95% interval", "Corrected", "Verdict", "Remarks")
+#: At an FPR of 1%, two methods are equal in practice if this interval lies within this margin.
+EQUAL_LEVEL, EQUAL_MARGIN = 0.9, 0.02
+METHOD = (
+    "A difference in tpr is in percentage points, paired by seed. Its verdict is about the paper's "
+    "own test set: a t-test over the seeds, with Holm's correction at 5% among the dataset's 14 "
+    "claims of accuracy, whichever of them were run. The 95% interval is not corrected. "
+    '"Size" says whether our difference is consistent with the paper\'s, smaller or larger, by '
+    'Welch\'s test. "Other test sets" is a 95% interval that also resamples the test rows; at the '
+    "top it is approximate.",
+    'Only the paper\'s data and protocol, with at least five seeds, give "reproduced" or '
+    '"contradicted". Other settings give "agrees" or "disagrees", and other data no verdict.',
+)
+_WORDS = ("Claim", "Verdict", "Size", "Remarks")
 
 
 def make(results: Results, stem: Path) -> None:
-    sources = claims_of_accuracy, claims_of_time, claims_of_bias
-    claims = [claim for source in sources for claim in source.claims(results)]
-    comparisons = sum(verdicts.is_comparison(results, claim) for claim in claims)
-    rows = [_row(results, claim, comparisons) for claim in claims]
+    found = findings(results)
+    rows = [_row(results, finding) for finding in found]
     write_csv(results, stem, rows)
 
     grouped = defaultdict(list)
-    for row in rows:
-        grouped[f"{row['topic']}: {paper.dataset_label(results, row['dataset'])}"].append(row)
-    sections = [
-        Section(heading, _HEADER, [*map(_shown, group)], words=("Claim", "Verdict", "Remarks"))
-        for heading, group in sorted(grouped.items(), key=lambda item: _distance(item[1]))
-    ]
-    used = list({id(entry): entry for claim in claims for entry in claim.entries}.values())
-    remarks = [*method(comparisons), *one_rate(results, rows), *notes.problems(results, used)]
+    for finding, row in zip(found, rows, strict=True):
+        label = paper.dataset_label(results, finding.claim.dataset)
+        grouped[f"{finding.claim.topic}: {label}"].append((finding, row))
+    ordered = sorted(grouped.items(), key=lambda item: min(_distance(f) for f, _ in item[1]))
+    sections = [_section(heading, group) for heading, group in ordered]
+    used = list({id(entry): entry for f in found for entry in f.claim.entries}.values())
+    remarks = [*METHOD, *_one_rate(results, found), *notes.problems(results, used)]
     write_table(results, stem, "The paper's claims", sections, remarks)
 
 
-def method(comparisons: int) -> list[str]:
-    """How to read the verdicts."""
-    correction = (
-        f"Verdicts rest on the intervals of {counted(comparisons, 'comparison')}, so each is "
-        f"corrected (Bonferroni) to the level {verdicts.corrected_level(comparisons):.2%}. "
-        "A claim holds if its corrected interval lies wholly on the claim's side, and fails if "
-        "wholly on the other. That judges its direction, not its size."
-    )
-    return [
-        "A difference in tpr is in percentage points. It is paired by seed and test row, and its "
-        "interval resamples both. "
-        + (correction if comparisons else "No verdict here rests on an interval."),
-        'Only the paper\'s data and protocol, with at least five seeds, give "reproduced" or '
-        '"contradicted". Other settings give "agrees" or "disagrees", and other data no verdict.',
-    ]
-
-
-def one_rate(results: Results, rows: Sequence[Mapping[str, Any]]) -> list[str]:
+def _one_rate(results: Results, found: Sequence[Finding]) -> list[str]:
     """The warning that verdicts on accuracy need, where no method's rate was searched for."""
-    judged = any(
-        row["topic"] == "Accuracy" and row["verdict"] not in verdicts.UNJUDGED for row in rows
-    )
+    judged = any(f.claim.topic == "Accuracy" and f.verdict not in verdicts.UNJUDGED for f in found)
     if not judged or results.of("search"):
         return []
     return [
@@ -68,57 +59,84 @@ def one_rate(results: Results, rows: Sequence[Mapping[str, Any]]) -> list[str]:
     ]
 
 
-def _row(results: Results, claim: Claim, comparisons: int) -> dict[str, Any]:
-    level = verdicts.corrected_level(comparisons)
-    unjudged = verdicts.why_no_verdict(results, claim)
-    low, high = claim.interval(verdicts.LEVEL) if claim.interval else (None, None)
-    compared = verdicts.is_comparison(results, claim)
-    wide_low, wide_high = claim.interval(level) if claim.interval and compared else (None, None)
-    remarks = [claim.remark, unjudged or claim.too_little]
-    if claim.ours is None:
-        absent = listed(entry.status for entry in claim.entries if entry.status != "ok")
-        published = any(entry.published for entry in results.entries)
-        unplanned = "not published, or not selected" if published else "not in this selection"
-        remarks = [claim.remark or absent or unplanned]
+def _row(results: Results, finding: Finding) -> dict[str, Any]:
+    claim = finding.claim
+    low, high = finding.interval or (None, None)
+    wide_low, wide_high = finding.corrected_interval or (None, None)
+    other_low, other_high = claim.on_other_test_sets() if claim.on_other_test_sets else (None, None)
     return {
         "topic": claim.topic,
         "dataset": claim.dataset,
         "claim": claim.statement,
         "unit": claim.unit,
-        "paper": None if unjudged else claim.theirs,
+        "paper": finding.theirs,
         "ours": claim.ours,
         "low": low,
         "high": high,
         "corrected_low": wide_low,
         "corrected_high": wide_high,
-        "verdict": verdicts.verdict(results, claim, level),
+        "verdict": finding.verdict,
         "seeds": None if claim.ours is None else claim.seeds,
-        "differences": "" if results.smoke else "; ".join(verdicts.departures(results, claim)),
-        "remarks": "; ".join(filter(None, remarks)),
+        "differences": "; ".join(finding.departures),
+        "remarks": "; ".join(filter(None, _remarks(results, finding))),
         "source": notes.source(claim.entries),
-        "comparisons": comparisons,
+        "comparisons": claim.family if finding.corrected else 0,
+        "size": finding.size,
+        "p_value": verdicts.p_value(claim) if finding.corrected else None,
+        "corrected_p_value": finding.corrected and finding.corrected.p_value,
+        "other_test_sets_low": other_low,
+        "other_test_sets_high": other_high,
     }
 
 
-def _shown(row: Mapping[str, Any]) -> list[str]:
-    def between(low: str, high: str) -> str:
-        if row[low] is None or row[low] == row[high]:
-            return ABSENT
-        return f"{quantity(row[low], row['unit'])} to {quantity(row[high], row['unit'])}"
-
-    decided = row["verdict"] in verdicts.VERDICTS[:4]
-    mixed = "local beside published" if row["source"] == "local and published" else ""
-    return [
-        row["claim"],
-        quantity(row["paper"], row["unit"]),
-        quantity(row["ours"], row["unit"]),
-        between("low", "high"),
-        between("corrected_low", "corrected_high"),
-        Bold(row["verdict"]) if decided else row["verdict"],
-        "; ".join(filter(None, [row["remarks"], row["differences"], mixed])),
-    ]
+def _remarks(results: Results, finding: Finding) -> list[str]:
+    claim = finding.claim
+    if claim.ours is not None:
+        return [claim.remark, finding.why_no_verdict or claim.too_little, _ruled_out(finding)]
+    absent = listed(entry.status for entry in claim.entries if entry.status != "ok")
+    published = any(entry.published for entry in results.entries)
+    unplanned = "not published, or not selected" if published else "not in this selection"
+    return [claim.remark or absent or unplanned]
 
 
-def _distance(rows: list[dict[str, Any]]) -> int:
+def _ruled_out(finding: Finding) -> str:
+    """What an inconclusive comparison of two methods' tpr still tells."""
+    claim = finding.claim
+    if finding.verdict != "inconclusive" or not (claim.estimate and claim.on_other_test_sets):
+        return ""
+    largest = max(map(abs, claim.estimate.interval(verdicts.LEVEL)))
+    said = f"a difference of over {100 * largest:.1f} points is ruled out" * (largest < 1)
+    equal = max(map(abs, claim.estimate.interval(EQUAL_LEVEL))) < EQUAL_MARGIN
+    return f"equal in practice: {said}" if equal and claim.about[-1] == 0.01 else said
+
+
+def _section(heading: str, group: list[tuple[Finding, dict[str, Any]]]) -> Section:
+    """What all its measured rows have in common is said once, and empty columns are left out."""
+    measured = [finding.departures for finding, _ in group if finding.claim.ours is not None]
+    shared = [d for departures in measured for d in departures if all(d in m for m in measured)]
+    cells = [_cells(finding, row, shared) for finding, row in group]
+    header = [name for name in cells[0] if any(c[name] not in ("", ABSENT) for c in cells)]
+    said = [sentence(f"Differs from the paper's protocol: {listed(shared, '; ')}")] * bool(shared)
+    return Section(heading, header, [[c[name] for name in header] for c in cells], said, _WORDS)
+
+
+def _cells(finding: Finding, row: dict[str, Any], said_once: list[str]) -> dict[str, str]:
+    unit, elsewhere = finding.claim.unit, (row["other_test_sets_low"], row["other_test_sets_high"])
+    own = [departure for departure in finding.departures if departure not in said_once]
+    mixed = "local beside published" * (len({e.published for e in finding.claim.entries}) > 1)
+    decided = finding.verdict in verdicts.HOLDS + verdicts.FAILS
+    return {
+        "Claim": finding.claim.statement,
+        "Paper": quantity(finding.theirs, unit),
+        "Ours": quantity(finding.claim.ours, unit),
+        "95% interval": span(finding.interval, unit),
+        "Verdict": Bold(finding.verdict) if decided else finding.verdict,
+        "Size": finding.size or ABSENT,
+        "Other test sets": span(None if None in elsewhere else elsewhere, unit),
+        "Remarks": "; ".join(filter(None, [row["remarks"], *own, mixed])),
+    }
+
+
+def _distance(finding: Finding) -> int:
     """Sections with a verdict come first, and those that were not run last."""
-    return min({"no verdict": 1, "not run": 2}.get(row["verdict"], 0) for row in rows)
+    return {"no verdict": 1, "not run": 2}.get(finding.verdict, 0)

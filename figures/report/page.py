@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from dtp.files import write_text
 from figures import paper
 from figures.claims import claims_table
+from figures.claims.findings import findings
 from figures.claims.verdicts import MEANINGS, UNJUDGED
 from figures.render.csv_file import beside, read_csv
 from figures.report import replication
@@ -35,14 +36,14 @@ def make(results: Results, stem: Path) -> None:
         banner=notes.banner(results),
         source=notes.source(results.entries),
         tally=[(tally[name], name, meaning) for name, meaning in MEANINGS.items() if tally[name]],
-        one_rate=claims_table.one_rate(results, rows),
+        one_rate=claims_table._one_rate(results, findings(results)),
         against=[
             f"{row['claim']} ({paper.dataset_label(results, row['dataset'])})"
             for row in judged
             if row["verdict"] in ("contradicted", "disagrees")
         ],
         topics=_topics(results, judged),
-        method=claims_table.method(int(rows[0]["comparisons"])) if judged else [],
+        method=claims_table.METHOD if judged else [],
         replication_header=replication.HEADER,
         replication=replication.rows(results),
         replication_level=f"{replication.LEVEL:.0%}",

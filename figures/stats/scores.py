@@ -15,6 +15,9 @@ from figures.text.wording import rate
 #: An FPR, or "top": the paper's 1/n⁻.
 Level = float | str
 PAPER_LEVELS: tuple[Level, ...] = ("top", 0.01)
+#: Beyond the paper, and steadier than the top: a tpr, and the partial AUC up to an FPR.
+LOW_LEVEL, PARTIAL_AUC_FPR = 0.001, 0.01
+PARTIAL_AUC_COLUMN = f"pauc_{PARTIAL_AUC_FPR}"
 
 
 def level_column(level: Level) -> str:
@@ -23,6 +26,10 @@ def level_column(level: Level) -> str:
 
 def level_name(level: Level) -> str:
     return "tpr at the top" if isinstance(level, str) else f"tpr@{rate(level)}"
+
+
+def level_phrase(level: Level) -> str:
+    return "at the top" if isinstance(level, str) else f"at an FPR of {rate(level)}"
 
 
 def false_positives(negatives: int, level: Level) -> int | None:
@@ -49,6 +56,12 @@ def curve(entry: Entry) -> Vector:
 
 def auc(entry: Entry) -> float:
     return metrics.auc(entry.arrays["labels"], entry.arrays["scores"])
+
+
+def partial_auc(entry: Entry) -> float | None:
+    if not false_positives(class_sizes(entry)[1], PARTIAL_AUC_FPR):
+        return None
+    return metrics.partial_auc(entry.arrays["labels"], entry.arrays["scores"], PARTIAL_AUC_FPR)
 
 
 def tpr(tprs: Vector, level: Level) -> float | None:
@@ -84,6 +97,17 @@ class Seeds:
     def tprs(self, level: Level) -> list[float]:
         return [value for tprs in self.curves if (value := tpr(tprs, level)) is not None]
 
+    def partial_aucs(self) -> list[float]:
+        return [value for entry in self.healthy if (value := partial_auc(entry)) is not None]
+
+    @cached_property
+    def ensemble(self) -> Vector | None:
+        """The curve of the model that averages the seeds' scores."""
+        if len(self.healthy) < 2:
+            return None
+        averaged = np.mean([entry.arrays["scores"] for entry in self.healthy], 0, np.float64)
+        return metrics.roc_curve(self.healthy[0].arrays["labels"], averaged)[1]
+
     def tally(self) -> str:
         """Such as "8 (+2 collapsed)", or "skipped"."""
         others = Counter(entry.status for entry in self.entries if entry.status != "ok")
@@ -105,3 +129,14 @@ def levels(results: Results, entries: Sequence[Entry]) -> list[Level]:
     """The paper's two levels and those that these methods aim at, from the top down."""
     targets = {results.methods[e.method].target for e in entries if e.method in results.methods}
     return ["top", *sorted({0.01} | {target for target in targets if isinstance(target, float)})]
+
+
+def further_levels(results: Results) -> list[Level]:
+    """Those beyond the paper that the tables give: ours, and those that the user asked for."""
+    return [*sorted({LOW_LEVEL, *results.fprs} - {0.01})]
+
+
+def further_columns(results: Results) -> dict[str, str]:
+    """The heading of each metric beyond the paper, by its column in a CSV."""
+    tprs = {level_column(level): level_name(level) for level in further_levels(results)}
+    return tprs | {PARTIAL_AUC_COLUMN: "Partial AUC"}

@@ -42,6 +42,10 @@ def quantity(value: float | None, unit: str) -> str:
     return (signed.replace("-", "−") if float(signed) else "0.0") + "°" * (unit == "degrees")
 
 
+def span(interval: tuple[float, float] | None, unit: str) -> str:
+    return " to ".join(quantity(end, unit) for end in interval) if interval else ABSENT
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from outputs.invented import HARDWARE, METHODS, QUICK, rows, text
+from scipy import stats
 
 from figures.claims.verdicts import VERDICTS
 from figures.results import MethodInfo
@@ -41,8 +42,8 @@ def test_the_verdict_follows_the_evidence_and_the_protocol(
     stem = lab.make("claims", preset=preset)
     found = claim(stem)
     assert (found["verdict"], found["differences"], found["paper"]) == (verdict, named, "0.1223")
-    assert float(found["low"]) < float(found["ours"]) < float(found["high"])
-    assert named in next(line for line in text(stem).splitlines() if AT_1 in line)
+    assert seeds == 1 or float(found["low"]) < float(found["ours"]) < float(found["high"])
+    assert named in text(stem)
 
 
 def test_a_setting_that_methods_do_not_share_is_named_with_its_method(lab):
@@ -72,25 +73,69 @@ def test_ours_is_the_difference_of_the_tables_means_and_the_correction_widens_it
     assert float(found["ours"]) == pytest.approx(ours - baseline)
     ends = [float(found[key]) for key in ("corrected_low", "low", "high", "corrected_high")]
     assert ends == sorted(set(ends))
-    assert "2 comparisons, so each is corrected (Bonferroni) to the level 97.50%" in text(stem)
+    assert found["comparisons"] == "14"
 
 
-def test_the_verdict_is_by_the_corrected_interval(lab):
+def test_a_verdict_does_not_depend_on_what_else_was_run(lab):
     for method, plain in ("baseline", 0.01), ("deeptoppush", 0.012):
         lab.timing(method, plain, 0.01)
-    assert claim(lab.make("claims"), "DeepTopPush is only")["verdict"] == "agrees"
+    alone = claim(lab.make("claims"), "DeepTopPush is only")
     duel(lab, 1)
-    found = claim(lab.make("claims"), "DeepTopPush is only")
-    assert float(found["high"]) < 1.25 < float(found["corrected_high"])
-    assert found["verdict"] == "inconclusive"
+    assert claim(lab.make("claims"), "DeepTopPush is only") == alone
 
 
-def test_identical_seeds_still_leave_the_doubt_of_the_test_rows(lab):
-    for seed in range(1, 6):
-        lab.run("baseline", np.repeat([2, 0], [10, 10]), np.ones(200), seed=seed)
-        lab.run("deeptoppush", np.repeat([2, 0], [11, 9]), np.ones(200), seed=seed)
+def catching(lab, method, *caught):
+    """A seed for each count of positives caught, of a hundred."""
+    for seed, count in enumerate(caught, start=1):
+        lab.run(method, np.repeat([2, 0], [count, 100 - count]), np.ones(200), seed=seed)
+
+
+def test_the_verdict_is_by_the_corrected_test_in_a_family_of_14(lab):
+    catching(lab, "baseline", 50, 50, 50, 50, 50)
+    catching(lab, "deeptoppush", 52, 54, 56, 58, 60)
     found = claim(lab.make("claims"))
-    assert (found["ours"], found["low"], found["verdict"]) == ("0.05", "0", "inconclusive")
+    p = stats.ttest_1samp([2, 4, 6, 8, 10], 0).pvalue
+    assert [float(found[key]) for key in ("p_value", "corrected_p_value")] == pytest.approx(
+        [p, 14 * p]
+    )
+    assert float(found["corrected_low"]) < 0 < float(found["low"])
+    assert found["verdict"] == "inconclusive"
+    assert found["remarks"] == "a difference of over 9.9 points is ruled out"
+
+
+def test_a_steady_lead_on_few_positives_holds_here_but_maybe_not_on_other_test_sets(lab):
+    catching(lab, "baseline", *[50] * 10)
+    catching(lab, "deeptoppush", *[52] * 10)
+    found = claim(lab.make("claims"))
+    assert (found["verdict"], found["size"], found["other_test_sets_low"]) == (
+        "reproduced",
+        "smaller",
+        "0",
+    )
+
+
+def test_two_seeds_that_tie_by_chance_decide_nothing(lab):
+    catching(lab, "baseline", 50, 52)
+    catching(lab, "deeptoppush", 55, 57)
+    assert claim(lab.make("claims"))["verdict"] == "inconclusive"
+
+
+def test_methods_are_equal_in_practice_only_at_one_percent(lab):
+    catching(lab, "baseline", 50, 51, 52, 50, 51)
+    catching(lab, "deeptoppush", 51, 50, 52, 51, 50)
+    stem = lab.make("claims")
+    assert "equal in practice" in claim(stem)["remarks"]
+    assert "equal" not in claim(stem, "DeepTopPush beats BaseLine at the top")["remarks"]
+
+
+@pytest.mark.parametrize(("lead", "size"), [(8, "smaller"), (12, "consistent"), (16, "larger")])
+def test_the_size_is_judged_against_the_papers_spread(lab, lead, size):
+    catching(lab, "baseline", 50, 51, 52, 50, 51)
+    for method in "deeptoppush", "ap_perf":
+        catching(lab, method, *(count + lead for count in (51, 50, 52, 51, 50)))
+    stem = lab.make("claims")
+    assert claim(stem)["size"] == size  # the paper has +12.2
+    assert claim(stem, "AP-Perf beats BaseLine at an")["size"] == ""  # the paper ran it once
 
 
 def test_a_broken_run_counts_as_zero_and_says_so(lab):
@@ -159,7 +204,6 @@ def test_the_claims_about_the_sampled_gradient(lab, angles, under_90):
     assert (
         hits["verdict"] == claim(stem, "With the delayed sample, the angle")["verdict"] == "agrees"
     )
-    assert "dataset fashion_mnist (paper: cifar100)" in hits["differences"]
     assert claim(stem, "DeepTopPush's angle")["verdict"] == under_90
     assert (claim(stem, "Larger")["ours"], claim(stem, "Larger")["verdict"]) == ("0.25", "agrees")
 

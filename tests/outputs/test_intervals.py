@@ -49,9 +49,12 @@ def test_resampled_seeds_cover_the_true_mean_however_few_they_are(seeds):
 def test_intervals_against_scipy():
     values = [0.2, 0.35, 0.3, 0.27]
     expected = stats.ttest_1samp(values, 0).confidence_interval(0.95)
-    assert intervals.mean_interval(values, 0.95) == pytest.approx(tuple(expected))
-    expected = stats.binomtest(57, 60).proportion_ci(0.95, "wilson")
-    assert intervals.share_interval(57, 60, 0.95) == pytest.approx(tuple(expected))
+    assert intervals.mean_of(values).interval(0.95) == pytest.approx(tuple(expected))
+    others = [0.1, 0.12, 0.3, 0.05, 0.21, 0.2]
+    welch = intervals.difference(intervals.mean_of(values), intervals.mean_of(others))
+    assert welch.p_value(0) == pytest.approx(
+        stats.ttest_ind(values, others, equal_var=False).pvalue
+    )
 
 
 def test_the_tolerance_and_the_ratio_interval_hold_at_their_level():
@@ -60,7 +63,7 @@ def test_the_tolerance_and_the_ratio_interval_hold_at_their_level():
         low, high = intervals.prediction_interval(rng.normal(size=4).tolist(), 2, 0, 0.9)
         within += low < rng.normal(size=2).mean() < high
         slow, base = ((cost * rng.lognormal(0, 0.1, 5)).tolist() for cost in (3, 1))
-        low, high = intervals.ratio_interval([slow], [base], 0.9)
+        low, high = intervals.ratio_of_timings([slow], [base]).interval(0.9)
         covered += low < 3 < high
     assert 870 < within < 930
     assert 880 < covered < 980

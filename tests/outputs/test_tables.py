@@ -189,3 +189,15 @@ def test_tables_load_no_heavy_library():
     path = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, env=path)
     assert done.stdout.strip() == b""
+
+
+def test_the_metrics_beyond_the_paper(lab):
+    lab.run("deeptoppush", np.repeat([2000, 994.5, -1], [20, 40, 40]), np.arange(-1000.0, 1000))
+    lab.run("deeptoppush", np.repeat([-1, 2000], [20, 80]), np.arange(-1000.0, 1000), seed=2)
+    first = rows(lab.make("runs", fprs=(0.6,)))[0]
+    # Of the first 20 false positives, 5 come before 40% of the positives.
+    assert (first["tpr_at_0.001"], first["pauc_0.01"], first["tpr_at_0.6"]) == ("0.2", "0.5", "1")
+    stem = lab.make("tpr_at_fpr", fprs=(0.6,))
+    assert "### FashionMNIST: beyond the paper" in text(stem)
+    assert "| Method | tpr@0.1% | tpr@60% | Partial AUC | Ensemble: tpr at the top |" in text(stem)
+    assert "| DeepTopPush | 50.0 ± 42.4 | 100.0 ± 0.0 | 65.0 ± 21.2 | 100.0 | 100.0 |" in text(stem)
