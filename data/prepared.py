@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.order import DataError, Description
-from dtp.files import DATASET_FACTS, read_versioned, write_json
+from dtp.files import DATASET_FACTS, DamagedError, read_versioned, write_json
 
 FORMAT = 1
 SPLITS = ("train", "test")
@@ -27,6 +27,11 @@ class Prepared:
 
     def has(self, split: str, name: str) -> bool:
         return (self.folder / f"{split}_{name}.npy").is_file()
+
+    def verify(self) -> None:
+        """The hash that names the data is also their checksum."""
+        if _hash(self.folder, self.facts["network"]) != self.facts["hash"]:
+            raise DamagedError(f"the prepared dataset {self.folder} is damaged; prepare it again")
 
 
 def save_split(folder: Path, split: str, labels: NDArray[Any], **arrays: NDArray[Any]) -> None:

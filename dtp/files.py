@@ -1,15 +1,22 @@
-"""Writing that survives a kill or a full disk, and locks that die with their process."""
+"""Writing that survives a kill or a full disk, reading that notices damage, and locks."""
 
+import hashlib
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 #: Written last, so each marks its folder as whole. Here, since planning runs without NumPy.
 RECORD_FACTS, DATASET_FACTS = "run.json", "dataset.json"
+RECORD_SCORES = "scores.npz"
+
+
+class DamagedError(ValueError):
+    """A stored file is not as it was written. The message names it."""
 
 
 @contextmanager
@@ -52,12 +59,43 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def verified(path: Path, facts: Mapping[str, Any]) -> Path:
+    """A file of the record with these facts. Records of the first release have no checksums."""
+    expected = facts.get("checksums", {}).get(path.name)
+    if not path.is_file():
+        problem = "is missing"
+    elif expected:
+        problem = "" if checksum(path) == expected else "is damaged"
+    else:
+        problem = "is damaged" if path.suffix == ".npz" and not is_zipfile(path) else ""
+    if problem:
+        raise DamagedError(f"{path} {problem}; restore it, or delete its folder to make it again")
+    return path
+
+
+def whole_facts(record: Path) -> dict[str, Any]:
+    """The facts of a finished record whose scores, if it has any, are undamaged."""
+    try:
+        facts: dict[str, Any] = read_json(record / RECORD_FACTS)
+        has_scores = facts["kind"] in ("run", "trial")
+    except (ValueError, KeyError, TypeError):
+        raise DamagedError(f"{record / RECORD_FACTS} is damaged") from None
+    if has_scores or RECORD_SCORES in facts.get("checksums", {}):
+        verified(record / RECORD_SCORES, facts)
+    return facts
+
+
 def read_versioned(path: Path, version: int) -> dict[str, Any]:
     """Read a JSON object whose `format` this release understands."""
     try:
         content = read_json(path)
     except ValueError as error:
-        raise ValueError(f"{path} is damaged ({error}); restore it or make it again") from None
+        raise DamagedError(f"{path} is damaged ({error}); restore it or make it again") from None
     found = content.get("format") if isinstance(content, dict) else None
     if found != version:
         raise ValueError(

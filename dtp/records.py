@@ -1,17 +1,30 @@
 """The record: a folder that holds what one job measured. docs/formats.md lists its fields."""
 
+import shutil
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
-from dtp.files import RECORD_FACTS, atomic, read_versioned, write_json
+from dtp.files import (
+    RECORD_FACTS,
+    RECORD_SCORES,
+    DamagedError,
+    atomic,
+    checksum,
+    read_versioned,
+    verified,
+    write_json,
+)
 
 FORMAT = 1
-FACTS, SCORES, WEIGHTS = RECORD_FACTS, "scores.npz", "weights.safetensors"
+FACTS, SCORES, WEIGHTS = RECORD_FACTS, RECORD_SCORES, "weights.safetensors"
+_STAGED = ".next"
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -26,12 +39,27 @@ def write_record(
     scores: Arrays | None = None,
     weights: Arrays | None = None,
 ) -> None:
+    """A record that the folder already holds stays as it is until the new one is whole."""
+    staged = folder / _STAGED
+    shutil.rmtree(staged, ignore_errors=True)
     if scores:
-        with atomic(folder / SCORES) as temporary:
+        with atomic(staged / SCORES) as temporary:
             np.savez_compressed(temporary, allow_pickle=False, **scores)
     if weights:
-        write_arrays(folder / WEIGHTS, weights)
-    write_json(folder / FACTS, {"format": FORMAT, **facts})  # last: it marks the record finished
+        write_arrays(staged / WEIGHTS, weights)
+    checksums = {path.name: checksum(path) for path in sorted(staged.glob("*"))}
+    write_json(staged / FACTS, {"format": FORMAT, **facts, "checksums": checksums})
+    finish_writing(folder)
+
+
+def finish_writing(folder: Path) -> None:
+    """Move a whole new record into place, also one whose writer was killed while it did so."""
+    staged = folder / _STAGED
+    if is_finished(staged):
+        for name in SCORES, WEIGHTS, FACTS:  # the facts last: they mark the record as finished
+            if (staged / name).exists():
+                (staged / name).replace(folder / name)
+        staged.rmdir()
 
 
 def read_facts(folder: Path) -> dict[str, Any]:
@@ -39,8 +67,16 @@ def read_facts(folder: Path) -> dict[str, Any]:
 
 
 def read_scores(folder: Path) -> Arrays:
-    with np.load(folder / SCORES, allow_pickle=False) as arrays:
-        return dict(arrays)
+    path = verified(folder / SCORES, read_facts(folder))
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (BadZipFile, zlib.error, ValueError) as error:
+        raise DamagedError(f"{path} is damaged ({error}); restore it or make it again") from None
+
+
+def read_weights(folder: Path) -> Arrays:
+    return load_file(verified(folder / WEIGHTS, read_facts(folder)))
 
 
 def write_arrays(path: Path, arrays: Arrays, metadata: dict[str, str] | None = None) -> None:

@@ -1,5 +1,6 @@
-"""A run's whole state in one safetensors file, replaced atomically."""
+"""A run's whole state in one safetensors file, which names its run and carries a checksum."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -7,9 +8,12 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
+from dtp.files import DamagedError
 from dtp.records import Arrays, write_arrays
 
 FORMAT = "1"
+#: Beside a checkpoint, this file holds the name of the run that is being trained there.
+RUN_NAME = ".run"
 
 
 @dataclass
@@ -22,19 +26,42 @@ class Progress:
 
 
 def save_checkpoint(path: Path, progress: Progress, state: Arrays) -> None:
-    write_arrays(path, state, {"format": FORMAT, "progress": json.dumps(asdict(progress))})
+    named, text = path.with_name(RUN_NAME), json.dumps(asdict(progress))
+    run = named.read_text(encoding="utf-8") if named.exists() else ""
+    metadata = {"format": FORMAT, "run": run, "progress": text, "checksum": _checksum(text, state)}
+    write_arrays(path, state, metadata)
 
 
 def load_checkpoint(path: Path) -> tuple[Progress, Arrays]:
+    metadata, state = _read(path)
+    return Progress(**json.loads(metadata["progress"])), state
+
+
+def run_of_checkpoint(path: Path) -> str:
+    """The name of the run that saved it. Checkpoints of the first release have none."""
+    return _read(path)[0].get("run", "")
+
+
+def _read(path: Path) -> tuple[dict[str, str], Arrays]:
+    damaged = DamagedError(f"{path} is damaged; delete it to start the run anew")
     try:
         with safe_open(path, framework="numpy") as file:
             metadata, names = file.metadata() or {}, file.keys()
             state = {name: file.get_tensor(name) for name in names}
-    except SafetensorError as error:
-        raise ValueError(f"{path} is damaged ({error}); delete it to start the run anew") from None
+    except SafetensorError:
+        raise damaged from None
     if metadata.get("format") != FORMAT:
         raise ValueError(
             f"{path} has format {metadata.get('format')}, but this release reads format {FORMAT}; "
             "upgrade deeptoppush, or delete it to start the run anew"
         )
-    return Progress(**json.loads(metadata["progress"])), state
+    if "checksum" in metadata and metadata["checksum"] != _checksum(metadata["progress"], state):
+        raise damaged
+    return metadata, state
+
+
+def _checksum(progress: str, state: Arrays) -> str:
+    digest = hashlib.sha256(progress.encode())
+    for name in sorted(state):
+        digest.update(name.encode() + state[name].tobytes())
+    return digest.hexdigest()
