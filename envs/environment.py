@@ -170,7 +170,8 @@ def _acquire(lock: TextIO, folder: Path) -> None:
 
 def _build(environment: Environment, installer: Installer) -> Stamp:
     requirements = environment.requirements()
-    base = None if _can_refresh(environment, requirements) else base_python()
+    dropped = _dropped_packages(environment, requirements)
+    base = base_python() if dropped is None else None
     environment.stamp.unlink(missing_ok=True)
     installer.log.unlink(missing_ok=True)
     if base:
@@ -178,6 +179,8 @@ def _build(environment: Environment, installer: Installer) -> Stamp:
         installer.create(base)
     else:
         say(f"refreshing {environment.folder}, since the pins have changed")
+    if dropped:
+        installer.uninstall(dropped)  # first, since another package may need one back
     if environment.required:
         installer.install(PINS / environment.required)
     problem = _install_tensorflow(environment, installer)
@@ -188,19 +191,18 @@ def _build(environment: Environment, installer: Installer) -> Stamp:
     return stamp
 
 
-def _can_refresh(environment: Environment, requirements: list[str]) -> bool:
-    """pip adds packages and changes versions in place, but leaves those that were dropped."""
+def _dropped_packages(environment: Environment, requirements: list[str]) -> list[str] | None:
+    """What the pins no longer name; or None, if the environment cannot be refreshed in place."""
 
     def packages(lines: list[str]) -> set[str]:
         return {re.sub(r"==[\w.+!]+", "", line, count=1) for line in lines}
 
     stamp = _read_stamp(environment)
-    return (
-        stamp is not None
-        and stamp.tensorflow_problem is None
-        and stamp.location == environment.location()
-        and packages(stamp.requirements) <= packages(requirements)
-    )
+    if stamp is None or stamp.tensorflow_problem or stamp.location != environment.location():
+        return None
+    dropped = sorted(packages(stamp.requirements) - packages(requirements))
+    # A line with extras or a marker does not say by itself what it installed.
+    return dropped if all(re.fullmatch(r"[\w.-]+", line) for line in dropped) else None
 
 
 def _install_tensorflow(environment: Environment, installer: Installer) -> str | None:

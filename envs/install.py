@@ -48,6 +48,13 @@ class Installer:
             "Check the network, pip's index and the free disk space.",
         )
 
+    def uninstall(self, packages: list[str]) -> None:
+        self._run(
+            [self.python, "-I", "-m", "pip", "uninstall", "--yes", *packages],
+            "pip could not remove the packages that the pins have dropped",
+            "The next command builds the environment afresh.",
+        )
+
     def compile_modules(self) -> None:
         """As pip would, but on every core. With PYTHONDONTWRITEBYTECODE nothing else does it."""
         say("compiling the modules")

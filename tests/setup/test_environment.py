@@ -35,6 +35,9 @@ def builder(tmp_path, monkeypatch):
             if requirements.name in state.failures:
                 raise state.failures[requirements.name]
 
+        def uninstall(self, packages):
+            state.steps.append(packages)
+
         def try_import(self, module):
             pass
 
@@ -66,7 +69,7 @@ def test_only_the_first_use_builds(builder, tmp_path):
         ("# The version", "# A comment", []),
         ("\nsix==1.", "\nsix==9.", WHOLE_BUILD[1:]),
         ("\nsix==", "\nseven==1\nsix==", WHOLE_BUILD[1:]),
-        ("\nsix==", "\n#six==", WHOLE_BUILD),
+        ("\nsix==", "\n#six==", [["six"], *WHOLE_BUILD[1:]]),
     ],
 )
 def test_edited_pins_cost_no_more_than_they_must(builder, old, new, steps):

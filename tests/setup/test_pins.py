@@ -17,7 +17,7 @@ def requirements(name):
 
 def test_everything_that_is_installed_by_name_has_a_pin():
     names = {name for file in (ROOT / "envs").glob("*.txt") for name in requirements(file.name)}
-    pins = requirements("pins.txt")
+    pins = requirements("tensorflow-gpu.txt") | requirements("pins.txt")
     assert names == {name for name, pin in pins.items() if str(pin.specifier).startswith("==")}
 
 
@@ -30,3 +30,7 @@ def test_the_pinned_environment_satisfies_the_package_and_its_extra():
         assert wanted.name in installed
         (pin,) = pins[wanted.name].specifier
         assert pin.version in wanted.specifier, line
+
+
+def test_the_pins_leave_torch_free_to_choose_its_cuda():
+    assert not [name for name in requirements("pins.txt") if name.startswith(("nvidia", "cuda"))]
