@@ -1,79 +1,152 @@
-"""Fetching one file from its mirrors, so that it appears whole and checked, or not at all."""
+"""Fetching one file from its mirrors, so that it appears whole and checked, or not at all.
 
+What has arrived from a mirror is kept in a hidden file, and the next attempt, in this command or
+a later one, asks for the rest. If the server's file changed in between, the check refuses it.
+"""
+
+import hashlib
+import itertools
+import os
+import re
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from data.files.progress import Progress, say
 from data.order import DataError, DataMissing
-from dtp.files import atomic
 
-PAUSES = (0.0, 1.0, 3.0)  # seconds before each round over the mirrors
-TIMEOUT = (4.0, 30.0)  # seconds to connect, and seconds of silence
+if TYPE_CHECKING:
+    from requests import Response
+
+#: Seconds, for each attempt in a row that brings nothing new from a mirror.
+PAUSES = (0.0, 3.0, 20.0)
+TIMEOUTS = ((5.0, 30.0), (15.0, 60.0), (30.0, 120.0))  # to connect, and of silence
 _PASSING_REFUSALS = (408, 429)
+_BROKE_OFF = "the transfer broke off"
 
 
 class _Failure(Exception):
-    def __init__(self, reason: str, *, worth_retrying: bool) -> None:
+    def __init__(self, reason: str, *, worth_retrying: bool = True) -> None:
         super().__init__(reason)
         self.worth_retrying = worth_retrying
 
 
-def download(mirrors: Sequence[str], target: Path, check: Callable[[Path], None]) -> None:
+@dataclass
+class _Mirror:
+    address: str
+    part: Path  # one for each mirror, so that a wrong copy cannot spoil another's bytes
+    furthest: int = 0
+    fruitless: int = 0
+
+    def size(self) -> int:
+        return self.part.stat().st_size if self.part.exists() else 0
+
+
+def download(addresses: Sequence[str], target: Path, check: Callable[[Path], None]) -> None:
     """Write `target` from the first mirror whose file `check` passes without a DataError."""
+    mirrors = [_Mirror(address, _part_of(target, address)) for address in addresses]
+    waiting = deque(sorted(mirrors, key=_Mirror.size, reverse=True))
     reasons: dict[str, str] = {}
-    hopeful = list(mirrors)
-    for pause in PAUSES:
-        if hopeful:
-            time.sleep(pause)
-        for address in tuple(hopeful):
-            say(f"Downloading {address}")
-            try:
-                with atomic(target) as temporary:
-                    _fetch(address, temporary, target.name)
-                    _inspect(temporary, check)
-                return
-            except _Failure as failure:
-                reasons[address] = str(failure)
-                if not failure.worth_retrying:
-                    hopeful.remove(address)
+    while waiting:
+        mirror = waiting.popleft()
+        mirror.furthest = max(mirror.furthest, mirror.size())
+        time.sleep(PAUSES[mirror.fruitless])
+        try:
+            _fetch(mirror, target.name)
+            _inspect(mirror.part, check)
+        except _Failure as failure:
+            reasons[mirror.address] = str(failure)
+            if mirror.size() > mirror.furthest:
+                mirror.fruitless = 0
+                waiting.appendleft(mirror)
+            elif failure.worth_retrying and mirror.fruitless + 1 < len(PAUSES):
+                mirror.fruitless += 1
+                waiting.append(mirror)
+        else:
+            mirror.part.replace(target)
+            for other in mirrors:
+                other.part.unlink(missing_ok=True)
+            return
     tried = "".join(f"\n  {address}\n    ({reason})" for address, reason in reasons.items())
+    if kept := max(map(_Mirror.size, mirrors)):
+        tried += f"\n{kept:,} bytes are kept, and the next command goes on from there."
     raise DataMissing(f"Could not download {target.name} from{tried}")
 
 
 def is_web_page(path: Path) -> bool:
     with path.open("rb") as file:
-        start = file.read(512).removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+        return _starts_a_web_page(file.read(512))
+
+
+def _starts_a_web_page(content: bytes) -> bool:
+    start = content[:512].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     return start.startswith((b"<!doctype", b"<html", b"<head", b"<?xml", b"<!--"))
 
 
-def _fetch(address: str, path: Path, name: str) -> None:
-    import pooch
+def _part_of(target: Path, address: str) -> Path:
+    mark = hashlib.sha256(address.encode()).hexdigest()[:8]
+    return target.with_name(f".unfinished-{mark}-{target.name}")
+
+
+def _fetch(mirror: _Mirror, name: str) -> None:
     import requests
-    from urllib3.exceptions import MaxRetryError
+    from urllib3.exceptions import HTTPError, MaxRetryError
 
+    have = mirror.size()
+    say(f"Downloading {mirror.address}" + (f", from byte {have:,}" if have else ""))
+    # Uncompressed, so that the bytes which a range counts are the file's.
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    timeout = TIMEOUTS[mirror.fruitless]
     try:
-        with Progress(name, unit="bytes") as progress:
-            fetch = pooch.HTTPDownloader(progressbar=progress, chunk_size=1 << 16, timeout=TIMEOUT)
-            fetch(address, str(path), None)
-    except requests.HTTPError as error:
-        status = error.response.status_code if error.response is not None else 0
-        passing = status >= 500 or status in _PASSING_REFUSALS
-        raise _Failure(f"HTTP status {status}", worth_retrying=passing) from None
+        with requests.get(mirror.address, headers=headers, stream=True, timeout=timeout) as answer:
+            status = answer.status_code
+            if status == 416 and have:  # there is nothing after our last byte
+                return
+            if status not in (200, 206):
+                passing = status >= 500 or status in _PASSING_REFUSALS
+                raise _Failure(f"HTTP status {status}", worth_retrying=passing)
+            _receive(answer, mirror, name)
+    except requests.Timeout:
+        raise _Failure("no answer in time") from None
     except requests.exceptions.SSLError as error:
-        raise _Failure(f"no secure connection: {error}", worth_retrying=False) from None
-    except requests.RequestException as error:
+        raise _Failure(f"no secure connection: {error}", worth_retrying=bool(have)) from None
+    except (requests.RequestException, HTTPError) as error:
         if error.args and isinstance(error.args[0], MaxRetryError):
-            # Never connected. Offline, more attempts would only make the user wait.
-            raise _Failure("no connection", worth_retrying=False) from None
-        raise _Failure("the transfer broke off", worth_retrying=True) from None
+            # Offline from the start, more attempts would only make the user wait.
+            raise _Failure("no connection", worth_retrying=bool(have)) from None
+        raise _Failure(_BROKE_OFF) from None
 
 
-def _inspect(path: Path, check: Callable[[Path], None]) -> None:
-    if is_web_page(path):
+def _receive(answer: "Response", mirror: _Mirror, name: str) -> None:
+    start, total = 0, answer.raw.length_remaining or 0  # a server may ignore the range
+    if answer.status_code == 206:
+        span = re.fullmatch(r"bytes (\d+)-\d+/(\d+|\*)", answer.headers.get("Content-Range", ""))
+        if not span or int(span[1]) > mirror.size():
+            mirror.part.unlink(missing_ok=True)
+            raise _Failure("another part came than was asked for")
+        start, total = int(span[1]), int(span[2].replace("*", "0"))
+    blocks = answer.raw.stream(1 << 16, decode_content=False)
+    first = next(blocks, b"")
+    if start == 0 and _starts_a_web_page(first):  # before it can replace what we have
         raise _Failure("a web page came in place of the file", worth_retrying=False)
+    with mirror.part.open("ab") as file, Progress(name, total, "bytes") as progress:
+        file.truncate(start)
+        progress.update(start)
+        for block in itertools.chain([first], blocks):
+            file.write(block)
+            progress.update(len(block))
+        file.flush()
+        os.fsync(file.fileno())
+    if mirror.size() < total:
+        raise _Failure(_BROKE_OFF)
+
+
+def _inspect(part: Path, check: Callable[[Path], None]) -> None:
     try:
-        check(path)
+        check(part)
     except DataError as error:
-        reason = str(error).splitlines()[0].replace(str(path), "the file")
-        raise _Failure(reason, worth_retrying=True) from None
+        part.unlink()
+        raise _Failure(str(error).splitlines()[0].replace(str(part), "the file")) from None

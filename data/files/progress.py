@@ -34,15 +34,8 @@ class Progress:
             share = f" of {self.total:,}" if self._done <= self.total else ""
             say(f"{self.label}: {self._done:,}{share} {self.unit}")
 
-    def reset(self) -> None:
-        self._done = 0
-        self._bar.reset()
-
-    def close(self) -> None:
-        self._bar.close()
-
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self._bar.close()

@@ -9,7 +9,7 @@ from pathlib import Path
 import dtp
 
 # One module from each part of the extra that a run cannot do without. TensorFlow is optional.
-BENCHMARK_MODULES = ("snakemake", "pooch", "highspy", "jinja2", "PIL")
+BENCHMARK_MODULES = ("snakemake", "requests", "highspy", "jinja2", "PIL")
 
 # Left alone, these libraries write to the home folder.
 CACHES = {

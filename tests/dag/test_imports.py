@@ -35,7 +35,7 @@ def test_imports_go_one_way(package):
         ("dtp.metrics dtp.sampling dtp.records workflow.draw figures.roc", "torch tensorflow"),
         (
             "workflow.train workflow.engines.torch_arrays benchmarks.__main__ data.cifar100",
-            "snakemake tensorflow pooch highspy yaml",
+            "snakemake tensorflow requests highspy yaml",
         ),
         ("workflow.job workflow.measure.run workflow.engines.tensorflow_arrays", "torch yaml"),
     ],

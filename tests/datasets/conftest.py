@@ -52,8 +52,10 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.send(answer, len(answer))
 
-    def send(self, content, promised):
-        self.send_response(200)
+    def send(self, content, promised, span=None):
+        self.send_response(206 if span else 200)
+        if span:
+            self.send_header("Content-Range", span)
         self.send_header("Content-Length", str(promised))
         self.end_headers()
         self.wfile.write(content)

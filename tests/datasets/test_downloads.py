@@ -1,7 +1,12 @@
 import hashlib
 import os
+import socket
+import subprocess
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -39,7 +44,6 @@ def test_a_file_is_downloaded_once(server, order):
 @pytest.mark.parametrize(
     ("answer", "reason", "attempts"),
     [
-        (truncated, "broke off", 3),
         (hang_up, "broke off", 3),
         (CONTENT[:-1] + b"x", "wrong checksum", 3),
         (b"", "wrong checksum", 3),
@@ -47,7 +51,7 @@ def test_a_file_is_downloaded_once(server, order):
         (404, "404", 1),
         (PAGE, "web page", 1),
     ],
-    ids=["truncated", "hung up", "corrupt", "empty", "busy", "absent", "web page"],
+    ids=["hung up", "corrupt", "empty", "busy", "absent", "web page"],
 )
 def test_a_failure_leaves_nothing_and_says_what_to_do(server, order, answer, reason, attempts):
     address, own = server.offer("a", answer), order("d")
@@ -77,12 +81,105 @@ def test_offline_there_is_no_second_attempt(order, dead_address, capsys):
     assert capsys.readouterr().err.count("Downloading") == 1
 
 
-def test_a_silent_server_is_given_up(server, order, monkeypatch):
-    monkeypatch.setattr(download, "TIMEOUT", (4, 0.05))
+def in_ranges(starts, most=None, content=CONTENT):
+    """Honours a range and notes its start, but breaks off after `most` bytes."""
+
+    def answer(handler):
+        start = int(handler.headers.get("Range", "bytes=0-")[6:-1])
+        starts.append(start)
+        if start >= len(content):
+            return handler.send_error(416)
+        span = f"bytes {start}-{len(content) - 1}/{len(content)}" if start else None
+        return handler.send(content[start:][:most], len(content) - start, span)
+
+    return answer
+
+
+def test_a_transfer_that_keeps_breaking_goes_on_as_long_as_it_gains(server, order):
+    starts, own = [], order("d")
+    wanted = source(server.offer("a", in_ranges(starts, most=50_000)), server.offer("b", 404))
+    assert sources.obtain(wanted, own).read_bytes() == CONTENT
+    assert starts == list(range(0, len(CONTENT), 50_000))
+    assert (files_in(own.downloads), server.asked["b"]) == (["file.bin"], 0)
+
+
+def test_a_server_that_ignores_the_range_starts_it_afresh(server, order):
+    wanted = source(server.offer("a", truncated, CONTENT))
+    assert sources.obtain(wanted, order("d")).read_bytes() == CONTENT
+    assert server.asked["a"] == 2
+
+
+@pytest.mark.parametrize("obstacle", [truncated, 503, PAGE], ids=["broken", "busy", "login page"])
+def test_the_next_command_goes_on_where_this_one_gave_up(server, order, obstacle):
+    wanted, starts = source(server.offer("a", truncated, obstacle)), []
+    with pytest.raises(DataMissing, match="1,000 bytes are kept"):
+        sources.obtain(wanted, order("d"))
+    server.offer("a", in_ranges(starts))
+    assert sources.obtain(wanted, order("d")).read_bytes() == CONTENT
+    assert starts == [1000]
+
+
+def test_a_killed_command_is_resumed(server, order):
+    own, over, starts = order("d"), threading.Event(), []
+    address = server.offer(
+        "a", lambda h: (h.send(CONTENT[:200_000], len(CONTENT)), over.wait(60)), in_ranges(starts)
+    )
+    code = "import sys, pathlib; from data.files.download import download as d; "
+    code += "d([sys.argv[1]], pathlib.Path(sys.argv[2]), print)"
+    command = [sys.executable, "-c", code, address, own.downloads / "file.bin"]
+    with subprocess.Popen(command, cwd=Path(__file__).parents[2]) as child:
+        while child.poll() is None and not any(p.stat().st_size for p in own.downloads.iterdir()):
+            time.sleep(0.01)
+        child.kill()
+    over.set()
+    assert sources.obtain(source(address), own).read_bytes() == CONTENT
+    assert len(starts) == 1
+    assert starts[0] > 0
+
+
+def wrong_span(handler):
+    handler.send(CONTENT[5000:], len(CONTENT) - 5000, f"bytes 5000-{len(CONTENT) - 1}/*")
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ([lambda h: h.send(b"x" * 1000, len(CONTENT))], [1000, 0]),
+        ([lambda h: h.send(CONTENT, len(CONTENT) + 1)], [len(CONTENT)]),
+        ([truncated, wrong_span], [0]),
+    ],
+    ids=["of another file", "whole already", "another range"],
+)
+def test_what_was_kept_is_checked(server, order, before, expected):
+    starts = []
+    wanted = source(server.offer("a", *before, in_ranges(starts)))
+    assert sources.obtain(wanted, order("d")).read_bytes() == CONTENT
+    assert starts == expected
+
+
+def test_a_slow_server_is_given_longer_before_it_is_given_up(server, order, monkeypatch):
     over = threading.Event()
-    with pytest.raises(DataMissing, match="broke off"):
+    monkeypatch.setattr(download, "TIMEOUTS", [(4, 0.05)] * 3)
+    with pytest.raises(DataMissing, match="no answer in time"):
         sources.obtain(source(server.offer("a", lambda _: over.wait(30))), order("d"))
     over.set()
+    monkeypatch.setattr(download, "TIMEOUTS", [(4, 0.05), (4, 30), (4, 30)])
+    slow = server.offer("b", lambda handler: (time.sleep(0.3), in_ranges([])(handler)))
+    assert sources.obtain(source(slow), order("d")).read_bytes() == CONTENT
+
+
+def test_a_connection_that_is_slow_to_open_is_tried_again(server, order, monkeypatch):
+    connect, waits = socket.socket.connect, []
+
+    def slow_at_first(self, address):
+        waits.append(self.gettimeout())
+        if len(waits) == 1:
+            raise TimeoutError
+        connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", slow_at_first)
+    assert sources.obtain(source(server.offer("a", CONTENT)), order("d")).read_bytes() == CONTENT
+    assert waits[0] < waits[1]
 
 
 def test_two_at_once_download_once_and_never_see_a_part(server, order, monkeypatch):
