@@ -56,21 +56,22 @@ COMBINED = {
 def prepare(order: Order) -> Description:
     if order.smoke:
         return molecules.prepare_stand_in(order.folder, LICENCE, seed=0)
-    found = _locate(order)
+    found = fetch(order)
     if isinstance(found, Path):
         members = molecule_tables.read_members(found, FILES, "Act")
         tables = {split: [table] for split, table in members.items()}
-        molecules.check_shape(tables, ROWS, DESCRIPTORS)
+        caveat = molecules.descriptor_caveat(tables, DESCRIPTORS)
     else:
         tables = {
             split: [_read_combined(found[part]) for part in parts]
             for split, parts in COMBINED_PARTS.items()
         }
-        molecules.check_shape(tables, ROWS, None)  # it has the other tasks' descriptors too
-    return Description(NETWORK, molecules.save(order.folder, tables), LICENCE)
+        caveat = ""  # it has the other tasks' descriptors too, so their number says nothing
+    molecules.check_rows(tables, ROWS)
+    return Description(NETWORK, molecules.save(order.folder, tables), LICENCE, caveat)
 
 
-def _locate(order: Order) -> Path | dict[str, Path]:
+def fetch(order: Order) -> Path | dict[str, Path]:
     """The supplement, or else DeepChem's files; what is here, before any download."""
     if path := sources.find_container(order, [SUPPLEMENT.name], FILES["train"]):
         return path

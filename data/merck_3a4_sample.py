@@ -1,5 +1,7 @@
 """About every eighth molecule of 3A4, as Merck published it. It is not the paper's split."""
 
+from pathlib import Path
+
 from data import sources
 from data.merck import molecule_tables, molecules
 from data.order import Description, Order
@@ -24,8 +26,13 @@ SOURCE = sources.Source(
 def prepare(order: Order) -> Description:
     if order.smoke:
         return molecules.prepare_stand_in(order.folder, LICENCE, seed=1)
-    path = sources.find_container(order, [SOURCE.name], FILES["train"])
-    found = molecule_tables.read_members(path or sources.obtain(SOURCE, order), FILES, "Act_3A4")
+    found = molecule_tables.read_members(fetch(order), FILES, "Act_3A4")
     tables = {split: [table] for split, table in found.items()}
-    molecules.check_shape(tables, ROWS, DESCRIPTORS)
-    return Description(NETWORK, molecules.save(order.folder, tables), LICENCE)
+    molecules.check_rows(tables, ROWS)
+    caveat = molecules.descriptor_caveat(tables, DESCRIPTORS)
+    return Description(NETWORK, molecules.save(order.folder, tables), LICENCE, caveat)
+
+
+def fetch(order: Order) -> Path:
+    path = sources.find_container(order, [SOURCE.name], FILES["train"])
+    return path or sources.obtain(SOURCE, order)

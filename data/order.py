@@ -1,12 +1,13 @@
 """What a dataset's module is asked, and what it may answer.
 
-The module has one function, `prepare(order: Order) -> Description`. It writes to `order.folder`:
+The module has a function, `prepare(order: Order) -> Description`. It writes to `order.folder`:
 
     train_labels.npy, test_labels.npy    uint8, 1 for a positive
     train_inputs.npy, test_inputs.npy    uint8 (n, height, width, channels) or float32 (n, d)
     test_<name>.npy                      optionally, any further column, such as `activity`
 
 A dataset of JSON documents has `schema.json`, `train/` and `test/` in place of the inputs.
+A module that downloads also has `fetch(order)`, which gets its files and prepares nothing.
 """
 
 from collections.abc import Mapping
@@ -33,6 +34,8 @@ class Description:
     #: Why results on these data cannot stand beside the paper's, if the list of datasets does not
     #: already say so: "generated stand-in data", or "another backbone".
     caveat: str = ""
+    #: What the data were made with, beside the dataset's own files, such as a network's weights.
+    made_with: Mapping[str, Any] = field(default_factory=dict)
 
 
 class DataError(Exception):

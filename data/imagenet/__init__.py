@@ -40,13 +40,9 @@ def prepare(order: Order) -> Description:
     if order.smoke:
         return _prepare_stand_in(order.folder)
     splits, caveats = _splits(order)
-    name = order.options.get("backbone") or DEFAULT_BACKBONE
-    if name != DEFAULT_BACKBONE:
+    backbone = _backbone(order)
+    if (name := backbone.facts["backbone"]) != DEFAULT_BACKBONE:
         caveats.insert(0, f"another backbone ({name})")
-
-    from data.imagenet.backbone import Backbone
-
-    backbone = Backbone(name, order, TURTLES)
     scratch = order.folder / ".shards"
     with Progress("ImageNet's features", sum(map(len, splits.values())), "images") as progress:
         shards = {s: list(_shards(own, backbone, scratch, progress)) for s, own in splits.items()}
@@ -58,7 +54,19 @@ def prepare(order: Order) -> Description:
     pretrained = np.concatenate([_load(shard, "pretrained") for shard in shards["test"]])
     np.save(order.folder / "test_pretrained.npy", pretrained)
     shutil.rmtree(scratch)
-    return Description(NETWORK, f"{width:,}", LICENCE, "; ".join(caveats))
+    return Description(NETWORK, f"{width:,}", LICENCE, "; ".join(caveats), backbone.facts)
+
+
+def fetch(order: Order) -> None:
+    """The backbone, if the user has supplied the images."""
+    layouts.supplied(order)
+    _backbone(order)
+
+
+def _backbone(order: Order) -> "Backbone":
+    from data.imagenet.backbone import Backbone
+
+    return Backbone(order.options.get("backbone") or DEFAULT_BACKBONE, order, TURTLES)
 
 
 def _splits(order: Order) -> tuple[dict[str, list[Picture]], list[str]]:

@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import io
+import json
 import re
 import sys
 from collections.abc import Mapping, Sequence
@@ -30,6 +31,12 @@ class Backbone:
             raise DataError(f"The backbone {name} has no layer `classifier`; choose another")
         self._positive = _outputs_of(positives, self._model.config.id2label, name)
         self.fingerprint = _fingerprint(self._model, self._processor)
+        self.facts = {
+            "backbone": name,
+            "revision": _revision(self._model.name_or_path),
+            "fingerprint": self.fingerprint.hex(),
+            "image_processor": json.loads(self._processor.to_json_string()),
+        }
         self._device = order.device
         self.batch = 4 if order.device == "cpu" else 64  # a CPU is fastest within its cache
         self._model.eval().to(self._device)
@@ -88,6 +95,16 @@ def _fingerprint(model: Any, processor: Any) -> bytes:
     for tensor in model.state_dict().values():
         digest.update(tensor.numpy().tobytes())
     return digest.digest()
+
+
+def _revision(loaded_from: str) -> str | None:
+    """The hub's commit, after which its cache names the model's folder."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(loaded_from).is_dir():
+        return None
+    config = try_to_load_from_cache(loaded_from, "config.json")
+    return Path(config).parent.name if isinstance(config, str) else None
 
 
 def _load(name: str, order: Order) -> tuple[Any, Any]:

@@ -46,10 +46,14 @@ class Picture(NamedTuple):
             return file.read(self.size)
 
 
+def supplied(order: Order) -> Path:
+    patterns = (*_TRAIN, "n" + "[0-9]" * 8, "*.tar", *_VALIDATION)
+    return sources.supplied(order, *patterns, advice=ADVICE)
+
+
 def locate(order: Order) -> tuple[list[Picture], list[Picture] | None]:
     """The training and the validation images. A collection with no split comes as the former."""
-    patterns = (*_TRAIN, "n" + "[0-9]" * 8, "*.tar", *_VALIDATION)
-    path = sources.supplied(order, *patterns, advice=ADVICE)
+    path = supplied(order)
     if path.name.removesuffix(".tar") in ("train", "ILSVRC2012_img_train"):
         validation = _validation_beside(path)
         return _labelled(_list(path), order), _labelled(_list(validation), order)

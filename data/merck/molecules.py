@@ -32,18 +32,19 @@ NETWORK: list[Layer] = [*_block(50), *_block(25), {"layer": "dense", "units": 1}
 Tables = Mapping[str, Sequence[Molecules]]  # a split may come in several files
 
 
-def check_shape(tables: Tables, rows: Mapping[str, int], descriptors: int | None) -> None:
+def check_rows(tables: Tables, rows: Mapping[str, int]) -> None:
     for split, parts in tables.items():
         if (found := sum(len(part.activity) for part in parts)) != rows[split]:
             raise DataError(
                 f"{_origins(parts)}: {found:,} molecules, where there should be {rows[split]:,}. "
                 "The file is cut short, or another; get it again"
             )
-    if descriptors not in (None, found := len(_descriptors(tables))):
-        raise DataError(
-            f"{_origins([*tables['train'], *tables['test']])}: {found:,} different descriptors, "
-            f"where there should be {descriptors:,}; use the files as they were published"
-        )
+
+
+def descriptor_caveat(tables: Tables, expected: int) -> str:
+    """No error, since the count is known only for the files of Merck's Kaggle contest."""
+    found = len(_descriptors(tables))
+    return "" if found == expected else f"{found:,} descriptors in place of {expected:,}"
 
 
 def save(folder: Path, tables: Tables, positive_share: float = POSITIVE_SHARE) -> str:

@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -205,6 +206,18 @@ def test_a_collection_with_no_split_is_halved_and_says_so(order, tmp_path, form)
     train, test = (np.load(own.folder / f"{split}_inputs.npy") for split in ("train", "test"))
     assert len(np.unique(np.concatenate([train, test]), axis=0)) == 5
     assert np.load(own.folder / "test_labels.npy").tolist() == [1, 0]
+
+
+def test_the_hubs_revision_is_recorded(ready, tmp_path, monkeypatch):
+    own, commit = ready[0], "0123456789" * 4
+    cached = tmp_path / "hub/models--google--efficientnet-b0"
+    pack(cached / "refs", {"main": commit.encode()})
+    shutil.move(own.downloads / "efficientnet-b0", cached / "snapshots" / commit)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(cached.parent))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    made_with = imagenet.prepare(own).made_with
+    assert (made_with["backbone"], made_with["revision"]) == ("google/efficientnet-b0", commit)
+    assert made_with["image_processor"]["size"] == dict(ready[2].size)
 
 
 def test_a_backbone_must_know_the_turtles(ready):

@@ -128,7 +128,6 @@ def test_without_either_source_both_are_named(order, server, monkeypatch):
     [
         (lambda text: text[:-6], "line 101: .* cells under 9 columns"),
         (lambda text: text[: text.rindex(b"M_1")], "99 molecules, where there should be 100"),
-        (lambda text: text.replace(b"D_3", b"D_99"), "13 different descriptors"),
         (lambda text: text.replace(b"D_3", b"D_4"), "descriptor twice"),
         (lambda text: text.replace(b"Act", b"Value"), "the column Act"),
         (lambda text: text.replace(b"7.9,", b"nan,"), "line 11: Act is 'nan'"),
@@ -157,3 +156,12 @@ def test_tables_that_were_saved_again(content):
     found = molecule_tables.read(io.BytesIO(content), "t.csv", "Act")
     assert (found.descriptors, found.activity.tolist()) == ([2, 7], [4.5, 6])
     assert found.counts.toarray().tolist() == [[0, 3], [1, 0]]
+
+
+def test_another_number_of_descriptors_is_a_caveat(order):
+    own, files = order("3a4"), merck_files()
+    name = "supplement/3A4_test_disguised.csv"
+    pack(
+        own.downloads / "ci500747n_si_002.zip", files | {name: files[name].replace(b"D_3", b"D_99")}
+    )
+    assert merck_3a4.prepare(own).caveat == "13 descriptors in place of 12"

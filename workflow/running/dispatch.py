@@ -88,7 +88,7 @@ def _prepare(job: Job, machine: Machine) -> Receipt:
         data = prepare(order, given["module"], given["kind"])
 
     name = identity("dataset", {"dataset": dataset}, data, job.code)
-    facts = {key: data.facts[key] for key in ("counts", "features", "licence")}
+    facts = {key: data.facts[key] for key in ("counts", "features", "licence", "made_with")}
     target = Path(job.place["records"], digest(name))
     record(target, name, lambda: Outcome({"hardware": describe(machine), **facts}))
     return Receipt("ok", record=target, prepared=folder)
