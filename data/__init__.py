@@ -16,6 +16,9 @@ class Dataset:
 
 DATASETS = {
     "3a4_sample": Dataset("3A4 sample", "data.merck_3a4_sample", 4_652, 1),
+    "magic": Dataset("MAGIC", "data.open_tables", 14_265, 0.5),
+    "bank": Dataset("Bank", "data.open_tables", 30_891, 0.5),
+    "cover": Dataset("Cover", "data.open_tables", 55_179, 0.5),
     "3a4": Dataset("3A4", "data.merck_3a4", 37_241, 1, in_paper=True),
     "sandbox_reports": Dataset("Sandbox reports", "data.sandbox_reports", 2_297, 35, "documents"),
     "fashion_mnist": Dataset("FashionMNIST", "data.fashion_mnist", 60_000, 6, in_paper=True),

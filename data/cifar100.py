@@ -10,11 +10,12 @@ from data import colour_network, sources
 from data.files import archives
 from data.generated import smoke_data
 from data.order import DataError, Description, Order
+from data.positive_class import positive_class
 from data.prepared import save_split
 
 INPUT_SHAPE = colour_network.INPUT_SHAPE
 NETWORK = colour_network.NETWORK
-AQUARIUM_FISH = 1
+AQUARIUM_FISH, CLASSES = 1, 100
 ROWS = {"train": 50_000, "test": 10_000}
 RECORD = 3_074  # bytes: the coarse label, the fine label, and the red, green and blue planes
 
@@ -24,6 +25,8 @@ SOURCE = sources.Source(
     (
         f"https://www.cs.toronto.edu/~kriz/{STEM}.tar.gz",
         f"https://cave.cs.toronto.edu/kriz/{STEM}.tar.gz",
+        f"https://apache-mxnet.s3-accelerate.dualstack.amazonaws.com/gluon/dataset/cifar100/{STEM}.tar.gz",
+        f"https://mindspore-website.obs.cn-north-4.myhuaweicloud.com/notebook/datasets/{STEM}.tar.gz",
     ),
     ("58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",),
 )
@@ -35,15 +38,21 @@ Records = NDArray[np.uint8]
 
 
 def prepare(order: Order) -> Description:
+    positive, other_class = positive_class(order, AQUARIUM_FISH, CLASSES)
     if order.smoke:
-        _save(order.folder, _stand_in())
+        _save(order.folder, _stand_in(positive), positive)
         caveat = smoke_data.CAVEAT
     else:
-        path = sources.find_container(order, PACKED, "train.bin") or sources.obtain(SOURCE, order)
-        official = _save(order.folder, _read(path)) == CONTENT_SHA256
+        path = fetch(order)
+        official = _save(order.folder, _read(path), positive) == CONTENT_SHA256
         official = official or (path.is_file() and SOURCE.is_official(path))
         caveat = "" if official else sources.UNOFFICIAL
+    caveat = "; ".join(filter(None, [caveat, other_class]))
     return Description(NETWORK, colour_network.FEATURES, "not specified", caveat)
+
+
+def fetch(order: Order) -> Path:
+    return sources.find_container(order, PACKED, "train.bin") or sources.obtain(SOURCE, order)
 
 
 def _read(path: Path) -> dict[str, Records]:
@@ -66,7 +75,7 @@ def _read(path: Path) -> dict[str, Records]:
     return records
 
 
-def _save(folder: Path, records: dict[str, Records]) -> str:
+def _save(folder: Path, records: dict[str, Records], positive: int) -> str:
     """Save the rows in the order of their hashes, so that every copy gives the same runs."""
     content = hashlib.sha256()
     for split in ROWS:
@@ -74,16 +83,16 @@ def _save(folder: Path, records: dict[str, Records]) -> str:
         rows = records[split][sorted(range(len(hashes)), key=hashes.__getitem__)]
         content.update(b"".join(sorted(hashes)))
         images = rows[:, 2:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
-        save_split(folder, split, rows[:, 1] == AQUARIUM_FISH, inputs=images)
+        save_split(folder, split, rows[:, 1] == positive, inputs=images)
     return content.hexdigest()
 
 
-def _stand_in() -> dict[str, Records]:
+def _stand_in(positive_label: int) -> dict[str, Records]:
     random = np.random.default_rng(100)
     records = {}
     for split, rows in smoke_data.ROWS.items():
         positive = smoke_data.labels(rows, random)
         planes = smoke_data.images(positive, random).transpose(0, 3, 1, 2).reshape(rows, -1)
-        fine = np.where(positive, AQUARIUM_FISH, random.integers(2, 100, rows))
+        fine = (positive_label + np.where(positive, 0, random.integers(1, 99, rows))) % CLASSES
         records[split] = np.column_stack([fine // 5, fine, planes]).astype(np.uint8)
     return records

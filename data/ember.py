@@ -37,8 +37,7 @@ def prepare(order: Order) -> Description:
         path = order.folder / ".generated.tar"
         _generate(path)
     else:
-        # The unpacked folder saves three passes through bzip2.
-        path = sources.find(order, "ember2018") or sources.obtain(SOURCE, order)
+        path = fetch(order)
     save_documents(
         order.folder, partial(_labelled, path, "train"), partial(_labelled, path, "test")
     )
@@ -47,6 +46,11 @@ def prepare(order: Order) -> Description:
         return Description(NETWORK, "nested JSON", "MIT", generated_reports.CAVEAT)
     whole = all(len(np.load(order.folder / f"{s}_labels.npy")) == ROWS[s] for s in ROWS)
     return Description(NETWORK, "nested JSON", "MIT", "" if whole else sources.UNOFFICIAL)
+
+
+def fetch(order: Order) -> Path:
+    # The unpacked folder saves three passes through bzip2.
+    return sources.find(order, "ember2018") or sources.obtain(SOURCE, order)
 
 
 def features(row: dict[str, Any]) -> dict[str, Any]:

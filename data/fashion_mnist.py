@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from data import sources
 from data.files import archives
 from data.order import DataError, Description, Order
+from data.positive_class import positive_class
 from data.prepared import save_split
 
 INPUT_SHAPE = (28, 28, 1)
@@ -25,7 +26,7 @@ NETWORK = [
     {"layer": "dense", "units": 500},  # with no activation, as in the authors' code
     {"layer": "dense", "units": 1},
 ]
-T_SHIRT = 0
+T_SHIRT, CLASSES = 0, 10
 ROWS = {"train": 60_000, "test": 10_000}
 SUBSET_ROWS = {"train": 512, "test": 1_000}
 
@@ -62,10 +63,11 @@ SOURCES = {
 
 
 def prepare(order: Order) -> Description:
+    positive, other_class = positive_class(order, T_SHIRT, CLASSES)
     if order.smoke:
         paths = {name: SUBSET / source.name for name, source in SOURCES.items()}
     else:
-        paths = sources.find_or_obtain(SOURCES, order, system=[DEBIAN])
+        paths = fetch(order)
     official = True
     for split, prefix in (("train", "train"), ("test", "t10k")):
         rows = (SUBSET_ROWS if order.smoke else ROWS)[split]
@@ -77,9 +79,14 @@ def prepare(order: Order) -> Description:
             arrays.append(_parse_idx(content, shape, paths[name]))
             official &= hashlib.sha256(content).hexdigest() == CHECKSUMS[name][1]
         images, classes = arrays
-        save_split(order.folder, split, classes == T_SHIRT, inputs=images[..., None])
+        save_split(order.folder, split, classes == positive, inputs=images[..., None])
     caveat = "a tiny subset" if order.smoke else "" if official else sources.UNOFFICIAL
+    caveat = "; ".join(filter(None, [caveat, other_class]))
     return Description(NETWORK, "28 x 28 x 1", "MIT", caveat)
+
+
+def fetch(order: Order) -> dict[str, Path]:
+    return sources.find_or_obtain(SOURCES, order, system=[DEBIAN])
 
 
 def _parse_idx(content: bytes, shape: tuple[int, ...], path: Path) -> NDArray[np.uint8]:

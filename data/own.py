@@ -36,7 +36,7 @@ def prepare(order: Order) -> Description:
             return Description({"width": 32}, "JSON", LICENCE)
         encoding = train[0].encoding(train[1])
         inputs = {data: encoding.apply(data.table) for data in {train[0], test[0]}}
-    except InputError as error:
+    except (InputError, DataError) as error:
         # The remedies are worded for the command line, whose options are keys here.
         message = re.sub(r"(?<= )--(?=[a-z])([a-z]+)", r"`\1:`", str(error))
         raise DataError(f"{where}: {message}") from None
@@ -53,14 +53,19 @@ def _check(options: Mapping[str, Any], where: str) -> None:
     for key, choices in (("decimal", (".", ",")), ("dates", ("day-first", "month-first"))):
         if options.get(key, choices[0]) not in choices:
             raise DataError(f"{where}: `{key}` is {options[key]!r}; choose from {list(choices)}")
+
+
+def share_to_test(options: Mapping[str, Any]) -> float:
     share = options.get("test_share", TEST_SHARE)
     if not (isinstance(share, float) and 0 < share < 1):
-        raise DataError(f"{where}: `test_share` is {share!r}; give a number such as 0.25")
+        raise DataError(f"`test_share` is {share!r}; give a number such as 0.25")
     if "test_path" in options and "test_share" in options:
-        raise DataError(f"{where}: `test_path` and `test_share` both make a test set; remove one")
+        raise DataError("`test_path` and `test_share` both make a test set; remove one")
+    return share
 
 
 def _parts(options: Mapping[str, Any]) -> tuple[Part, Part]:
+    share = share_to_test(options)
     # YAML makes numbers and booleans of names such as 1 and yes.
     words = {key: cell_text(value) for key, value in options.items()}
     drop, text, missing = (_words(options.get(key, [])) for key in ("drop", "text", "missing"))
@@ -74,7 +79,6 @@ def _parts(options: Mapping[str, Any]) -> tuple[Part, Part]:
 
     data = Labelled(source("path"), roles)
     if "test_path" not in options:
-        share = options.get("test_share", TEST_SHARE)
         test, train = divide(data.positive, [(share, share)], SPLIT_SEED, data.times, data.groups)
         data.check_parts({"test": test, "training": train})
         return (data, train), (data, test)

@@ -14,22 +14,30 @@ from data.files.npy_writer import write_blocks
 from data.files.progress import Progress
 from data.generated import smoke_data
 from data.order import DataError, Description, Order
+from data.positive_class import positive_class
 from data.prepared import save_split
 
 INPUT_SHAPE = colour_network.INPUT_SHAPE
 NETWORK = colour_network.NETWORK
-POSITIVE_DIGIT = 1
+POSITIVE_DIGIT, DIGITS = 1, 10
 PARTS = {"train": ("train", "extra"), "test": ("test",)}
 ROWS = {"train": 73_257, "extra": 531_131, "test": 26_032}
 SMOKE_ROWS = {"train": 64, "extra": 96, "test": 128}
 _BLOCK = 4_096
 
+_ARCHIVED_AT = {"train": "20241223210216", "test": "20260203030601"}
+
+
+def _mirrors(part: str) -> tuple[str, ...]:
+    original = f"http://ufldl.stanford.edu/housenumbers/{part}_32x32.mat"
+    copy = f"https://cseweb.ucsd.edu/~weijian/static/datasets/svhn/{part}_32x32.mat"
+    # For a time that it lacks, the Wayback Machine redirects to its nearest copy.
+    moment = _ARCHIVED_AT.get(part, _ARCHIVED_AT["train"])
+    return original, copy, f"https://web.archive.org/web/{moment}id_/{original}"
+
+
 SOURCES = {
-    part: sources.Source(
-        f"{part}_32x32.mat",
-        (f"http://ufldl.stanford.edu/housenumbers/{part}_32x32.mat",),
-        (sha256,),
-    )
+    part: sources.Source(f"{part}_32x32.mat", _mirrors(part), (sha256,))
     for part, sha256 in {
         "train": "435e94d69a87fde4fd4d7f3dd208dfc32cb6ae8af2240d066de1df7508d083b8",
         "extra": "a133a4beb38a00fcdda90c9489e0c04f900b660ce8a316a5e854838379a71eb3",
@@ -39,19 +47,27 @@ SOURCES = {
 
 
 def prepare(order: Order) -> Description:
+    positive, other_class = positive_class(order, POSITIVE_DIGIT, DIGITS)
     if order.smoke:
         with tempfile.TemporaryDirectory() as scratch:
-            _convert(_stand_in(Path(scratch)), SMOKE_ROWS, order.folder)
+            _convert(_stand_in(Path(scratch), positive), SMOKE_ROWS, order.folder, positive)
         caveat = smoke_data.CAVEAT
     else:
-        paths = sources.find_or_obtain(SOURCES, order)
-        _convert(paths, ROWS, order.folder)
+        paths = fetch(order)
+        _convert(paths, ROWS, order.folder, positive)
         official = all(SOURCES[part].is_official(path) for part, path in paths.items())
         caveat = "" if official else sources.UNOFFICIAL
+    caveat = "; ".join(filter(None, [caveat, other_class]))
     return Description(NETWORK, colour_network.FEATURES, "non-commercial use", caveat)
 
 
-def _convert(paths: Mapping[str, Path], rows: Mapping[str, int], folder: Path) -> None:
+def fetch(order: Order) -> dict[str, Path]:
+    return sources.find_or_obtain(SOURCES, order)
+
+
+def _convert(
+    paths: Mapping[str, Path], rows: Mapping[str, int], folder: Path, positive: int
+) -> None:
     def blocks(parts: tuple[str, ...], digits: list[NDArray[Any]]) -> Iterator[NDArray[np.uint8]]:
         for part in parts:
             images, own_digits = _read(paths[part], rows[part])
@@ -66,7 +82,7 @@ def _convert(paths: Mapping[str, Path], rows: Mapping[str, int], folder: Path) -
             digits: list[NDArray[Any]] = []
             shape = (sum(rows[part] for part in parts), *INPUT_SHAPE)
             write_blocks(folder / f"{split}_inputs.npy", shape, np.uint8, blocks(parts, digits))
-            save_split(folder, split, np.concatenate(digits) == POSITIVE_DIGIT)
+            save_split(folder, split, np.concatenate(digits) % DIGITS == positive)
 
 
 def _read(path: Path, rows: int) -> tuple[NDArray[np.uint8], NDArray[Any]]:
@@ -92,7 +108,7 @@ def _read(path: Path, rows: int) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     return np.moveaxis(images, 3, 0), digits.ravel()
 
 
-def _stand_in(folder: Path) -> dict[str, Path]:
+def _stand_in(folder: Path, digit: int) -> dict[str, Path]:
     from scipy.io import savemat
 
     random = np.random.default_rng(10)
@@ -100,6 +116,6 @@ def _stand_in(folder: Path) -> dict[str, Path]:
     for part, rows in SMOKE_ROWS.items():
         positive = smoke_data.labels(rows, random)
         images = np.moveaxis(smoke_data.images(positive, random), 0, 3)
-        digits = np.where(positive, POSITIVE_DIGIT, random.integers(2, 11, rows))
+        digits = (digit - 1 + np.where(positive, 0, random.integers(1, 10, rows))) % DIGITS + 1
         savemat(paths[part], {"X": images, "y": digits[:, None].astype(np.uint8)})
     return paths
