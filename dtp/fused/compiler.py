@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import pkgutil
 import platform
 import shlex
 import subprocess
@@ -11,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-_SOURCES = [str(Path(__file__).with_name(name)) for name in ("forward.c", "backward.c")]
+_SOURCES, _HEADERS = ("forward.c", "backward.c"), ("block.h", "direct.h", "winograd.h")
 _THIS_CPU = "-mcpu=native" if platform.machine() in ("arm64", "aarch64") else "-march=native"
 _FLAGS = ("-O3", _THIS_CPU, "-ffp-contract=fast", "-fno-strict-aliasing", "-shared", "-fPIC")
 
@@ -22,8 +23,12 @@ def compiled(definitions: Mapping[str, object]) -> ctypes.CDLL | None:
     macros = [f"-D{name}={value}" for name, value in definitions.items()]
     try:
         with TemporaryDirectory(prefix="dtp-", ignore_cleanup_errors=True) as folder:
+            # Through the import system, which in a job serves the very bytes that were hashed.
+            for name in _SOURCES + _HEADERS:
+                Path(folder, name).write_bytes(pkgutil.get_data("dtp.fused", name) or b"")
+            sources = [str(Path(folder, name)) for name in _SOURCES]
             library = str(Path(folder, "block.so"))
-            command = [*shlex.split(compiler), *_FLAGS, *macros, *_SOURCES, "-o", library]
+            command = [*shlex.split(compiler), *_FLAGS, *macros, *sources, "-o", library]
             subprocess.run(command, capture_output=True, text=True, check=True)
             return ctypes.CDLL(library)
     except subprocess.CalledProcessError as error:

@@ -1,8 +1,8 @@
 """A convolution, and any ReLU and pooling after it, with less work.
 
-On a CPU it is the compiled block of `dtp.fused`. Failing that, it is a few matrix products, on
-images that lie in memory as (height, width, sample, channel): a pixel of the whole batch is then
-one run, which is quick to gather and to pool.
+On a CPU it is the compiled block of `dtp.fused`. Failing that, it is Winograd's convolution where
+that fits, on images that lie in memory as (height, width, sample, channel): a pixel of the whole
+batch is then one run, which is quick to gather and to pool. Anywhere else it is torch's own.
 """
 
 from functools import reduce
@@ -13,10 +13,8 @@ from torch.nn.functional import conv2d, max_pool2d, pad
 
 from dtp.fused.block import POOL, Block, fused_block, suits_threads
 from dtp.fused.in_torch import apply_block
-from dtp.fused.winograd import TILE, Winograd, tile_pixels, winograd
+from dtp.fused.winograd import TILE, winograd
 from dtp.layers import Layer
-
-FEW_CHANNELS = 4  # oneDNN is slow with so few, and copying out each patch costs little
 
 
 class FastConvolution(nn.Conv2d):
@@ -26,7 +24,6 @@ class FastConvolution(nn.Conv2d):
         super().__init__(shape[2], layer["channels"], kernel, padding=margin)
         self._shape, self._margin, self._pool = shape, margin, pool
         self._plan = winograd(shape, kernel, margin)
-        self._patches = tile_pixels(shape[0] + 2 * margin, shape[1] + 2 * margin, kernel, step=1)
         self.held_kernel: Tensor | None = None
 
     def forward(self, x: Tensor) -> Tensor:
@@ -54,31 +51,31 @@ class FastConvolution(nn.Conv2d):
         kernel = torch.from_numpy(self._plan.from_kernel).to(taps.dtype) @ taps
         return kernel.view(TILE**2, self.in_channels, self.out_channels)
 
-    def _convolve_and_pool(self, x: Tensor, pool: int) -> Tensor:
-        suits = self._plan or self.in_channels <= FEW_CHANNELS
+    def path(self) -> str:
+        """Which code convolves, under the present autocast and number of threads."""
+        if not torch.is_autocast_enabled("cpu") and self.compiled_block():
+            return "compiled"
+        return "winograd" if self._uses_winograd() else "direct"
+
+    def _uses_winograd(self) -> bool:
         # On a GPU cuDNN chooses for itself, and Winograd's sums would magnify bfloat16's rounding.
-        if not suits or not x.is_cpu or torch.is_autocast_enabled("cpu"):
+        return bool(self._plan) and self.weight.is_cpu and not torch.is_autocast_enabled("cpu")
+
+    def _convolve_and_pool(self, x: Tensor, pool: int) -> Tensor:
+        if not self._uses_winograd():
             # With one channel both layouts look alike, and `contiguous` would leave torch to guess.
             x = torch.empty_like(x, memory_format=torch.channels_last).copy_(x)
             return max_pool2d(conv2d(x, self.weight, padding=self._margin), pool)
         by_pixel = x.permute(2, 3, 0, 1).contiguous()
         if self._margin:
             by_pixel = pad(by_pixel, (0, 0, 0, 0, *(self._margin,) * 4))
-        y = self._winograd(by_pixel, self._plan) if self._plan else self._by_patches(by_pixel)
+        y = self._winograd(by_pixel)
         return torch.unflatten(_max_pool(y, pool), 2, (len(x), -1)).permute(2, 3, 0, 1)
 
-    def _by_patches(self, by_pixel: Tensor) -> Tensor:
-        height, width, samples, channels = by_pixel.shape
-        planes = by_pixel.permute(3, 0, 1, 2).reshape(channels * height * width, samples)
-        pixels = torch.from_numpy(self._patches).flatten()
-        rows = (torch.arange(channels)[:, None] * (height * width) + pixels).flatten()
-        taps = self.weight.flatten(1)
-        y = planes.index_select(0, rows).view(taps.shape[1], -1).T @ taps.T
-        return y.view(*self._patches.shape[2:], -1)
-
-    def _winograd(self, by_pixel: Tensor, plan: Winograd) -> Tensor:
+    def _winograd(self, by_pixel: Tensor) -> Tensor:
+        plan = self._plan
         kernel = self.transformed_kernel() if self.held_kernel is None else self.held_kernel
-        assert kernel is not None
+        assert plan is not None and kernel is not None
         tiles = by_pixel.flatten(0, 1).flatten(1).index_select(0, torch.from_numpy(plan.pixels))
         tiles = torch.from_numpy(plan.from_inputs).to(tiles.dtype) @ tiles.view(TILE**2, -1)
         products = torch.bmm(tiles.view(TILE**2, -1, self.in_channels), kernel)

@@ -37,7 +37,7 @@ INLINE void multiply(Vector sums[4][PANEL], const REAL *rows[4], const Vector *p
 INLINE void finish(Pooled out, long pool, int vector, Vector corners[4]) {
     Vector zero = {0}, best = corners[0], winner = zero;
     UNROLLED (int corner = 1; corner < 4; corner++) {
-        __auto_type wins = corners[corner] > best;
+        __auto_type wins = (corners[corner] > best) | (corners[corner] != corners[corner]);
         best = WHERE(wins, corners[corner], best);
         winner = WHERE(wins, zero + (REAL)corner, winner);
     }

@@ -34,7 +34,9 @@ def winograd(shape: tuple[int, ...], kernel: int, padding: int) -> Winograd | No
         return None
     if min(height, width) < TILE or (height - TILE) % step or (width - TILE) % step:
         return None
-    pixels = tile_pixels(height, width, TILE, step)
+    numbered = np.arange(height * width).reshape(height, width)
+    tiles = np.lib.stride_tricks.sliding_window_view(numbered, (TILE, TILE))[::step, ::step]
+    pixels = tiles.transpose(2, 3, 0, 1)
     matrices = (np.kron(side, side).astype(np.float64) for side in one_axis(kernel))
     return Winograd(step, pixels.shape[2:], pixels.flatten(), *matrices)
 
@@ -44,13 +46,6 @@ def one_axis(kernel: int) -> tuple[NDArray[np.float64], ...]:
     from_inputs = np.linalg.inv(_powers(TILE)).T
     from_inputs[np.abs(from_inputs) < 1e-12] = 0  # what the inversion's rounding left
     return from_inputs, _powers(kernel), _powers(TILE + 1 - kernel).T
-
-
-def tile_pixels(height: int, width: int, size: int, step: int) -> NDArray[np.int64]:
-    """The pixels' numbers, by row and column in the tile, and then by the tile's row and column."""
-    numbered = np.arange(height * width).reshape(height, width)
-    tiles = np.lib.stride_tricks.sliding_window_view(numbered, (size, size))[::step, ::step]
-    return tiles.transpose(2, 3, 0, 1).copy()
 
 
 def _powers(count: int) -> NDArray[Any]:

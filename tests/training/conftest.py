@@ -1,7 +1,26 @@
+import os
+import shlex
+import shutil
+
 import pytest
+
+from dtp.fused.block import fused_block
 
 
 @pytest.fixture
 def uncompiled(monkeypatch):
     """As with many threads or on a GPU: convolutions are the frameworks' own operations."""
     monkeypatch.setattr("dtp.fused.block.MOST_THREADS", -1)
+
+
+@pytest.fixture
+def compiled():
+    """Without a compiler, a test of the compiled convolution would pass on another path."""
+    if not shutil.which(shlex.split(os.environ.get("CC", "cc"))[0]):
+        pytest.skip("needs a C compiler")
+    assert fused_block((10, 10, 2), 3, 3, 0, "float64")
+
+
+@pytest.fixture(params=["compiled", "uncompiled"])
+def each_convolution(request):
+    request.getfixturevalue(request.param)

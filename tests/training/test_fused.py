@@ -1,7 +1,5 @@
 """The compiled convolution block against torch's own layers, and what happens without it."""
 
-import shutil
-
 import numpy as np
 import pytest
 import torch
@@ -13,7 +11,7 @@ from dtp.fused.block import fused_block
 from dtp.fused.in_torch import apply_block
 from dtp.trainer.networks import Network
 
-pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+pytestmark = pytest.mark.usefixtures("compiled")
 
 # Image, outputs, kernel and margin. No count of channels or tiles is a whole number of vectors.
 DIRECT = (9, 12, 3), 29, 3, 1
@@ -47,6 +45,17 @@ def test_a_diverged_weight_shows_in_its_channel(sizes):
     weight[2, 1, 1, 1] = torch.nan
     broken = apply_block(fused_block(*sizes, "float64"), images, weight, bias).isnan()
     assert broken[:, 2].all() and broken.sum() == broken[:, 2].numel()
+
+
+@pytest.mark.parametrize("sizes", [DIRECT, WINOGRAD_3, WINOGRAD_5])
+def test_a_nan_pixel_shows_whichever_corner_of_a_pool_it_reaches(sizes):
+    images, weight, bias = (each.detach() for each in operands(*sizes[:3], samples=12))
+    for sample, (y, x) in enumerate(np.ndindex(3, 4)):
+        images[sample, 0, y + 3, x] = torch.nan
+    ours = apply_block(fused_block(*sizes, "float64"), images, weight, bias).isnan()
+    theirs = max_pool2d(conv2d(images, weight, bias, padding=sizes[3]).relu(), 2).isnan()
+    # Winograd's sums mix a tile's pixels, so there a NaN may reach more of the tile's outputs.
+    assert theirs.any() and (torch.equal(ours, theirs) if sizes is DIRECT else ours[theirs].all())
 
 
 def test_images_of_another_size_are_refused():
