@@ -62,6 +62,15 @@ class TensorFlowNetwork:
             for name, variable in self.variables.items()
         }
 
+    def convolution_path(self) -> str | None:
+        """As `dtp.trainer.networks.convolution_path` names it."""
+        paths = {
+            "compiled" if self._blocks.get(i) else "winograd" if self._winograd.get(i) else "direct"
+            for i, layer in enumerate(self._layers)
+            if layer["layer"] == "conv"
+        }
+        return "+".join(sorted(paths)) or None
+
     def _affine(self, position: int) -> tuple[tf.Variable, tf.Variable]:
         return self.variables[f"{position}.weight"], self.variables[f"{position}.bias"]
 
@@ -100,8 +109,8 @@ class TensorFlowNetwork:
     def _batch_norm(self, position: int, x: tf.Tensor, training: bool) -> tf.Tensor:
         mean, variance = (self.variables[f"{position}.running_{name}"] for name in ("mean", "var"))
         if training:
-            batch_mean, batch_variance = tf.nn.moments(x, [0])
-            n = tf.cast(tf.shape(x)[0], x.dtype)
+            batch_mean, batch_variance = tf.nn.moments(x, list(range(x.shape.rank - 1)))
+            n = tf.cast(tf.size(x) // x.shape[-1], x.dtype)
             # As in torch, the running variance is the unbiased one.
             for running, seen in (mean, batch_mean), (variance, batch_variance * n / (n - 1)):
                 running.assign_add(described.BATCH_NORM_MOMENTUM * (seen - running))

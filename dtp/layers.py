@@ -7,10 +7,14 @@ A network is a list of layers. Images are (height, width, channels), and are fla
     {"layer": "max_pool", "size": 2}
     {"layer": "dropout", "rate": 0.1}
     {"layer": "relu"}, and likewise "sigmoid", "batch_norm" and "flatten"
+
+A layer takes exactly these keys. For anything else, such as a stride, write the network in torch
+and name it in the setting `network`.
 """
 
 import math
 from collections.abc import Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -22,6 +26,14 @@ Weights = dict[str, NDArray[np.float32]]
 BATCH_NORM_EPSILON = 1e-5
 BATCH_NORM_MOMENTUM = 0.1
 _SHAPE_KEEPERS = ("relu", "sigmoid", "batch_norm", "dropout")
+#: For each kind of layer, its keys with their least values.
+_KEYS: dict[str, dict[str, int]] = {
+    "conv": {"channels": 1, "kernel": 1, "padding": 0},
+    "dense": {"units": 1},
+    "max_pool": {"size": 1},
+    "dropout": {"rate": 0},
+    **{kind: {} for kind in ("relu", "sigmoid", "batch_norm", "flatten")},
+}
 
 
 def initial_weights(layers: Sequence[Layer], input_shape: Sequence[int], seed: int) -> Weights:
@@ -53,8 +65,26 @@ def shapes(layers: Sequence[Layer], input_shape: Sequence[int]) -> list[tuple[in
     """The shape of one sample before each layer, and after the last."""
     found = [tuple(input_shape)]
     for layer in layers:
+        _check_keys(layer)
         found.append(_output_shape(layer, found[-1]))
+        if min(found[-1]) < 1:
+            raise ValueError(f"the layer {dict(layer)} leaves nothing of the shape {found[-2]}")
     return found
+
+
+def _check_keys(layer: Layer) -> None:
+    least = _KEYS.get(layer.get("layer", ""))
+    if least is None:
+        raise ValueError(f"the layer {dict(layer)} is of no known kind; choose from {list(_KEYS)}")
+    if layer.keys() != {"layer", *least}:
+        raise ValueError(
+            f"the layer {dict(layer)} must have exactly the keys {['layer', *least]}; for other "
+            "options, write the network in torch and pass network=FILE.py:NAME"
+        )
+    for key, bound in least.items():
+        kind, number = (Real, "a number") if key == "rate" else (Integral, "a whole number")
+        if not isinstance(layer[key], kind) or layer[key] < bound:
+            raise ValueError(f"in the layer {dict(layer)}, {key} must be {number} from {bound}")
 
 
 def _output_shape(layer: Layer, shape: tuple[int, ...]) -> tuple[int, ...]:

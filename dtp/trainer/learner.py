@@ -1,7 +1,7 @@
 """A torch network, its loss and its optimiser: the step that `dtp.trainer.loop.train` repeats."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -132,6 +132,13 @@ class TorchLearner:
         """Whether steps are replayed from a CUDA graph."""
         return self._replayed is not None and self._replayed.active
 
+    def autocast(self) -> AbstractContextManager[Any]:
+        """The precision of the training step."""
+        if self.recipe.precision != "bf16":
+            return nullcontext()
+        # A cached cast would outlive the step in a CUDA graph.
+        return torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False)
+
     def _descend(self, loss: Loss, score: score_wrappers.Score, rows: Tensor) -> Tensor:
         self.optimizer.zero_grad()
         rows, labels = loss.enhance(rows, self._labels)
@@ -146,9 +153,9 @@ class TorchLearner:
     def _forward(self, rows: Tensor) -> Tensor:
         if self.recipe.precision != "bf16":
             return self.model(self.fetch(rows))  # type: ignore[no-any-return]
-        # A cached cast would outlive the step in a CUDA graph.
-        with torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False):
-            return self.model(self.fetch(rows)).float()  # type: ignore[no-any-return]
+        with self.autocast():
+            scores: Tensor = self.model(self.fetch(rows))
+        return scores.float() if scores.dtype == torch.bfloat16 else scores
 
     def _wrapped_score(self, loss: Loss) -> score_wrappers.Score:
         coupled = score_wrappers.couples_samples(self.model)

@@ -84,6 +84,15 @@ class Network(nn.Module):
         return last.weight, last.bias
 
 
+def convolution_path(model: nn.Module) -> str | None:
+    """The code that its convolutions run, such as `compiled`, or None if it has none."""
+    convolutions = [each for each in model.modules() if isinstance(each, nn.modules.conv._ConvNd)]
+    paths = {
+        each.path() if isinstance(each, FastConvolution) else "direct" for each in convolutions
+    }
+    return "+".join(sorted(paths)) or None
+
+
 class _Flatten(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return x.movedim(1, -1).flatten(1)
@@ -97,7 +106,8 @@ def _module(layer: Layer, shape: tuple[int, ...]) -> nn.Module:
             return nn.Linear(shape[0], layer["units"])
         case "batch_norm":
             epsilon, momentum = described.BATCH_NORM_EPSILON, described.BATCH_NORM_MOMENTUM
-            return nn.BatchNorm1d(shape[-1], epsilon, momentum)
+            norm = nn.BatchNorm2d if len(shape) == 3 else nn.BatchNorm1d
+            return norm(shape[-1], epsilon, momentum)
         case "max_pool":
             return nn.MaxPool2d(layer["size"])
         case "dropout":

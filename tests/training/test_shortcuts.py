@@ -10,7 +10,7 @@ from baselines import ap_perf
 from benchmarks.plain import PlainDeepTopPush
 from data import cifar100, fashion_mnist
 from dtp.trainer.learner import TorchLearner, array_fetch
-from dtp.trainer.networks import Network
+from dtp.trainer.networks import Network, convolution_path
 from dtp.trainer.recipe import Recipe
 
 LOSSES = {
@@ -41,10 +41,7 @@ def assert_same(weights, expected):
 
 
 @pytest.mark.parametrize("dataset", [fashion_mnist, cifar100])
-@pytest.mark.parametrize("compiled", [True, False])
-def test_deeptoppush_equals_an_independent_loop_on_the_papers_networks(dataset, compiled, request):
-    if not compiled:
-        request.getfixturevalue("uncompiled")
+def test_deeptoppush_equals_an_independent_loop_on_the_papers_networks(dataset, each_convolution):
     images = np.random.default_rng(0).integers(0, 256, (40, *dataset.INPUT_SHAPE), dtype=np.uint8)
     ours = learner_for(dataset.NETWORK, images, dtp.DeepTopPush(), lr=1e-5, batch_size=4)
     plain = PlainDeepTopPush(dataset.NETWORK, images, ours.recipe)
@@ -59,7 +56,12 @@ def test_deeptoppush_equals_an_independent_loop_on_the_papers_networks(dataset, 
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM, toys.DROPOUT])
+def test_the_shortcuts_change_no_update_of_convolutions(loss, each_convolution):
+    assert_same(trained(toys.CONV, loss), trained(toys.CONV, loss, shortcuts=False))
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("network", [toys.BATCH_NORM, toys.DROPOUT])
 def test_the_shortcuts_change_no_update(network, loss):
     assert_same(trained(network, loss), trained(network, loss, shortcuts=False))
 
@@ -71,7 +73,7 @@ def test_fused_optimisers_change_no_update(recipe):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-def test_chunks_change_no_update(loss):
+def test_chunks_change_no_update(loss, each_convolution):
     assert_same(trained(toys.CONV, loss, chunk_size=3), trained(toys.CONV, loss, shortcuts=False))
 
 
@@ -126,7 +128,7 @@ def test_under_bf16_scores_keep_float32s_resolution():
 def test_the_fast_convolution_scores_as_the_plain_one(shape, kernel, padding, tiled, uncompiled):
     layers = [*toys.block(5, kernel, padding), {"layer": "flatten"}, toys.dense(1)]
     fast, plain = (Network(layers, shape, 1, shortcuts).double() for shortcuts in (True, False))
-    assert (fast.layers[0].transformed_kernel() is not None) == tiled
+    assert convolution_path(fast) == ("winograd" if tiled else "direct")
     for network in fast, plain:
         network.layers[0].bias.data = torch.linspace(-1, 1, 5).double()
     images = torch.rand(3, *shape).double()

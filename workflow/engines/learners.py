@@ -23,6 +23,9 @@ class DatasetLearner(Learner, Protocol):
 
     def hardware(self) -> dict[str, object]: ...
 
+    def network(self) -> dict[str, Any]:
+        """What `dtp.load_network` needs to build the network again."""
+
     def notes(self, final: bool = False) -> dict[str, float]:
         """The method's own figures: for each epoch's history, or for the record's summary."""
 

@@ -32,7 +32,11 @@ class EngineLearner:
         return self._own.summary(labels) if final else self._own.notes()
 
     def hardware(self) -> dict[str, object]:
-        return self._hardware
+        return {**self._hardware, "convolution": self._own.network.convolution_path()}
+
+    def network(self) -> dict[str, Any]:
+        shape = self._data.array("train", "inputs").shape[1:]
+        return {"layers": self._data.facts["network"], "input_shape": shape}
 
 
 def configure(machine: Machine, precision: str) -> dict[str, object]:

@@ -12,5 +12,8 @@ class EngineLearner(TorchDatasetLearner):
         schema = Schema.load(self.data.folder / "schema.json")
         return Hmil(schema, recipe.seed, **self.data.facts["network"])
 
+    def network(self) -> dict[str, object]:
+        return {"hmil": self.data.facts["network"]}
+
     def open_split(self, split: str) -> Fetch:
         return Documents(self.data.folder / split).fetch

@@ -11,6 +11,7 @@ from data.prepared import Prepared
 from dtp.sampling import Rows
 from dtp.trainer.distributed import process_count
 from dtp.trainer.learner import Fetch, TorchLearner, fetch_among
+from dtp.trainer.networks import convolution_path
 from dtp.trainer.recipe import Recipe
 from workflow.engines.learners import JobSettings, method_module
 from workflow.engines.torch_device import torch_device
@@ -43,7 +44,9 @@ class TorchDatasetLearner(TorchLearner):
         return {}
 
     def hardware(self) -> dict[str, object]:
+        with self.autocast():
+            shared = {"processes": process_count(), "convolution": convolution_path(self.model)}
         if self.device.type == "cpu":
-            return describe(self._machine, processes=process_count())
+            return describe(self._machine, "cpu", **shared)
         name = torch.cuda.get_device_name(self.device)
-        return describe(self._machine, name, processes=process_count(), cuda_graph=self.replays)
+        return describe(self._machine, name, **shared, cuda_graph=self.replays)

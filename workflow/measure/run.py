@@ -43,6 +43,7 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
     status = "diverged" if progress.diverged else diagnose(scores)
     facts = {
         "hardware": learner.hardware(),
+        "network": learner.network(),
         "timings": _timings(progress, data, recipe),
         "history": progress.history,
         "summary": {} if status == "diverged" else learner.notes(final=True),
