@@ -11,6 +11,9 @@ Step = Callable[[Tensor], Tensor]
 TRIAL_STEPS = 3
 # Kernels may sum in any order, so the two updates only have to agree to a hundredth.
 TOLERANCE = 1e-2
+# A loss of differences of scores gives the last biases no gradient, so their update is only noise.
+# Each tensor may therefore also differ by this share of all the updates together.
+NOISE = 2e-4
 
 
 class Replayed:
@@ -47,10 +50,8 @@ class Replayed:
         try:
             replay = self._capture(self._eager, self._first_batches[0])
             replayed, eager = self._changes(replay, start), self._changes(self._eager, start)
-            for ours, expected, before in zip(replayed, eager, start, strict=True):
-                rounding = 1e-6 * before.double().norm() if before.is_floating_point() else 0
-                if not (ours - expected).norm() <= TOLERANCE * expected.norm() + rounding:
-                    raise RuntimeError("its updates differ from the eager ones")
+            if not updates_agree(replayed, eager, start):
+                raise RuntimeError("its updates differ from the eager ones")
             self._step = replay
         except RuntimeError as error:
             message = f"the CUDA graph is not used, and training goes on eagerly: {error}"
@@ -67,6 +68,19 @@ class Replayed:
     def _reset(self, start: list[Tensor]) -> None:
         for tensor, saved in zip(self._tensors(), start, strict=True):
             tensor.copy_(saved)
+
+
+def updates_agree(ours: list[Tensor], expected: list[Tensor], start: list[Tensor]) -> bool:
+    """Whether two lists of changes to the tensors `start` differ by no more than rounding."""
+    sizes = [
+        c.norm().item() for c, was in zip(expected, start, strict=True) if was.is_floating_point()
+    ]
+    noise = NOISE * torch.tensor(sizes).norm().item()
+    for change, wanted, was in zip(ours, expected, start, strict=True):
+        allowed = TOLERANCE * wanted.norm() + 1e-6 * was.double().norm() + noise
+        if not (change - wanted).norm() <= (allowed if was.is_floating_point() else 0):
+            return False
+    return True
 
 
 def cuda_graph(step: Step, example: Tensor) -> Step:

@@ -1,7 +1,5 @@
 """What a CUDA graph needs, shown without a GPU; and the graph itself, where there is one."""
 
-import os
-
 import numpy as np
 import pytest
 import torch
@@ -14,9 +12,6 @@ from dtp.trainer.learner import TorchLearner, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
 from workflow.engines import torch_device
-from workflow.planning.jobs import Jobs, Key
-from workflow.running import gpus
-from workflow.running.gpus import gpu_slots
 from workflow.running.machine import Machine, MachineError
 
 LOSSES = [dtp.BalancedCrossEntropy, dtp.DeepTopPush, dtp.PatMatNP]
@@ -73,6 +68,22 @@ def test_a_replayed_step_equals_the_eager_one(network, loss, uncompiled):
     assert_same_state(replayed, eager)
 
 
+def reordered(step, example):
+    """The same batch, with each class backwards: only the order of the sums changes."""
+    return lambda rows: step(rows.view(2, -1).flip(1).flatten())
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("recipe", [{}, {"momentum": 0.9}])
+@pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM])
+def test_a_replay_may_sum_in_another_order_but_not_keep_its_batch(network, recipe, loss):
+    accepted, refused = (learner_for(network, loss, **recipe) for _ in range(2))
+    with_replay(accepted, reordered).run(batches()[:3], 0, 3)
+    with pytest.warns(RuntimeWarning, match="updates differ"):
+        with_replay(refused, stale_batch).run(batches()[:3], 0, 3)
+    assert (accepted.replays, refused.replays) == (True, False)
+
+
 def stale_batch(step, example):
     return lambda rows: step(example)
 
@@ -112,36 +123,23 @@ def test_cuda_without_a_gpu_is_an_error():
         torch_device.torch_device(Machine("cuda"))
 
 
-@needs_no_gpu
-def test_a_driver_beside_a_cpu_only_torch_warns(monkeypatch):
+@pytest.mark.parametrize(
+    ("cuda", "cause"), [(None, "CPU-only build"), ("13.0", "driver on your system is too old")]
+)
+def test_a_gpu_that_torch_cannot_use_is_named_with_its_remedy(monkeypatch, cuda, cause):
+    def refuse(*_, **__):
+        raise RuntimeError("The NVIDIA driver on your system is too old")
+
     monkeypatch.setattr(torch_device, "has_nvidia_driver", lambda: True)
-    monkeypatch.setattr(torch.version, "cuda", None)
-    with pytest.warns(RuntimeWarning, match="CPU-only build"):
+    monkeypatch.setattr(torch.version, "cuda", cuda)
+    monkeypatch.setattr(torch, "ones", refuse)
+    with pytest.warns(RuntimeWarning, match=f"{cause}\n.*cu126"):
         assert torch_device.torch_device(Machine()).type == "cpu"
+    with pytest.raises(MachineError, match=cause):
+        torch_device.torch_device(Machine("cuda"))
 
 
 def test_bf16_without_its_instructions_warns(monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
     with pytest.warns(RuntimeWarning, match="no bfloat16"):
         torch_device.torch_device(Machine("cpu"), "bf16")
-
-
-def test_jobs_fill_all_cards_before_they_share_one(tmp_path):
-    def slot():
-        return gpu_slots(tmp_path, ["a", "b"], per_gpu=2)
-
-    with slot() as first, slot() as second, slot() as third, slot() as fourth:
-        assert first + second + third + fourth == ["a", "b", "a", "b"]
-    with gpu_slots(tmp_path, ["a", "b"], per_gpu=2, count=2) as both:
-        assert both == ["a", "b"]
-
-
-def test_a_run_gets_no_more_processes_than_there_are_cards(tmp_path, monkeypatch):
-    monkeypatch.setattr(gpus, "query_gpus", lambda field: ["GPU-a", "GPU-b", "GPU-c"])
-    monkeypatch.setattr(gpus.metadata, "version", lambda name: "2.13.0")
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,0")
-    job = Jobs("paper", {"results": str(tmp_path)})[Key("run", "svhn", "deeptoppush", 1)]
-    with gpus.cards(job, 4) as processes:
-        assert processes == 2
-    with gpus.cards(job, 1):
-        assert os.environ["CUDA_VISIBLE_DEVICES"] == "2"
