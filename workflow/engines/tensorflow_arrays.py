@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any
 
 from data.prepared import Prepared
@@ -43,6 +44,8 @@ def configure(machine: Machine, precision: str) -> dict[str, object]:
     """Import and configure TensorFlow, and describe the hardware that it will use."""
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on AMD, yet faster there
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    with suppress(ImportError):  # torch's CUDA build loads triton, which after TensorFlow crashes
+        import_module("triton")
     with _without_stderr():  # its greetings ignore that level; an import error is still raised
         import tensorflow as tf
 
