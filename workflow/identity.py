@@ -33,6 +33,7 @@ MEASURERS = {
 _NO_EFFECT = {
     "data",
     "dtp",
+    "envs.devices",
     "envs.environment",
     "figures",
     "workflow.identity",

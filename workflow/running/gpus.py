@@ -1,77 +1,68 @@
-"""Spread jobs over the visible GPUs, several to a card."""
+"""Spread jobs over the visible GPUs, as many to a card as its memory holds."""
 
 import itertools
+import math
 import os
-import platform
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from importlib import metadata
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from dtp.files import locked
+from envs.devices import Card, gpu_probe, query_gpus, slurm_job, visible_cards
+from envs.environment import has_nvidia_driver
 from workflow.methods import METHODS
 from workflow.receipts import Job
 
+__all__ = ["cards", "query_gpus", "wants_gpu"]
 
-class _TakenError(Exception):
-    pass
+WORKING_MB = 1500  # an allowance for a job's CUDA context, network and batches
 
 
 def wants_gpu(job: Job) -> bool:
+    """Whether the job can use a GPU, may do so, and finds one that works with its framework."""
     if job.kind == "dataset":
         framework = "torch" if "backbone" in job.settings["options"] else "none"
     else:
         framework = METHODS[job.settings["method"]].framework
-    if job.place["device"] == "cpu" or framework == "none":
+    if job.place["device"] == "cpu" or framework == "none" or not has_nvidia_driver():
         return False
-    return framework != "torch" or not metadata.version("torch").endswith("+cpu")
+    return not gpu_probe(framework, sys.executable).problem
 
 
 @contextmanager
-def cards(job: Job, processes: int) -> Iterator[int]:
+def cards(job: Job, processes: int, data_mb: float = 0) -> Iterator[int]:
     """Give the job its GPUs, if it can use any, and yield how many processes it can have."""
-    if not (wants_gpu(job) and (gpus := visible_gpus())):
+    if not (wants_gpu(job) and (visible := visible_cards())):
         yield processes
         return
-    # Each job keeps its dataset on the card, and ImageNet's features take 7 GB.
-    per_gpu = 1 if job.settings["dataset"] == "imagenet" else job.place["jobs_per_gpu"]
-    locks = Path(job.place["records"], ".gpus")
-    with gpu_slots(locks, gpus, per_gpu, min(processes, len(gpus))) as taken:
-        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(taken)
-        yield len(taken)
-
-
-def query_gpus(field: str) -> list[str]:
-    try:
-        command = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader"]
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        return []
-    return done.stdout.splitlines()
-
-
-def visible_gpus() -> list[str]:
-    """Their ids, as CUDA_VISIBLE_DEVICES takes them."""
-    found, chosen = query_gpus("uuid"), os.environ.get("CUDA_VISIBLE_DEVICES")
-    if chosen is None or not found:
-        return found
-    return [gpu.strip() for gpu in chosen.split(",") if gpu.strip() not in ("", "-1")]
+    # SLURM gives each of its jobs cards of its own, so slots are shared only within one.
+    locks = Path(job.place["records"], ".gpus", slurm_job())
+    count, per_gpu = min(processes, len(visible)), job.place["jobs_per_gpu"]
+    with gpu_slots(locks, visible, per_gpu, count, WORKING_MB + data_mb) as taken:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(card.visible_as for card in taken)
+        yield count
 
 
 @contextmanager
-def gpu_slots(folder: Path, gpus: list[str], per_gpu: int, count: int = 1) -> Iterator[list[str]]:
-    """Wait for a slot on each of `count` cards, the emptiest first. A slot dies with its job."""
+def gpu_slots(
+    folder: Path, visible: list[Card], per_gpu: int, count: int = 1, memory_mb: float = 1
+) -> Iterator[list[Card]]:
+    """Wait for room on `count` cards, the emptiest first.
+
+    A slot is a lock, which dies with its job, on an equal share of a card's memory.
+    """
     for attempt in itertools.count():
         with ExitStack() as held:
-            taken: list[str] = []
-            for slot in range(per_gpu):
-                for gpu in gpus:
-                    name = f"{platform.node()}-{gpu.replace('/', '-')}-{slot}"
-                    if len(taken) < count and gpu not in taken and _take(held, folder / name):
-                        taken.append(gpu)
+            with locked(folder / "choosing"):  # or two jobs could each see half of the room
+                free = {card: _take(held, folder, card, per_gpu, per_gpu) for card in visible}
+                held.close()
+                needed = {card: _slots(card, per_gpu, memory_mb) for card in visible}
+                roomy = [card for card in visible if free[card] >= needed[card]]
+                taken = sorted(roomy, key=free.__getitem__, reverse=True)[:count]
+                for card in taken:
+                    _take(held, folder, card, per_gpu, needed[card])
             if len(taken) == count:
                 yield taken
                 return
@@ -80,12 +71,20 @@ def gpu_slots(folder: Path, gpus: list[str], per_gpu: int, count: int = 1) -> It
         time.sleep(1)
 
 
-def _take(held: ExitStack, path: Path) -> bool:
-    def give_up() -> None:
-        raise _TakenError
+def _slots(card: Card, per_gpu: int, memory_mb: float) -> int:
+    return min(per_gpu, math.ceil(per_gpu * memory_mb / card.memory_mb)) if card.memory_mb else 1
 
-    try:
-        held.enter_context(locked(path, on_wait=give_up))
-    except _TakenError:
-        return False
-    return True
+
+def _take(held: ExitStack, folder: Path, card: Card, per_gpu: int, most: int) -> int:
+    """Lock up to `most` of the card's free slots, and count them."""
+
+    def give_up() -> None:
+        raise BlockingIOError
+
+    taken = 0
+    for slot in range(per_gpu):
+        with suppress(BlockingIOError):
+            if taken < most:
+                held.enter_context(locked(folder / f"{card.uuid}-{slot}", on_wait=give_up))
+                taken += 1
+    return taken

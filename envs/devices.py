@@ -1,0 +1,119 @@
+"""Whether each framework can really use this machine's GPUs, and if not, why not."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from envs.environment import SetupError, ensure
+
+REMEDIES = {
+    "torch": (
+        "torch's usual build needs NVIDIA's driver 580 and a card newer than the V100, and its "
+        "cu126 build serves older ones. See docs/install.md#gpus, or pass device=cpu."
+    ),
+    "tensorflow": "See docs/install.md#gpus, or leave tfco out of `methods`.",
+}
+SECONDS_TO_ANSWER = 600  # a first import from a cluster's file system can take minutes
+
+# What TensorFlow logs on its way to finding no GPU.
+_CAUSES = re.compile(r"(Could not load dynamic library|failed call to cuInit|Ignoring visible).*")
+
+
+@dataclass(frozen=True)
+class Probe:
+    name: str = ""  # of the device, if it works
+    gflops: float = 0.0  # in a convolution's forward and backward pass, in float32
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    visible_as: str  # as CUDA_VISIBLE_DEVICES takes it
+    uuid: str
+    memory_mb: float | None
+
+
+def gpu_probe(framework: str, python: Path | str) -> Probe:
+    """Try the GPU once. The processes that this one starts inherit the answer.
+
+    `python` has torch. For TensorFlow, the environment with its GPU build is made if need be.
+    """
+    # A job that a cluster runs elsewhere inherits our variables, but not our cards.
+    variable, here = f"DTP_PROBED_{framework.upper()}", [platform.node(), slurm_job()]
+    known = json.loads(os.environ.get(variable, "{}"))
+    if known.get("on") != here:
+        try:
+            found = probe(framework, python if framework == "torch" else ensure("tensorflow-gpu"))
+        except SetupError as error:
+            found = Probe(problem=str(error))
+        known = {"on": here, "found": asdict(found)}
+        os.environ[variable] = json.dumps(known)
+    return Probe(**known["found"])
+
+
+def probe(framework: str, python: Path | str, device: str = "cuda") -> Probe:
+    """In a process of its own, so that no crash and no CUDA context stays with the caller."""
+    variables = dict(os.environ)
+    if framework == "tensorflow":
+        variables |= {"TF_CPP_MIN_LOG_LEVEL": "0", "TF_CPP_VMODULE": "dso_loader=1"}
+        variables |= cuda_libraries(Path(python))
+    command = [str(python), "-P", str(Path(__file__).with_name("probe.py")), framework, device]
+    try:
+        done = subprocess.run(
+            command,
+            env=variables,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=SECONDS_TO_ANSWER,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Probe(problem=str(error))
+    if done.returncode:
+        last_words = "".join(done.stderr.strip().splitlines()[-1:])
+        return Probe(problem=f"its trial died with exit status {done.returncode}: {last_words}")
+    found = Probe(**json.loads(done.stdout.splitlines()[-1]))
+    if found.problem and (cause := _CAUSES.search(done.stderr)):
+        return Probe(problem=f"{found.problem}: {cause[0].partition('; LD_LIBRARY_PATH')[0]}")
+    return found
+
+
+def cuda_libraries(python: Path) -> dict[str, str]:
+    """The variables with which this Python's TensorFlow finds all of pip's CUDA libraries.
+
+    TensorFlow 2.21 does not look in cuSOLVER's folder, and without it uses no GPU.
+    """
+    folders = sorted(map(str, python.parents[1].glob("lib/python*/site-packages/nvidia/*/lib")))
+    others = filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
+    return {"LD_LIBRARY_PATH": os.pathsep.join(dict.fromkeys([*folders, *others]))}
+
+
+def slurm_job() -> str:
+    return os.environ.get("SLURM_JOB_ID", "")
+
+
+def query_gpus(fields: str) -> list[str]:
+    try:
+        command = ["nvidia-smi", f"--query-gpu={fields}", "--format=csv,noheader,nounits"]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return []
+    return done.stdout.splitlines()
+
+
+def visible_cards() -> list[Card]:
+    listed = [line.split(", ") for line in query_gpus("index,uuid,memory.total")]
+    chosen = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(uuid for _, uuid, _ in listed))
+    cards = []
+    for name in map(str.strip, chosen.split(",")):
+        if name in ("", "-1"):
+            break
+        own = [row for row in listed if row[0] == name or row[1].startswith(name)]
+        _, uuid, memory = own[0] if own else ("", name, "")  # as for a part of a card, under MIG
+        cards.append(Card(name, uuid, float(memory) if memory.isdigit() else None))
+    return cards
