@@ -14,19 +14,80 @@ class Output:
     datasets: tuple[str, ...] = ()  # if any are named, it is made only from these
     methods: tuple[str, ...] = ()  # likewise
     publishable: bool = True
+    title: str = ""  # in reports; its name, unless given
+    caption: str = ""
+    folded: bool = False  # the report hides it until it is asked for
 
 
 _MEASURED = ("dataset", "run", "timing", "batch_timing", "tracking", "bias", "search")
 
+#: In the order in which the report shows them.
 OUTPUTS = {
-    "runs": Output("figures.runs", "tables", ("run",)),
-    "tpr_at_fpr": Output("figures.tpr_at_fpr", "tables", ("run",)),
-    "timing": Output("figures.timing", "tables", ("timing",)),
-    "datasets": Output("figures.datasets", "tables", ("dataset",)),
-    "claims": Output("figures.claims.claims_table", "tables", _MEASURED),
-    "search": Output("figures.search", "tables", ("search",)),
-    "quantile_bias": Output("figures.quantile_bias", "figures"),
-    "accuracy_vs_top": Output("figures.accuracy_vs_top", "figures"),
+    "leads": Output(
+        "figures.leads",
+        "figures",
+        ("run",),
+        title="Our differences beside the paper's",
+        caption="How many more of the positives DeepTopPush catches than each other method.",
+    ),
+    "claims": Output(
+        "figures.claims.claims_table",
+        "tables",
+        _MEASURED,
+        title="Every claim",
+        caption="Each statement of the paper that can be checked, with its verdict.",
+    ),
+    "tpr_at_fpr": Output(
+        "figures.tpr_at_fpr",
+        "tables",
+        ("run",),
+        title="Accuracy at the top",
+        caption="The paper's Table 3: the share of positives caught with few false alarms.",
+    ),
+    "roc": Output(
+        "figures.roc",
+        "figures",
+        ("run",),
+        per_dataset=True,
+        title="ROC curves",
+        caption="The paper's Figure 4. The left end is the top, which allows one false alarm.",
+    ),
+    "search": Output(
+        "figures.search",
+        "tables",
+        ("search",),
+        title="The search for settings",
+        caption="Every method gets the same number of trials.",
+    ),
+    "timing": Output(
+        "figures.timing",
+        "tables",
+        ("timing",),
+        title="Time per epoch",
+        caption="The paper's Table 2.",
+    ),
+    "timing_by_batch": Output(
+        "figures.timing_by_batch",
+        "figures",
+        ("batch_timing",),
+        title="Time against the batch size",
+        caption="The paper says that AP-Perf falls further behind as the batch grows.",
+    ),
+    "threshold_tracking": Output(
+        "figures.threshold_tracking",
+        "figures",
+        ("tracking",),
+        title="The delayed sample",
+        caption="The paper's Figure 5. It says that the delayed sample keeps the sampled "
+        "threshold near the true one, and the sampled gradient within 90° of the true one.",
+    ),
+    "bias_by_batch": Output(
+        "figures.bias_by_batch",
+        "figures",
+        ("bias",),
+        title="Larger batches",
+        caption="The paper's other remedy: a larger batch more often holds the true threshold.",
+    ),
     "molecules": Output(
         "figures.molecules",
         "figures",
@@ -34,11 +95,46 @@ OUTPUTS = {
         datasets=("3a4", "3a4_sample"),
         methods=("deeptoppush",),
         publishable=False,
+        title="Molecules",
+        caption="The paper's Figure 3. High scores should go to high activities.",
     ),
-    "roc": Output("figures.roc", "figures", ("run",), per_dataset=True),
-    "learning": Output("figures.learning", "figures", ("run",), per_dataset=True),
-    "threshold_tracking": Output("figures.threshold_tracking", "figures", ("tracking",)),
-    "bias_by_batch": Output("figures.bias_by_batch", "figures", ("bias",)),
-    "timing_by_batch": Output("figures.timing_by_batch", "figures", ("batch_timing",)),
-    "report": Output("figures.report.page", "", _MEASURED),
+    "quantile_bias": Output(
+        "figures.quantile_bias",
+        "figures",
+        title="The bias of a sampled threshold",
+        caption="The paper's Figure 1. A minibatch underestimates a high quantile.",
+    ),
+    "accuracy_vs_top": Output(
+        "figures.accuracy_vs_top",
+        "figures",
+        title="Accuracy is not accuracy at the top",
+        caption="The paper's Figure 2. A few high negatives ruin the top, but not accuracy.",
+    ),
+    "datasets": Output(
+        "figures.datasets", "tables", ("dataset",), title="Datasets", caption="The paper's Table 4."
+    ),
+    "learning": Output(
+        "figures.learning",
+        "figures",
+        ("run",),
+        per_dataset=True,
+        title="Learning curves",
+        caption="How each method gets to its last weights.",
+        folded=True,
+    ),
+    "runs": Output(
+        "figures.runs",
+        "tables",
+        ("run",),
+        title="Every run",
+        caption="Each seed on its own, with the record that it comes from.",
+        folded=True,
+    ),
+    "report": Output(
+        "figures.report.page",
+        "",
+        _MEASURED,
+        title="The report",
+        caption="Whether the paper holds, with every table and figure on one page.",
+    ),
 }

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from dtp.metrics import Vector, tpr_at_top
 from figures.render import style
-from figures.render.canvas import drawing
+from figures.render.canvas import drawing, legend_below
 from figures.results import Results
 
 _PER_CLASS = 100
@@ -26,7 +26,7 @@ def make(results: Results, stem: Path) -> None:
         # It loses half of the positives among the negatives, but no negative scores high.
         "Classifier 2": spread((100, 0, 1), (100, 0, 2)),
     }
-    with drawing(results, stem, height=2.7) as canvas:
+    with drawing(results, stem, height=2.5) as canvas:
         panels = canvas.figure.subplots(2, sharex=True)
         for axes, (name, scores) in zip(panels, classifiers.items(), strict=True):
             heights = rng.uniform(size=len(scores))
@@ -37,9 +37,7 @@ def make(results: Results, stem: Path) -> None:
                 for label, score, height in zip(_LABELS, scores, heights, strict=True)
             ]
         panels[1].set_xlabel("Score")
-        panels[0].legend(
-            loc="lower right", bbox_to_anchor=(1, 1), ncols=4, handlelength=2, columnspacing=1
-        )
+        legend_below(canvas, panels[0])
         canvas.notes.append(
             'Invented scores, at random heights. Accuracy is at its best threshold. "Top" is the '
             "share of positives above the second-highest negative. Both come from the points."

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from figures.render import style
-from figures.render.canvas import drawing, plain_ticks
+from figures.render.canvas import drawing, label, plain_ticks
 from figures.results import Results
 from figures.text import notes
 
@@ -29,9 +29,9 @@ def make(results: Results, stem: Path) -> None:
         for axes, (key, (name, scale)) in zip(panels.flat, _PANELS.items(), strict=True):
             values = scale * np.array([row[key] for row in canvas.rows], dtype=float)
             axes.plot(sizes, values, color=style.GREY, marker="o", markerfacecolor="white")
-            axes.set_title(name, size=8.5)
+            axes.set_title(label(name, canvas.letters(0.4, 8.5)), size=8.5)
             axes.set_xscale("log")
-            plain_ticks(axes.xaxis, sizes[:: 1 + len(sizes) // 7])
+            plain_ticks(axes.xaxis, sizes[:: 1 + len(sizes) // (3 if canvas.is_narrow else 7)])
             if key == "hit_rate":
                 axes.set_yscale("log")
                 plain_ticks(axes.yaxis)

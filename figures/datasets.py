@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from figures import paper
-from figures.render.csv_file import write_csv
 from figures.render.section import Section
-from figures.render.table import write_table
+from figures.render.table import Table
 from figures.results import Entry, Results
 from figures.text import notes
 from figures.text.wording import ABSENT, sentence
@@ -16,6 +15,10 @@ _HEADER = ("Dataset", "Features", "Train", "Positive", "Test", "Positive", "Lice
 
 
 def make(results: Results, stem: Path) -> None:
+    as_table(results).write(results, stem)
+
+
+def as_table(results: Results) -> Table:
     planned = results.of("dataset")
     entries = [e for name in results.datasets_in(planned) for e in results.of("dataset", name)]
     rows = [_row(results, entry) for entry in entries]
@@ -35,10 +38,9 @@ def make(results: Results, stem: Path) -> None:
         if row["caveat"]:
             said.append(sentence(f"{label}: {row['caveat']}"))
     said += notes.problems(results, entries)
-    write_csv(results, stem, rows, ("dataset", "status"))
     section = Section("", _HEADER, shown, said, ("Dataset", "Features", "Licence"))
     remark = "The rows of each split, and their share of positives, are counted from the data."
-    write_table(results, stem, "Datasets", [section] if shown else [], [remark])
+    return Table("Datasets", [section] if shown else [], [remark], rows, ("dataset", "status"))
 
 
 def _row(results: Results, entry: Entry) -> dict[str, Any]:

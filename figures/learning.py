@@ -17,7 +17,7 @@ from figures.text import notes
 
 
 def make(results: Results, stem: Path) -> None:
-    entries = results.of("run")
+    entries = results.of_first_dataset("run")
     healthy = [seeds for seeds in scores.by_method(results, entries) if seeds.healthy]
     groups = [seeds for seeds in healthy if seeds.healthy[0].facts.get("history")]
     with drawing(results, stem, entries, height=2.6) as canvas:
@@ -30,8 +30,9 @@ def make(results: Results, stem: Path) -> None:
         if len(quantities) < 2:
             quantities["auc"] = "AUC (%)"
         quantities["loss"] = "Training loss"
+        grid = canvas.side_by_side(len(quantities))
         for place, (key, name) in enumerate(quantities.items(), start=1):
-            axes = canvas.figure.add_subplot(1, len(quantities), place, xlabel="Epoch", ylabel=name)
+            axes = canvas.figure.add_subplot(*grid, place, xlabel="Epoch", ylabel=name)
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
             for seeds in groups:
                 canvas.rows += _draw(results, axes, seeds, key)

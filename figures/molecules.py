@@ -58,4 +58,4 @@ def make(results: Results, stem: Path) -> None:
                 for score, level, active in zip(scores, activity, labels, strict=True)
             ]
         if shown:
-            legend_beside(canvas.figure.axes[-1], handlelength=1.5)
+            legend_beside(canvas, canvas.figure.axes[-1], handlelength=1.5)

@@ -76,7 +76,7 @@ COUNTS = {
     "3a4": {"train": (37_241, 0.0098), "test": (37_241, 0.0107)},
 }
 
-MALWARE_DETECTED = 0.46
+MALWARE_DETECTED, MALWARE_FPR = 0.46, 1e-5
 
 #: From the points that the authors plot in Figure 5: Algorithm 2, then Algorithm 1.
 TRACKING_DATASET = "cifar100"

@@ -3,13 +3,14 @@
 docs/formats.md lists the facts that each kind of record holds.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from dtp.records import Arrays, read_facts, read_scores
+from figures import Output
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,15 @@ class MethodInfo:
 class DatasetInfo:
     label: str
     in_paper: bool  # whether these are the paper's very data, unless a record has a `caveat`
+    variant_of: str = ""  # the dataset whose name its records have, though their data differ
+
+
+@dataclass(frozen=True)
+class FigureOptions:
+    width: float = 6.5  # inches: the text width of a one-column paper
+    footnote: bool = True
+    formats: tuple[str, ...] = ("pdf", "png")
+    own_fonts: bool = False  # those of the user's matplotlibrc
 
 
 @dataclass(frozen=True)
@@ -63,12 +73,45 @@ class Results:
     config: tuple[str, ...] = ()
     #: The published runs of this preset, to set beside a user's own.
     reference: Sequence[Entry] = ()
-    #: For the report: each finished output's stem, by the name of its file, such as "roc_svhn".
-    outputs: Mapping[str, Path] = field(default_factory=dict)
+    outputs: Collection[str] = ()  # for the report: those to include, such as "roc_svhn"
     #: For the report: the published entries of every kind, by preset, to put its answer in context.
     published: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # sentences that every table and the report print
     fprs: tuple[float, ...] = ()  # further false positive rates for the tables
+    figure: FigureOptions = FigureOptions()
+
+    def __post_init__(self) -> None:
+        """Records on other data, or another network, than their dataset's become a dataset apart.
+
+        So no comparison can mix them. The published records say what a dataset is.
+        """
+        usual: dict[str, str] = {}
+        for entry in sorted(self.entries, key=lambda entry: not entry.published):
+            if entry.record:
+                usual.setdefault(entry.dataset, entry.facts["data_hash"])
+        entries, datasets = [], dict(self.datasets)
+        for entry in self.entries:
+            if entry.record and (data := entry.facts["data_hash"]) != usual[entry.dataset]:
+                name = f"{entry.dataset}@{data[:8]}"
+                label = f"{self.dataset_label(entry.dataset)} (other data or network, {data[:8]})"
+                datasets[name] = DatasetInfo(label, False, entry.dataset)
+                entry = replace(entry, dataset=name)
+            entries.append(entry)
+        object.__setattr__(self, "entries", entries)
+        object.__setattr__(self, "datasets", datasets)
+
+    def part_for(self, output: Output, dataset: str = "") -> "Results":
+        """With only the entries that this output needs."""
+        named = [dataset] if dataset else output.datasets
+        datasets = {*named, *(key for key, d in self.datasets.items() if d.variant_of in named)}
+        needed = [
+            entry
+            for entry in self.entries
+            if entry.kind in output.needs
+            and entry.dataset in (datasets or [entry.dataset])
+            and entry.method in (output.methods or [entry.method])
+        ]
+        return replace(self, entries=needed)
 
     def of(self, kind: str, dataset: str | None = None, method: str | None = None) -> list[Entry]:
         return [
@@ -78,6 +121,11 @@ class Results:
             and dataset in (None, entry.dataset)
             and method in (None, entry.method)
         ]
+
+    def of_first_dataset(self, kind: str) -> list[Entry]:
+        """For a figure that compares the methods on one dataset."""
+        datasets = self.datasets_in(self.of(kind))
+        return self.of(kind, datasets[0]) if datasets else []
 
     def method_label(self, method: str) -> str:
         return self.methods[method].label if method in self.methods else method

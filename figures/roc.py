@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from figures.render import style
-from figures.render.canvas import Canvas, drawing, label, legend_beside, title
+from figures.render.canvas import Canvas, drawing, label, legend_beside
 from figures.results import Results
 from figures.stats import scores
 from figures.stats.scores import Level, Seeds
@@ -17,7 +17,7 @@ _POINTS = 400  # spaced evenly along the axis; near the top that is every false 
 
 
 def make(results: Results, stem: Path) -> None:
-    entries = results.of("run")
+    entries = results.of_first_dataset("run")
     groups = [seeds for seeds in scores.by_method(results, entries) if seeds.healthy]
     with drawing(results, stem, entries, height=3.6) as canvas:
         if not groups:
@@ -38,8 +38,8 @@ def make(results: Results, stem: Path) -> None:
         axes.set(xlabel="False positive rate", ylabel="True positive rate (%)")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda fpr, _: wording.rate(fpr)))
         axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set_title(title(results.dataset_label(dataset)))
-        legend_beside(axes)
+        axes.set_title(label(results.dataset_label(dataset), canvas.letters(0.68)))
+        legend_beside(canvas, axes)
         canvas.notes += notes.full_protocol(results, dataset, entries)
 
 

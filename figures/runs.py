@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from figures.render.csv_file import write_csv
 from figures.render.section import Section
-from figures.render.table import write_table
+from figures.render.table import Table
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.text import notes, wording
@@ -18,6 +17,10 @@ _HEADER = ("Method", "Seed", "Status", "tpr at the top", "tpr@1%", "AUC", "s / e
 
 
 def make(results: Results, stem: Path) -> None:
+    as_table(results).write(results, stem)
+
+
+def as_table(results: Results) -> Table:
     planned = results.of("run")
     rows, sections = [], []
     for dataset in results.datasets_in(planned):
@@ -31,13 +34,13 @@ def make(results: Results, stem: Path) -> None:
         sections.append(Section(results.dataset_label(dataset), _HEADER, shown, said, words))
         sections += _beyond_the_paper(results, made, found)
         rows += found
-    write_csv(results, stem, rows, _COLUMNS, notes.problems(results, planned, only_absent=True))
     remark = (
         "Rates are in percent, on the test set; one that it is too small to measure is left out. "
         "Partial AUC is the mean tpr over the FPRs up to 1%. "
         "Other jobs ran meanwhile, so compare speeds in the timing table."
     )
-    write_table(results, stem, "Every run", sections, [remark])
+    missing = notes.problems(results, planned, only_absent=True)
+    return Table("Every run", sections, [remark], rows, _COLUMNS, missing)
 
 
 def _row(results: Results, entry: Entry) -> dict[str, Any]:

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from figures.render.csv_file import write_csv
 from figures.render.section import Bold, Section
-from figures.render.table import write_table
+from figures.render.table import Table
 from figures.results import Entry, Results
 from figures.text import notes, wording
 
@@ -20,6 +19,10 @@ _REMARK = (
 
 
 def make(results: Results, stem: Path) -> None:
+    as_table(results).write(results, stem)
+
+
+def as_table(results: Results) -> Table:
     rows, sections = [], []
     for dataset in results.datasets_in(results.of("search")):
         planned = results.of("search", dataset)
@@ -36,10 +39,11 @@ def make(results: Results, stem: Path) -> None:
         said = notes.protocol(results, dataset, planned) + notes.problems(results, planned)
         sections.append(Section(label, _WINNERS, winners, said, _WORDS))
         if trials:
-            sections.append(Section(f"{label}: every trial", _TRIALS, trials, words=_WORDS))
+            heading = f"{label}: every trial"
+            sections.append(Section(heading, _TRIALS, trials, words=_WORDS, folded="Every trial"))
     missing = (notes.problems if rows else notes.nothing_to_show)(results, results.of("search"))
-    write_csv(results, stem, rows, ("dataset", "method", "trial", "status"), missing)
-    write_table(results, stem, "The search for settings", sections, [_REMARK])
+    columns = ("dataset", "method", "trial", "status")
+    return Table("The search for settings", sections, [_REMARK], rows, columns, missing)
 
 
 def _rows(entry: Entry) -> list[dict[str, Any]]:

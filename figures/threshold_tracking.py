@@ -18,7 +18,7 @@ _ALGORITHMS = {
 
 
 def make(results: Results, stem: Path) -> None:
-    planned = results.of("tracking")
+    planned = results.of_first_dataset("tracking")
     shown = [e for m in _ALGORITHMS for e in planned if e.method == m and e.facts.get("probes")]
     with drawing(results, stem, planned, height=4.2) as canvas:
         if not shown:

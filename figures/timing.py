@@ -5,9 +5,8 @@ from statistics import median
 from typing import Any
 
 from figures import paper
-from figures.render.csv_file import write_csv
 from figures.render.section import Section
-from figures.render.table import write_table
+from figures.render.table import Table
 from figures.results import Entry, Results
 from figures.text import notes, wording
 
@@ -37,6 +36,10 @@ def same_machine(one: Entry, other: Entry) -> bool:
 
 
 def make(results: Results, stem: Path) -> None:
+    as_table(results).write(results, stem)
+
+
+def as_table(results: Results) -> Table:
     rows, sections = [], []
     for dataset in results.datasets_in(results.of("timing")):
         planned = results.of("timing", dataset)
@@ -44,8 +47,7 @@ def make(results: Results, stem: Path) -> None:
         found = [_row(results, entry) for entry in entries]
         sections.append(_section(results, dataset, entries, found))
         rows += found
-    write_csv(results, stem, rows, ("dataset", "method", "status"))
-    write_table(results, stem, "Time per epoch", sections, [_REMARK])
+    return Table("Time per epoch", sections, [_REMARK], rows, ("dataset", "method", "status"))
 
 
 def _epoch_seconds(entry: Entry, variant: str) -> float | None:

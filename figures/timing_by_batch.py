@@ -12,12 +12,12 @@ from figures.timing import VARIANTS
 
 
 def make(results: Results, stem: Path) -> None:
-    planned = results.of("batch_timing")
+    planned = results.of_first_dataset("batch_timing")
     shown = [e for m in results.methods_in(planned) for e in planned if e.method == m and e.record]
     with drawing(results, stem, planned, height=2.8) as canvas:
         if not shown:
             return
-        panels = canvas.figure.subplots(1, 2, sharex=True, sharey=True)
+        panels = canvas.figure.subplots(*canvas.side_by_side(2), sharex=True, sharey=True)
         for axes, (variant, name) in zip(panels, VARIANTS.items(), strict=True):
             for entry in shown:
                 rows = _rows(entry, variant)
@@ -31,7 +31,9 @@ def make(results: Results, stem: Path) -> None:
             axes.set(title=name, xscale="log", yscale="log", xlabel="Minibatch size")
         plain_ticks(panels[0].xaxis, sorted({row["batch_size"] for row in canvas.rows}))
         plain_ticks(panels[0].yaxis)
-        panels[0].set_ylabel("Milliseconds per step")
+        for axes in panels:
+            axes.set_ylabel("Milliseconds per step")
+            axes.label_outer()
         legend_below(canvas, panels[0])
         machines = wording.listed((wording.hardware(entry.facts) for entry in shown), " and on ")
         canvas.notes.append(

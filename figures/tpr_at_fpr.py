@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from figures import paper
-from figures.render.csv_file import write_csv
 from figures.render.section import Bold, Section
-from figures.render.table import write_table
+from figures.render.table import Table
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.stats.intervals import mean_of
@@ -29,6 +28,10 @@ _PAPER_REMARK = " The paper's values are over ten seeds, or from one run where t
 
 
 def make(results: Results, stem: Path) -> None:
+    as_table(results).write(results, stem)
+
+
+def as_table(results: Results) -> Table:
     rows, sections = [], []
     for dataset in results.datasets_in(results.of("run")):
         entries = results.of("run", dataset)
@@ -37,9 +40,9 @@ def make(results: Results, stem: Path) -> None:
         sections.append(_section(results, dataset, groups, found))
         sections += _beyond_the_paper(results, dataset, groups, found)
         rows += found
-    write_csv(results, stem, rows, ("dataset", "method", "seeds", "status"))
     remark = _REMARK + _PAPER_REMARK * any("Paper" in section.header for section in sections)
-    write_table(results, stem, "True positive rate at low FPR", sections, [remark])
+    columns = ("dataset", "method", "seeds", "status")
+    return Table("True positive rate at low FPR", sections, [remark], rows, columns)
 
 
 def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str, Any]]:

@@ -27,7 +27,7 @@ def claims(results: Results) -> Iterator[Claim]:
 
 
 def _delayed_sample(results: Results) -> Iterator[Claim]:
-    entries = results.of("tracking")
+    entries = results.of_first_dataset("tracking")
     dataset = entries[0].dataset if entries else paper.TRACKING_DATASET
     delayed, basic = ([e for e in entries if e.method == m] for m in ("deeptoppush", "patmat_np"))
     broken = [entry.status for entry in entries if entry.record and entry.status != "ok"]
@@ -41,6 +41,7 @@ def _delayed_sample(results: Results) -> Iterator[Claim]:
 
     statement = "With the delayed sample, the sampled threshold is more often the true one"
     claim = stated(statement, entries, "points", float(np.subtract(*paper.TRUE_THRESHOLD_SHARES)))
+    claim = replace(claim, about=("is_true",))
     yield _difference(claim, probed(delayed, "is_true"), probed(basic, "is_true"), 1)
 
     statement = "With the delayed sample, the angle to the true gradient is smaller"

@@ -9,16 +9,15 @@ from figures import paper
 from figures.claims import verdicts
 from figures.claims.findings import findings
 from figures.claims.verdicts import Finding
-from figures.render.csv_file import write_csv
 from figures.render.section import Bold, Section
-from figures.render.table import write_table
+from figures.render.table import Table
 from figures.results import Results
 from figures.text import notes
 from figures.text.wording import ABSENT, listed, quantity, sentence, span
 
 #: At an FPR of 1%, two methods are equal in practice if this interval lies within this margin.
 EQUAL_LEVEL, EQUAL_MARGIN = 0.9, 0.02
-METHOD = (
+_METHOD = (
     "A difference in tpr is in percentage points, paired by seed. Its verdict is about the paper's "
     "own test set: a t-test over the seeds, with Holm's correction at 5% among the dataset's 14 "
     "claims of accuracy, whichever of them were run. The 95% interval is not corrected. "
@@ -29,22 +28,32 @@ METHOD = (
     '"contradicted". Other settings give "agrees" or "disagrees", and other data no verdict.',
 )
 _WORDS = ("Claim", "Verdict", "Size", "Remarks")
+_FOLDS = {"no verdict": "Claims without a verdict", "not run": "Claims that were not run"}
 
 
 def make(results: Results, stem: Path) -> None:
+    as_table(results).write(results, stem)
+
+
+def as_table(results: Results) -> Table:
     found = findings(results)
     rows = [_row(results, finding) for finding in found]
-    write_csv(results, stem, rows)
 
     grouped = defaultdict(list)
     for finding, row in zip(found, rows, strict=True):
         label = paper.dataset_label(results, finding.claim.dataset)
-        grouped[f"{finding.claim.topic}: {label}"].append((finding, row))
-    ordered = sorted(grouped.items(), key=lambda item: min(_distance(f) for f, _ in item[1]))
-    sections = [_section(heading, group) for heading, group in ordered]
+        grouped[_FOLDS.get(finding.verdict, ""), f"{finding.claim.topic}: {label}"].append(
+            (finding, row)
+        )
+    sections = [
+        _section(heading, fold, group)
+        for fold in ("", *_FOLDS.values())
+        for (its_fold, heading), group in grouped.items()
+        if its_fold == fold
+    ]
     used = list({id(entry): entry for f in found for entry in f.claim.entries}.values())
-    remarks = [*METHOD, *_one_rate(results, found), *notes.problems(results, used)]
-    write_table(results, stem, "The paper's claims", sections, remarks)
+    remarks = [*_METHOD, *_one_rate(results, found), *notes.problems(results, used)]
+    return Table("The paper's claims", sections, remarks, rows)
 
 
 def _one_rate(results: Results, found: Sequence[Finding]) -> list[str]:
@@ -110,14 +119,15 @@ def _ruled_out(finding: Finding) -> str:
     return f"equal in practice: {said}" if equal and claim.about[-1] == 0.01 else said
 
 
-def _section(heading: str, group: list[tuple[Finding, dict[str, Any]]]) -> Section:
+def _section(heading: str, fold: str, group: list[tuple[Finding, dict[str, Any]]]) -> Section:
     """What all its measured rows have in common is said once, and empty columns are left out."""
     measured = [finding.departures for finding, _ in group if finding.claim.ours is not None]
     shared = [d for departures in measured for d in departures if all(d in m for m in measured)]
     cells = [_cells(finding, row, shared) for finding, row in group]
     header = [name for name in cells[0] if any(c[name] not in ("", ABSENT) for c in cells)]
     said = [sentence(f"Differs from the paper's protocol: {listed(shared, '; ')}")] * bool(shared)
-    return Section(heading, header, [[c[name] for name in header] for c in cells], said, _WORDS)
+    shown = [[row[name] for name in header] for row in cells]
+    return Section(heading, header, shown, said, _WORDS, fold)
 
 
 def _cells(finding: Finding, row: dict[str, Any], said_once: list[str]) -> dict[str, str]:
@@ -135,8 +145,3 @@ def _cells(finding: Finding, row: dict[str, Any], said_once: list[str]) -> dict[
         "Other test sets": span(None if None in elsewhere else elsewhere, unit),
         "Remarks": "; ".join(filter(None, [row["remarks"], *own, mixed])),
     }
-
-
-def _distance(finding: Finding) -> int:
-    """Sections with a verdict come first, and those that were not run last."""
-    return {"no verdict": 1, "not run": 2}.get(finding.verdict, 0)

@@ -1,4 +1,4 @@
-"""A figure with its notes beneath it, written as PDF, PNG and the plotted CSV."""
+"""A figure with its notes beneath it, written in each format, and the CSV of what it plots."""
 
 import math
 import textwrap
@@ -9,23 +9,27 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
 from dtp.files import atomic
-from figures.render import style
+from figures.render import fonts, style
 from figures.render.csv_file import Row, beside, write_csv
 from figures.results import Entry, Results
 from figures.text import escaping, notes
 
-_WIDTH = 6.5  # inches: the text width of a one-column paper
-_NOTE_SIZE, _NOTE_LINE, _NOTE_CHARACTERS = 7, 0.135, 120
-_BANNER_HEIGHT = 0.26
+_NARROW = 5.0  # inches; below it, panels stack and legends go beneath
+_NOTE_SIZE, _NOTE_LINE, _BANNER_LINE = 7, 0.135, 0.17
+_LETTERS_PER_INCH_AT_ONE_POINT = 129
+#: No dates or versions, so that the same records give the same bytes.
+_METADATA = {
+    "png": ("Software",),
+    "pdf": ("Creator", "Producer", "CreationDate"),
+    "svg": ("Creator", "Date"),
+}
 
 
 @dataclass
@@ -37,47 +41,65 @@ class Canvas:
     notes: list[str] = field(default_factory=list)
     legend: tuple[Sequence[Line2D], Sequence[str]] = ((), ())
 
+    @property
+    def is_narrow(self) -> bool:
+        return self.figure.get_figwidth() < _NARROW
+
+    def side_by_side(self, panels: int, shrink: float = 0.65) -> tuple[int, int]:
+        """The rows and columns for these panels. A narrow figure stacks them, and grows."""
+        if not self.is_narrow:
+            return 1, panels
+        self.figure.set_figheight(shrink * panels * self.figure.get_figheight())
+        return panels, 1
+
+    def letters(self, share: float = 1, size: float | None = None) -> int:
+        """About how many letters fit in this share of the width."""
+        size = size or matplotlib.rcParams["font.size"]
+        return max(
+            8, int(share * self.figure.get_figwidth() * _LETTERS_PER_INCH_AT_ONE_POINT / size)
+        )
+
 
 @contextmanager
 def drawing(
     results: Results, stem: Path, entries: Sequence[Entry] = (), height: float = 3.4
 ) -> Iterator[Canvas]:
     """Yield a canvas to draw `entries` on, and write it. What they lack is added to its notes."""
-    with matplotlib.style.context(["default", style.RC]):  # whatever the user's matplotlibrc says
-        canvas = Canvas(Figure(figsize=(_WIDTH, height)))
+    options = results.figure
+    with matplotlib.style.context(
+        ["default", style.RC, style.own_fonts() if options.own_fonts else {}]
+    ):
+        canvas = Canvas(Figure(figsize=(options.width, height)))
         yield canvas
-        missing = notes.problems(results, entries)
+        missing = notes.problems(results, entries) + notes.left_out(results, entries)
+        said = [*canvas.notes, *missing, *notes.provenance(results, entries)] * options.footnote
         if not canvas.rows:
-            missing = missing or canvas.notes or notes.nothing_to_show(results, entries)
-            canvas = Canvas(Figure(figsize=(_WIDTH, 0.4)))
+            said = missing = missing or canvas.notes or notes.nothing_to_show(results, entries)
+            canvas = Canvas(Figure(figsize=(options.width, 0.4)))
             canvas.figure.add_subplot().set_axis_off()
             canvas.figure.axes[0].text(0, 0.3, "Nothing to draw", size=11)
-        provenance = notes.provenance(results) if canvas.rows else []
-        _frame(canvas, notes.banner(results), [*canvas.notes, *missing, *provenance])
-        _find_fonts(canvas.figure)
-        with atomic(beside(stem, "png")) as path:
-            canvas.figure.savefig(path, metadata={"Software": None})
-        with atomic(beside(stem, "pdf")) as path:
-            canvas.figure.savefig(
-                path, metadata=dict.fromkeys(("Creator", "Producer", "CreationDate"))
-            )
+        _frame(canvas, notes.banner(results), said)
+        fonts.find_fonts(canvas.figure)
+        for suffix in options.formats:
+            with atomic(beside(stem, suffix)) as path:
+                canvas.figure.savefig(path, metadata=dict.fromkeys(_METADATA[suffix]))
         write_csv(results, stem, canvas.rows, missing=missing)
 
 
 def label(text: str, width: int = 28) -> str:
     """A user's name for something, wrapped to leave room for the plot."""
-    return textwrap.fill(escaping.one_line(text), width, max_lines=3, placeholder="…")
-
-
-def title(text: str) -> str:
-    return label(text, 64)
-
-
-def legend_beside(axes: Axes, **options: Any) -> None:
-    lines, names = _named_lines(axes)
-    axes.legend(
-        lines, names, loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, **options
+    return textwrap.fill(
+        fonts.drawable(escaping.one_line(text)), width, max_lines=3, placeholder="…"
     )
+
+
+def legend_beside(canvas: Canvas, axes: Axes, **options: Any) -> None:
+    if canvas.is_narrow:
+        legend_below(canvas, axes)
+    else:
+        place: style.Look = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+        lines, names = _named_lines(axes)
+        axes.legend(lines, names, **place | options)
 
 
 def legend_below(canvas: Canvas, axes: Axes) -> None:
@@ -104,12 +126,15 @@ def _named_lines(axes: Axes) -> tuple[list[Line2D], list[str]]:
 def _frame(canvas: Canvas, banner: str, said: list[str]) -> None:
     """Grow the figure by its banner, legend and notes, so that the plot keeps its size."""
     figure, (handles, names) = canvas.figure, canvas.legend
-    lines = textwrap.wrap(escaping.one_line(" ".join(said)), _NOTE_CHARACTERS)
+    lines = textwrap.wrap(escaping.one_line(" ".join(said)), canvas.letters(size=_NOTE_SIZE))
     notes_height = _NOTE_LINE * len(lines) + (0.08 if lines else 0)
-    columns = 5 if sum(map(len, names)) < 48 and len(names) <= 5 else 3
+    widths = [max(map(len, name.split("\n"))) + 9 for name in names]  # with a sample of its line
+    room = canvas.letters(size=8)
+    columns = max(1, len(names) if sum(widths) <= room else room // max(widths))
+    banners = textwrap.wrap(banner, canvas.letters(0.85))
     tallest = max((name.count("\n") + 1 for name in names), default=0)
     below = notes_height + (0.15 * tallest + 0.06) * math.ceil(len(names) / columns)
-    above, plot = _BANNER_HEIGHT if banner else 0, figure.get_figheight()
+    above, plot = _BANNER_LINE * len(banners) + 0.09 * bool(banners), figure.get_figheight()
     total = below + plot + above
     figure.set_figheight(total)
     figure.set_layout_engine("constrained", rect=(0, below / total, 1, plot / total))
@@ -125,27 +150,5 @@ def _frame(canvas: Canvas, banner: str, said: list[str]) -> None:
     for number, text in enumerate(lines, start=1):
         y = (notes_height - _NOTE_LINE * number) / total
         figure.text(0.01, y, text, size=_NOTE_SIZE, color="#444444")
-    if banner:
-        figure.text(0.01, 1 - 0.18 / total, banner, weight="bold", color="#B3261E")
-
-
-def _find_fonts(figure: Figure) -> None:
-    """Set other scripts in an installed font that has them, or else spell out their code points."""
-    usual = font_manager.get_font(font_manager.findfont("DejaVu Sans")).get_charmap()
-    for text in figure.findobj(Text):
-        lacking = {c for c in text.get_text() if c != "\n" and ord(c) not in usual}
-        families = ["DejaVu Sans"]
-        for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.fname):
-            if not lacking:
-                break
-            if font.weight == 400 and font.style == "normal" and "Last Resort" not in font.name:
-                has = font_manager.get_font(font.fname).get_charmap()
-                if found := {c for c in lacking if ord(c) in has}:
-                    families.append(font.name)
-                    lacking -= found
-        if len(families) > 1:
-            text.set_fontfamily(families)
-        if lacking:
-            text.set_text(
-                "".join(escaping.code_point(c) if c in lacking else c for c in text.get_text())
-            )
+    for number, text in enumerate(banners, start=1):
+        figure.text(0.01, 1 - _BANNER_LINE * number / total, text, weight="bold", color="#B3261E")

@@ -38,14 +38,6 @@ def write_csv(
     write_text(beside(stem, "csv"), text.getvalue())
 
 
-def read_csv(stem: Path) -> list[dict[str, str]]:
-    with beside(stem, "csv").open(encoding="utf-8", newline="") as file:
-        return [
-            {key: escaping.from_spreadsheet(cell) for key, cell in row.items()}
-            for row in csv.DictReader(file)
-        ]
-
-
 def _cell(value: Any) -> str:
     if value is None:
         return ""

@@ -16,3 +16,4 @@ class Section:
     notes: Sequence[str] = ()
     #: The headers of the columns that hold words. The others hold numbers, and align right.
     words: Sequence[str] = ("Dataset", "Method")
+    folded: str = ""  # the report hides it under this heading until it is asked for

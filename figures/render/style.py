@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import matplotlib as mpl
+
 from figures.results import Results
 
 Look = dict[str, Any]  # keyword arguments for matplotlib
@@ -45,8 +47,18 @@ RC: dict[Any, Any] = {
     "legend.handlelength": 4.4,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "savefig.dpi": 200,
+    "svg.hashsalt": "deeptoppush",  # or else its names are random
     "text.parse_math": False,  # a $ in a name is a $
 }
+
+
+def own_fonts() -> dict[Any, Any]:
+    """The fonts and their sizes, where the user's matplotlibrc sets them."""
+    return {
+        key: value
+        for key, value in mpl.rcParams.find_all(r"font|(title|label)(size|weight)").items()
+        if value != mpl.rcParamsDefault[key]
+    }
 
 
 def line(results: Results, method: str) -> Look:

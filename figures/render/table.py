@@ -1,10 +1,11 @@
-"""A table for reading, written as Markdown and as LaTeX."""
+"""A table as data, and its files: a CSV for programs, and Markdown and LaTeX for reading."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from dtp.files import write_text
-from figures.render.csv_file import beside
+from figures.render.csv_file import Row, beside, write_csv
 from figures.render.latex_table import as_latex
 from figures.render.section import Bold, Section
 from figures.results import Results
@@ -12,20 +13,29 @@ from figures.text import notes
 from figures.text.escaping import markdown
 
 
-def write_table(
-    results: Results,
-    stem: Path,
-    title: str,
-    sections: Sequence[Section],
-    remarks: Sequence[str] = (),
-) -> None:
-    title = f"{title} (preset {results.preset})"
-    closing = [*remarks, *notes.provenance(results)]
-    if not sections:
-        closing = notes.nothing_to_show(results, results.entries)
-    banner = notes.banner(results)
-    write_text(beside(stem, "md"), _as_markdown(title, banner, sections, closing))
-    write_text(beside(stem, "tex"), as_latex(title, banner, sections, closing))
+@dataclass(frozen=True)
+class Table:
+    """What an output's `as_table(results)` gives, so that the report can show it too."""
+
+    title: str
+    sections: Sequence[Section]
+    remarks: Sequence[str] = ()
+    rows: Sequence[Row] = ()  # of the CSV
+    columns: Sequence[str] = ()  # its first ones, which it has even without rows
+    missing: Sequence[str] = ()  # what has no row
+
+    def closing(self, results: Results) -> list[str]:
+        """The sentences beneath the sections."""
+        if not self.sections:
+            return notes.nothing_to_show(results, results.entries)
+        return [*self.remarks, *notes.provenance(results, results.entries)]
+
+    def write(self, results: Results, stem: Path) -> None:
+        title, banner = f"{self.title} (preset {results.preset})", notes.banner(results)
+        closing = [*self.closing(results), *results.notes]
+        write_csv(results, stem, self.rows, self.columns, self.missing)
+        write_text(beside(stem, "md"), _as_markdown(title, banner, self.sections, closing))
+        write_text(beside(stem, "tex"), as_latex(title, banner, self.sections, closing))
 
 
 def _as_markdown(title: str, banner: str, sections: Sequence[Section], closing: list[str]) -> str:

@@ -1,44 +1,44 @@
-"""The finished tables and figures as parts of the report, each with the command that remakes it."""
+"""The tables and figures as parts of the report, drawn from the report's own results."""
 
 import base64
 import io
 import shlex
-from dataclasses import dataclass
+import tempfile
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 from PIL import Image
 
-from figures import OUTPUTS
+from figures import OUTPUTS, Output
 from figures.render.csv_file import beside
-from figures.report.captions import CAPTIONS, FOLDED
-from figures.results import Results
+from figures.render.table import Table
+from figures.results import FigureOptions, Results
 
 
 @dataclass(frozen=True)
 class Exhibit:
     title: str
-    caption: str
-    command: str
-    folded: bool
-    table: Markup | None  # or else
-    image: str | None  # a data: address
+    output: Output
+    command: str  # that remakes it as a file
+    results: Results  # the part that it shows
+    table: Table | None = None
+    image: str = ""  # a data: address
+    html: Markup | None = None  # of a user's table that is only written, and not given as data
 
 
-def exhibits(results: Results) -> list[Exhibit]:
-    found = []
-    for name in dict.fromkeys([*CAPTIONS, *OUTPUTS]):  # a new output needs no caption to be shown
-        output, (title, caption) = OUTPUTS[name], CAPTIONS.get(name, (name, ""))
-        titles = {name: title}
-        if output.per_dataset:
-            titles = {f"{name}_{key}": f"{title}: {d.label}" for key, d in results.datasets.items()}
-        for file, heading in titles.items():
-            if output.folder and (stem := results.outputs.get(file)):
-                is_table = output.folder == "tables"
-                remake = command(results, output.folder, f"{file}.{'md' if is_table else 'pdf'}")
-                content = (_table(stem), None) if is_table else (None, _image(stem))
-                found.append(Exhibit(heading, caption, remake, name in FOLDED, *content))
+def exhibits(results: Results) -> dict[str, Exhibit]:
+    """Those that `results.outputs` names."""
+    found = {}
+    for name, output in OUTPUTS.items():
+        title = output.title or name
+        for dataset in results.datasets if output.per_dataset else [""]:
+            file = f"{name}_{dataset}" if dataset else name
+            if output.folder and file in results.outputs:
+                heading = f"{title}: {results.dataset_label(dataset)}" if dataset else title
+                found[file] = _exhibit(results.part_for(output, dataset), output, file, heading)
     return found
 
 
@@ -48,19 +48,23 @@ def command(results: Results, *path: str) -> str:
     return shlex.join(["./run", "snakemake", "--cores", "all", target, *config])
 
 
-def _table(stem: Path) -> Markup:
-    lines = beside(stem, "md").read_text(encoding="utf-8").split("\n")
-    # The page has its own title and banner.
-    body = "\n".join(line for line in lines if not line.startswith(("## ", "> ")))
-    html = MarkdownIt("commonmark", {"html": False}).enable("table").render(body)
-    html = html.replace("<table>", '<div class="wide"><table>').replace(
-        "</table>", "</table></div>"
-    )
-    return Markup(html.replace("<h3>", "<h4>").replace("</h3>", "</h4>"))
+def _exhibit(results: Results, output: Output, file: str, title: str) -> Exhibit:
+    module, is_table = import_module(output.module), output.folder == "tables"
+    remake = command(results, output.folder, f"{file}.{'md' if is_table else 'pdf'}")
+    exhibit = Exhibit(title, output, remake, results)
+    if hasattr(module, "as_table"):
+        return replace(exhibit, table=module.as_table(results))
+    with tempfile.TemporaryDirectory() as scratch:
+        stem = Path(scratch, file)
+        module.make(replace(results, figure=FigureOptions(formats=("png",))), stem)
+        if not is_table:
+            return replace(exhibit, image=_image(beside(stem, "png")))
+        render = MarkdownIt("commonmark", {"html": False}).enable("table").render
+        return replace(exhibit, html=Markup(render(beside(stem, "md").read_text("utf-8"))))
 
 
-def _image(stem: Path) -> str:
+def _image(path: Path) -> str:
     packed = io.BytesIO()
-    with Image.open(beside(stem, "png")) as image:  # a palette makes it a third of the size
+    with Image.open(path) as image:  # a palette makes it a third of the size
         image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(packed, "png")
     return "data:image/png;base64," + base64.b64encode(packed.getvalue()).decode()

@@ -2,6 +2,7 @@
 
 from statistics import mean
 
+from figures.render.section import Section
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.stats.intervals import prediction_interval
@@ -10,10 +11,19 @@ from figures.text import wording
 from figures.text.wording import ABSENT, percent
 
 LEVEL = 0.99  # not 0.95, since a report holds many such rows
-HEADER = ("Dataset", "Method", "Metric", "Yours", "Published", "Tolerance", "Outcome")
+_HEADER = ("Dataset", "Method", "Metric", "Yours", "Published", "Tolerance", "Outcome")
 
 
-def rows(results: Results) -> list[list[str]]:
+def section(results: Results) -> Section:
+    note = (
+        "In percent. The tolerance is where the mean of your number of seeds should fall "
+        f"{LEVEL:.0%} of the time, given the spread of the published seeds."
+    )
+    words = ("Dataset", "Method", "Metric", "Outcome")
+    return Section("Your run beside the published one", _HEADER, _rows(results), [note], words)
+
+
+def _rows(results: Results) -> list[list[str]]:
     if results.smoke:
         return []
     local = [entry for entry in results.of("run") if entry.record and not entry.published]

@@ -58,10 +58,6 @@ def spreadsheet(text: str) -> str:
     return "'" + line if line.startswith(_FORMULA_STARTS) else line
 
 
-def from_spreadsheet(cell: str) -> str:
-    return cell.removeprefix("'")
-
-
 def code_point(character: str) -> str:
     return f"[U+{ord(character):04X}]"
 

@@ -52,10 +52,34 @@ def source(entries: Sequence[Entry]) -> str:
     return " and ".join(sorted(kinds))
 
 
-def provenance(results: Results) -> list[str]:
-    if source(results.entries) == "local and published":
-        return ['What is marked "local" was run on this machine; the rest is published.']
-    return []
+def provenance(results: Results, entries: Sequence[Entry]) -> list[str]:
+    mixed = source(entries) == "local and published"
+    said = ['What is marked "local" was run on this machine; the rest is published.'] * mixed
+    return said + other_code(results, entries)
+
+
+def other_code(results: Results, entries: Sequence[Entry]) -> list[str]:
+    """A sentence that names the records which other code than today's made."""
+    parts = []
+    for dataset in results.datasets_in(entries):
+        planned = [entry for entry in entries if entry.dataset == dataset]
+        if group := [entry for entry in planned if entry.other_code]:
+            names = listed(_part(results, entry, group, planned) for entry in group)
+            parts.append(f"{names} on {results.dataset_label(dataset)}")
+    said = f"Made by other code than today's, and accepted with --touch: {'; '.join(parts)}."
+    return [said] * bool(parts)
+
+
+def left_out(results: Results, shown: Sequence[Entry]) -> list[str]:
+    """A sentence for each dataset's records on other data, which cannot share a figure with it."""
+    drawn = {entry.dataset for entry in shown}
+    said = []
+    for name, info in results.datasets.items():
+        others = [entry for entry in results.entries if entry.dataset == name]
+        if others and info.variant_of in drawn and name not in drawn:
+            methods = listed(map(results.method_label, results.methods_in(others)))
+            said.append(f"Not comparable, so left out: {methods} on {info.label}.")
+    return said
 
 
 def differences(entries: Sequence[Entry]) -> list[str]:

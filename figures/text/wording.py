@@ -1,6 +1,6 @@
 """How numbers and lists are written, the same way in every output."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 ABSENT = "–"
@@ -33,7 +33,7 @@ def quantity(value: float | None, unit: str) -> str:
     """A claim's value: a "ratio", a "share", or a difference in "degrees" or "points"."""
     if value is None:
         return ABSENT
-    value = float(f"{value:.12g}")  # as its CSV has it, so that a tie rounds alike from there
+    value = round(value, 12)  # so that a tie rounds alike on every machine
     if unit == "ratio":
         return ratio(value)
     if unit == "share":
@@ -53,6 +53,11 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Iterable[object], separator: str = ", ") -> str:
     """Each item once, in order."""
     return separator.join(dict.fromkeys(map(str, items)))
+
+
+def in_words(items: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def sentence(text: str) -> str:

@@ -156,27 +156,15 @@ class Lab:
         output = OUTPUTS[name]
         results = Results(preset, self.entries, METHODS, DATASETS, self.root)
         results = replace(results, **more)
-        datasets = (dataset,) if output.per_dataset else output.datasets
-        needed = [
-            entry
-            for entry in results.entries
-            if entry.kind in output.needs
-            and entry.dataset in (datasets or [entry.dataset])
-            and entry.method in (output.methods or [entry.method])
-        ]
-        stem = (
-            self.root
-            / preset
-            / output.folder
-            / (f"{name}_{dataset}" if output.per_dataset else name)
-        )
-        importlib.import_module(output.module).make(replace(results, entries=needed), stem)
+        dataset = dataset if output.per_dataset else ""
+        stem = self.root / preset / output.folder / (f"{name}_{dataset}" if dataset else name)
+        importlib.import_module(output.module).make(results.part_for(output, dataset), stem)
         return stem
 
     def make_all(self, dataset="fashion_mnist", **more):
         stems = [self.make(name, dataset, **more) for name in OUTPUTS if name != "report"]
         outputs = {stem.name: stem for stem in stems}
-        return outputs | {"report": self.make("report", outputs=outputs, **more)}
+        return outputs | {"report": self.make("report", outputs=[*outputs], **more)}
 
 
 def text(stem, suffix="md"):

@@ -242,9 +242,7 @@ def test_verdicts_at_one_learning_rate_point_to_the_fair_comparison(lab):
     lab.timing("baseline", 0.01, 0.01)
     assert warning not in text(lab.make("claims"))
     duel(lab, 1)
-    outputs = {"claims": lab.make("claims")}
-    assert warning in text(outputs["claims"])
-    assert warning in text(lab.make("report", outputs=outputs), "html")
+    assert warning in text(lab.make("claims"))
     lab.add("search", "baseline")
     assert warning not in text(lab.make("claims"))
 
@@ -257,5 +255,5 @@ def test_zero_has_no_sign(value, unit, shown):
     assert wording.quantity(value, unit) == shown
 
 
-def test_a_tie_is_rounded_alike_before_and_after_the_csv():
+def test_a_tie_is_rounded_alike_whatever_its_last_bit():
     assert len({wording.quantity(0.0515 + noise, "points") for noise in (-1e-16, 0, 1e-16)}) == 1

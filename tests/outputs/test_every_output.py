@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from outputs.invented import DATASETS, METHODS, QUICK, Lab, rows, text
 
 from figures import OUTPUTS, SUFFIXES
-from figures.results import DatasetInfo, MethodInfo
+from figures.results import DatasetInfo, FigureOptions, MethodInfo
 from figures.text import escaping
 
 NAMES = [
@@ -114,7 +114,7 @@ def test_the_report_is_one_page_with_every_output_and_its_command(named):
         link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
     )
     assert "<script" not in page
-    assert all(" ".join(name.split()) in visible(page) for name in NAMES)
+    assert all(" ".join(name.split()) in " ".join(visible(page).split()) for name in NAMES)
     commands = [shlex.split(unescape(code)) for code in re.findall("<code>(.*?)</code>", page)]
     assert {words[4].rsplit(".", 1)[0] for words in commands} == set(map(str, named.values()))
     assert all(words[5:] == ["--config", *CONFIG] for words in commands)
@@ -124,7 +124,7 @@ def test_the_report_is_one_page_with_every_output_and_its_command(named):
 @needs("chromium")
 def test_the_report_fits_a_phone_in_a_real_browser(named, tmp_path):
     # A browser's window has a least width, so the page is measured in a narrow frame.
-    page = text(named["report"], "html").replace("<details>", "<details open>")
+    page = text(named["report"], "html").replace("<details", "<details open")
     probe = """
         const inner = frames[0].document, root = inner.documentElement;
         const drawn = [...inner.images].filter(image => image.naturalWidth).length;
@@ -166,7 +166,8 @@ def test_the_same_records_give_the_same_bytes(lab, monkeypatch):
     made = []
     for date in "1000000000", "2000000000":
         monkeypatch.setenv("SOURCE_DATE_EPOCH", date)
-        lab.make("report", outputs={stem.name: stem for stem in map(lab.make, ("claims", "roc"))})
+        figure = FigureOptions(formats=("pdf", "png", "svg"))
+        lab.make("report", outputs=[lab.make(n, figure=figure).name for n in ("claims", "roc")])
         made.append({path: path.read_bytes() for path in lab.root.glob("paper/**/*.*")})
-    assert len(made[0]) == 7
+    assert len(made[0]) == 8
     assert made[0] == made[1]

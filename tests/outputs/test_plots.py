@@ -1,12 +1,13 @@
+import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from outputs.invented import METHODS, rows
+from outputs.invented import METHODS, rows, text
 from scipy import stats
 
 from dtp.metrics import tpr_at_fpr, tpr_at_top
 from figures.render import style
-from figures.results import Results
+from figures.results import FigureOptions, Results
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def test_curves_stop_where_the_test_set_does(lab, drawn):
     points = rows(lab.make("roc"))
     assert min(float(point["fpr"]) for point in points) == 1 / 80
     assert {(point["method"], point["is_target"]) for point in points} == {("patmat_np_1e-3", "0")}
-    said = " ".join(text.get_text() for text in drawn[0].texts)
+    said = " ".join(note.get_text() for note in drawn[0].texts)
     assert "lies beyond what this test set can measure" in said
     assert "DeepTopPush on FashionMNIST: collapsed" in said
     assert {row["quantity"] for row in rows(lab.make("learning"))} == {"tpr_at_top", "auc", "loss"}
@@ -105,3 +106,29 @@ def test_methods_differ_without_colour(tmp_path):
     looks = [style.marked_line(Results("", [], methods, {}, tmp_path), name) for name in methods]
     assert len({look["linestyle"] for look in looks[:8]}) == 8
     assert len({(look["linestyle"], look["marker"]) for look in looks}) == 40
+
+
+def test_our_leads_get_an_interval_only_from_five_seeds(lab, drawn):
+    for method, shift, seeds in ("baseline", 2, 5), ("deeptoppush", 3, 5), ("tfco", 2.5, 4):
+        lab.seeds(method, shift, seeds)
+    found = {row["rival"]: row for row in rows(lab.make("leads")) if row["level"] == "top"}
+    claimed = rows(lab.make("claims"))[0]
+    assert all(found["baseline"][key] == claimed[key] for key in ("ours", "low", "high", "paper"))
+    assert found["tfco"]["ours"] and not found["tfco"]["low"] and found["tfco"]["paper_low"]
+    assert found["ap_perf"]["paper"] and not found["ap_perf"]["ours"]
+
+
+def test_a_figure_fits_another_paper_and_takes_its_fonts_only_if_asked(lab):
+    lab.seeds("baseline", 2, 2)
+
+    def svg(**options):
+        figure = FigureOptions(formats=("svg",), **options)
+        return text(lab.make("roc", figure=figure), "svg")
+
+    usual = svg()
+    assert "one standard deviation" in usual and "DejaVuSerif" not in usual
+    with mpl.rc_context({"font.family": "DejaVu Serif", "lines.linewidth": 9}):
+        assert svg() == usual
+        own = svg(width=3.25, footnote=False, own_fonts=True)
+    assert 'width="234pt"' in own and "DejaVuSerif" in own and "DejaVuSans" not in own
+    assert "one standard deviation" not in own and "stroke-width: 9" not in own

@@ -1,9 +1,12 @@
 import re
+from html import unescape
 
 import numpy as np
 import pytest
+from outputs.committed import published
 from outputs.invented import QUICK, rows, text
 
+from figures import OUTPUTS, Output
 from figures.text import wording
 
 
@@ -16,7 +19,7 @@ def add(lab, *caught, **more):
 
 
 @pytest.mark.parametrize(
-    ("published", "mine", "more", "outcome"),
+    ("theirs", "mine", "more", "outcome"),
     [
         # 50 ± 4.604 * 1.581 * √(1/5 + 1)
         ((48, 49, 50, 51, 52), (57,), {}, "42.0 to 58.0 within"),
@@ -29,12 +32,11 @@ def add(lab, *caught, **more):
         ((49, 51), (50,), {"status": "collapsed"}, "1 of yours diverged or collapsed"),
     ],
 )
-def test_a_users_run_is_set_beside_the_published_one(lab, published, mine, more, outcome):
-    add(lab, *published, published=True)
+def test_a_users_run_is_set_beside_the_published_one(lab, theirs, mine, more, outcome):
+    add(lab, *theirs, published=True)
     reference, lab.entries = lab.entries, []
     add(lab, *mine, **more)
-    page = text(lab.make("report", reference=reference), "html")
-    assert " ".join(re.sub("<[^>]*>", " ", page).split()).count(outcome) == 2
+    assert words(lab.make("report", reference=reference)).count(outcome) == 2
 
 
 def test_published_runs_are_not_compared_with_themselves(lab):
@@ -42,31 +44,94 @@ def test_published_runs_are_not_compared_with_themselves(lab):
     assert "Your run" not in text(lab.make("report", reference=lab.entries), "html")
 
 
-def test_verdicts_come_first_and_lead_with_what_goes_against_the_paper(lab):
+def words(stem):
+    visible = re.sub(r"(?s)<style>.*</style>|<[^>]*>", " ", text(stem, "html"))
+    return " ".join(unescape(visible).split())
+
+
+def test_the_first_screen_answers_from_the_records(lab):
     lab.seeds("baseline", 3.5, differences=QUICK)
     lab.seeds("deeptoppush", 2, differences=QUICK)
-    outputs = {name: lab.make(name) for name in ("claims", "tpr_at_fpr")}
-    page = text(lab.make("report", outputs=outputs), "html")
+    lab.timing("baseline", 0.01, 0.01)
+    lab.timing("deeptoppush", 0.011, 0.01)
+    top, low = (
+        wording.quantity(float(rows(lab.make("claims"))[n]["ours"]), "points") for n in (0, 7)
+    )
+    page = words(lab.make("report", preset="quick", outputs=["leads", "claims"]))
     order = [
-        "<li>DeepTopPush beats BaseLine at an FPR of 1% (FashionMNIST)</li>",
-        QUICK[0],
-        "paper +12.2",
-        "<h2>Tables and figures",
-        "<h2>What was skipped",
-        "<h2>Versions",
+        "It cannot judge whether the delayed sample helps",
+        "FashionMNIST has 5 of BaseLine, 5 of DeepTopPush, none of Pat&Mat-NP,",
+        f"beats cross-entropy disagrees On FashionMNIST, its lead over BaseLine is {top} points at "
+        f"the top and {low} at 1% (5 seeds; paper: +22.2 and +12.2).",
+        "It beats the prior art not run",
+        "The delayed sample helps not run",
+        "It costs little time agrees On FashionMNIST, its step takes 1.10× the time",
+        "its 46% at an FPR of 0.001% cannot be checked",
+        "Our differences beside the paper's",
+        "Claims that were not run Accuracy: FashionMNIST",
     ]
     places = [page.index(part) for part in order]
     assert places == sorted(places)
 
 
-def test_a_cell_shows_its_verdicts_interval_and_a_difference_is_not_laid_on_every_cell(lab):
-    for method, shift, seeds in ("baseline", 2.5, 5), ("deeptoppush", 3.5, 5), ("tfco", 3, 2):
-        lab.seeds(method, shift, seeds, differences=QUICK)
-    outputs = {"claims": lab.make("claims")}
-    page = text(lab.make("report", outputs=outputs), "html")
-    first = rows(outputs["claims"])[0]
-    low, high = (
-        wording.quantity(float(first[f"corrected_{e}"]), "points") for e in ("low", "high")
-    )
-    assert f"<span>({low} to {high})</span>" in page
-    assert f"In every cell: {'; '.join(QUICK)}." in page and "names: only 2 seeds." in page
+@pytest.mark.parametrize(
+    ("tfco", "ap_perf", "verdict"),
+    [
+        (2, 2, "reproduced"),
+        (2, 3.5, "partly shown"),
+        (2, None, "partly shown"),
+        (2, 6, "mixed"),
+        (6, 3.5, "contradicted"),
+    ],
+)
+def test_a_main_claim_holds_only_if_all_its_parts_do(lab, tfco, ap_perf, verdict):
+    lab.seeds("deeptoppush", 3.5, 10)
+    lab.seeds("tfco", tfco, 10)
+    lab.seeds("ap_perf", ap_perf, 10 if ap_perf else 0)
+    assert f"It beats the prior art {verdict} On" in words(lab.make("report"))
+
+
+def test_the_stand_in_fills_only_a_gap_and_the_fair_comparison_is_shown_in_place(lab):
+    context = {preset: published(preset).entries for preset in ("quick", "tuned")}
+    stand_in = "stand-in quick (published). On FashionMNIST, its lead over BaseLine is +20.8"
+    tuned = "(tuned, published). On FashionMNIST, its lead over BaseLine is +1.4"
+    page = words(lab.make("report", published=context))
+    assert stand_in in page and tuned in page and "lead over Pat&Mat-NP" not in page
+    lab.seeds("baseline", 2)
+    lab.seeds("deeptoppush", 3.5)
+    page = words(lab.make("report", published=context))
+    assert stand_in not in page and tuned in page
+    assert tuned not in words(lab.make("report", published=context, smoke=True))
+
+
+def test_the_report_is_made_from_its_own_results_and_not_from_other_outputs_files(lab):
+    add(lab, 49, 51)
+    names = ["tpr_at_fpr", "roc_fashion_mnist"]
+    alone = text(lab.make("report", outputs=names), "html")
+    for name in "tpr_at_fpr", "roc":  # as another command would leave them
+        lab.make(name, entries=lab.entries[:1])
+    assert text(lab.make("report", outputs=names), "html") == alone
+    assert "50.0 ± 1.4" in alone and "<img" in alone
+
+
+USERS_OUTPUT = """
+from PIL import Image
+
+def make(results, stem):
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    seeds = [entry.seed for entry in results.entries]
+    stem.with_suffix(".md").write_text(f"| Seeds |\\n| --- |\\n| {seeds} <script> |\\n")
+    Image.new("RGB", (4, 4)).save(stem.with_suffix(".png"))
+"""
+
+
+def test_a_users_output_needs_only_make_to_appear(lab, monkeypatch):
+    (lab.root / "users_output.py").write_text(USERS_OUTPUT)
+    monkeypatch.syspath_prepend(lab.root)
+    monkeypatch.setitem(OUTPUTS, "my_table", Output("users_output", "tables", ("run",)))
+    monkeypatch.setitem(OUTPUTS, "my_figure", Output("users_output", "figures", ("run",), True))
+    add(lab, 49, 51)
+    lab.timing("baseline", 1, 1)
+    page = text(lab.make("report", outputs=["my_table", "my_figure_fashion_mnist"]), "html")
+    assert "<td>[1, 2] &lt;script&gt;</td>" in page
+    assert 'alt="my_figure: FashionMNIST' in page

@@ -201,3 +201,37 @@ def test_the_metrics_beyond_the_paper(lab):
     assert "### FashionMNIST: beyond the paper" in text(stem)
     assert "| Method | tpr@0.1% | tpr@60% | Partial AUC | Ensemble: tpr at the top |" in text(stem)
     assert "| DeepTopPush | 50.0 ± 42.4 | 100.0 ± 0.0 | 65.0 ± 21.2 | 100.0 | 100.0 |" in text(stem)
+
+
+def test_records_on_other_data_never_share_a_comparison(lab):
+    add(lab, "deeptoppush", (40, 80), (42, 82), data_hash="feedface00")
+    add(lab, "baseline", (10, 50), (12, 52), published=True)
+    lab.timing("deeptoppush", 1, 1, data_hash="feedface00")
+    lab.timing("baseline", 1, 1, published=True)
+    lab.tracking("deeptoppush", 0.6, (10, 60), data_hash="feedface00")
+    lab.tracking("patmat_np", 0.02, (70, 100), published=True)
+    stem = lab.make("tpr_at_fpr")
+    found = [(row["dataset"], row["method"], row["paper_tpr_at_top_mean"]) for row in rows(stem)]
+    assert found == [
+        ("fashion_mnist", "baseline", "0.0506"),
+        ("fashion_mnist@feedface", "deeptoppush", ""),
+    ]
+    assert "### FashionMNIST (other data or network, feedface)" in text(stem)
+    assert {row["verdict"] for row in rows(lab.make("claims"))} == {"not run"}
+    assert [row["ratio_to_baseline"] for row in rows(lab.make("timing"))] == ["1", ""]
+    curve = rows(lab.make("roc"))
+    assert {point["method"] for point in curve} == {"baseline"}
+    assert "left out: DeepTopPush on FashionMNIST (other data" in curve[0]["missing"]
+
+
+def test_notes_and_runs_from_other_code_are_said(lab):
+    add(lab, "baseline", (10, 50), (12, 52))
+    add(lab, "deeptoppush", (40, 80))
+    assert "other code" not in text(lab.make("runs"))
+    lab.entries[1] = replace(lab.entries[1], other_code=True)
+    for name, suffix in ("tpr_at_fpr", "md"), ("claims", "tex"), ("report", "html"):
+        said = text(lab.make(name, notes=("Only ten seeds are published.",)), suffix)
+        assert "touch: BaseLine (seed 2) on FashionMNIST." in said
+        assert "Only ten seeds are published." in said
+    assert [row["other_code"] for row in rows(lab.make("runs"))] == ["0", "1", "0"]
+    assert "other code" not in text(lab.make("timing"))
