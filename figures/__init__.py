@@ -52,6 +52,20 @@ OUTPUTS = {
         title="ROC curves",
         caption="The paper's Figure 4. The left end is the top, which allows one false alarm.",
     ),
+    "leaderboard": Output(
+        "figures.leaderboard",
+        "tables",
+        ("run", "timing", "search"),
+        title="Leaderboard",
+        caption="Beyond the paper: every method on every dataset, by the partial AUC up to 1%.",
+    ),
+    "leaderboard_chart": Output(
+        "figures.leaderboard_chart",
+        "figures",
+        ("run", "search"),
+        title="The leaderboard, run by run",
+        caption="How far the methods lie apart, against how far their seeds do.",
+    ),
     "search": Output(
         "figures.search",
         "tables",

@@ -13,7 +13,7 @@ from figures.render.section import Bold, Section
 from figures.render.table import Table
 from figures.results import Results
 from figures.text import notes
-from figures.text.wording import ABSENT, listed, quantity, sentence, span
+from figures.text.wording import ABSENT, listed, quantity, span
 
 #: At an FPR of 1%, two methods are equal in practice if this interval lies within this margin.
 EQUAL_LEVEL, EQUAL_MARGIN = 0.9, 0.02
@@ -125,7 +125,7 @@ def _section(heading: str, fold: str, group: list[tuple[Finding, dict[str, Any]]
     shared = [d for departures in measured for d in departures if all(d in m for m in measured)]
     cells = [_cells(finding, row, shared) for finding, row in group]
     header = [name for name in cells[0] if any(c[name] not in ("", ABSENT) for c in cells)]
-    said = [sentence(f"Differs from the paper's protocol: {listed(shared, '; ')}")] * bool(shared)
+    said = notes.differing(shared)
     shown = [[row[name] for name in header] for row in cells]
     return Section(heading, header, shown, said, _WORDS, fold)
 

@@ -120,9 +120,12 @@ def protocol(results: Results, dataset: str, entries: Sequence[Entry]) -> list[s
     said = []
     if not results.smoke and (why := why_not_comparable(results, dataset, entries)):
         said.append(sentence("Not the paper's data" + ("" if why == OTHER_DATA else f": {why}")))
-    if shared := shared_differences(entries):
-        said.append(sentence(f"Differs from the paper's protocol: {listed(shared, '; ')}"))
-    return said
+    return said + differing(shared_differences(entries))
+
+
+def differing(departures: Sequence[str]) -> list[str]:
+    said = sentence(f"Differs from the paper's protocol: {listed(departures, '; ')}")
+    return [said] * bool(departures)
 
 
 def full_protocol(results: Results, dataset: str, entries: Sequence[Entry]) -> list[str]:

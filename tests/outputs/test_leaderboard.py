@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from outputs.invented import HARDWARE, generator, rows, text
+
+
+def add(lab, method, dataset, *caught, seconds=2.0, **more):
+    """Runs whose partial AUCs are these percentages, and whose other positives rank well."""
+    more = {"timings": {"seconds_per_epoch": seconds}} | more
+    for seed, count in enumerate(caught, start=1):
+        positives = np.repeat([300, 150], [count, 100 - count])
+        lab.run(method, positives, np.arange(200), dataset=dataset, seed=seed, **more)
+
+
+def overall(lab):
+    keys = "mean_rank", "beats_baseline", "step_cost", "failed_share"
+    return {row["method"]: [row[key] for key in keys] for row in rows(lab.make("leaderboard"))}
+
+
+def test_methods_are_ranked_on_each_dataset_and_a_users_own_join(lab):
+    add(lab, "baseline", "fashion_mnist", 10, 30)
+    add(lab, "deeptoppush", "fashion_mnist", 30, 50, seconds=4)
+    add(lab, "mine", "fashion_mnist", 60, 70, hardware=HARDWARE | {"cpu": "Another"})
+    add(lab, "baseline", "payments", 20, 40)
+    add(lab, "deeptoppush", "payments", 10, 50, seconds=1, settings={"batch_size": 16})
+    add(lab, "pretrained", "payments", 90, timings=None)
+    assert overall(lab) == {
+        "mine": ["1", "1", "", "0"],
+        "deeptoppush": ["1.75", "0.6875", "4", "0"],  # costs of 2 and 8
+        "baseline": ["2.25", "", "1", "0"],
+        "pretrained": ["", "1", "", "0"],
+    }
+    assert list(overall(lab)) == ["mine", "deeptoppush", "baseline", "pretrained"]
+    assert "| mine | **65.0 (1.5 to 100.0)** |" in text(lab.make("leaderboard"))
+    drawn, tabled = (rows(lab.make(name)) for name in ("leaderboard_chart", "leaderboard"))
+    assert all(one.items() <= other.items() for one, other in zip(drawn, tabled, strict=True))
+
+
+def test_timing_jobs_give_the_cost_where_they_exist(lab):
+    for method, seconds in ("baseline", 0.01), ("deeptoppush", 0.03):
+        add(lab, method, "fashion_mnist", 10)
+        lab.timing(method, 1, seconds)
+    assert overall(lab)["deeptoppush"][2] == "3"
+
+
+def test_a_run_no_better_than_chance_has_failed_and_counts_as_what_it_scored(lab):
+    add(lab, "deeptoppush", "fashion_mnist", 60, 0)  # the second ranks well, except at the top
+    noise = generator().normal(size=300)
+    lab.run("deeptoppush", [9, 9, 9, 9, *noise[4:100]], noise[100:].clip(max=1), seed=3)
+    lab.add("run", "deeptoppush", seed=4, status="diverged")
+    (row,) = rows(lab.make("leaderboard"))
+    lucky = (4 + (noise[4:100] > 1).sum()) / 100
+    assert (row["failed"], row["runs"]) == ("3", "4")
+    assert float(row["pauc_0.01_mean"]) == pytest.approx((0.6 + lucky) / 4)
+
+
+def test_a_test_set_that_is_too_small_is_named(lab):
+    lab.seeds("baseline", 2, 2, sizes=(20, 80))
+    assert "FashionMNIST has no scores of 100 test negatives" in text(lab.make("leaderboard"))
