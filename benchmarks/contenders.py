@@ -49,9 +49,7 @@ def _learner(contender: str, data: Prepared, machine: Machine, precision: str) -
     if contender in PEERS:
         device = import_module("workflow.engines.torch_device").torch_device(machine)
         peer = getattr(import_module("benchmarks.plain"), PEERS[contender])
-        loop = peer(data.facts["network"], data.array("train", "inputs"), Recipe(lr=1e-3))
-        loop.model.to(device)
-        loop.images = loop.images.to(device)
+        loop = peer(data.facts["network"], data.array("train", "inputs"), Recipe(lr=1e-3), device)
         return loop, device.type
     keep_freed_memory()
     settings = {"method": contender, "lr": 1e-3, "precision": precision}

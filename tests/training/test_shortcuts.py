@@ -46,7 +46,7 @@ def test_deeptoppush_equals_an_independent_loop_on_the_papers_networks(dataset, 
     ours = learner_for(dataset.NETWORK, images, dtp.DeepTopPush(), lr=1e-5, batch_size=4)
     plain = PlainDeepTopPush(dataset.NETWORK, images, ours.recipe)
     plain.model.double()
-    plain.images = plain.images.double()
+    plain.inputs = plain.inputs.double()
     delayed_won = 0
     for rows in torch.from_numpy(dtp.BalancedSampler(np.arange(40) < 10, 4).epoch(0)):
         torch.testing.assert_close(ours.step(rows), plain.step(rows), rtol=0, atol=1e-12)

@@ -1,0 +1,1 @@
+"""Check a GPU and measure its pace, before days of training are spent on it."""
