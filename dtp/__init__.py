@@ -20,6 +20,7 @@ _HOMES = {
     "RecAtK": "dtp.losses",
     "TooFewNegativesWarning": "dtp.neyman_pearson",
     "TopPush": "dtp.losses",
+    "TrainingMethod": "dtp.trainer.method",
     "tpr_at_fpr_scorer": "dtp.estimator",
 }
 

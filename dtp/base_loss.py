@@ -6,7 +6,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from dtp.health import COLLAPSED_SPREAD, CollapseWarning, diagnose
+from dtp.batch_checks import BatchChecks, has_both_classes
+from dtp.gathering import Shares, process_count
 
 Inputs = TypeVar("Inputs")
 
@@ -16,15 +17,19 @@ class Loss(nn.Module):
 
     Labels and scores are checked at the first training step and then at every `check_every`-th.
     That is the only time that a value is read back from the device; 0 turns it off.
+
+    With `gather`, a training step sees the joined batch of all processes, and its gradient is
+    scaled for DistributedDataParallel, which averages over them.
     """
 
     #: Whether a CUDA graph may replay the loss: its shapes are fixed, and it stays on the device.
     replayable = False
 
-    def __init__(self, check_every: int = 100) -> None:
+    def __init__(self, check_every: int = 100, gather: bool | None = None) -> None:
         super().__init__()
-        self.check_every = check_every
-        self._training_steps = 0
+        self.check_every, self.gather = check_every, gather
+        self._checks = BatchChecks()
+        self._shares: Shares | None = None  # of this step's batch, if it was gathered
 
     def enhance(self, inputs: Inputs, labels: Tensor) -> tuple[Inputs, Tensor]:
         """The batch to score. Only DeepTopPush adds to it."""
@@ -41,6 +46,9 @@ class Loss(nn.Module):
     def settle(self) -> None:
         """Drop whatever a `state_dict` cannot hold. Called wherever a run could resume."""
 
+    def check_batch_size(self, negatives: int) -> None:
+        """Warn if a batch with so many negatives cannot serve the loss. Called once."""
+
     def forward(self, scores: Tensor, labels: Tensor) -> Tensor:
         scores, labels = as_vector(scores, "scores"), as_vector(labels, "labels")
         if len(scores) != len(labels):
@@ -50,40 +58,35 @@ class Loss(nn.Module):
             )
         # Half precision would tie many scores with the threshold.
         scores = scores.to(torch.promote_types(scores.dtype, torch.float32))
+        learning = self.is_learning()
+        if learning and self.gather is None and process_count() > 1:
+            self._warn_ungathered()
+        self._shares = None
+        if learning and self.gather and process_count() > 1:
+            scores, labels = self._joined(scores, labels)
         if len(scores) == 0:
             return scores.sum()
-        if self.is_learning():
-            if self.check_every and self._training_steps % self.check_every == 0:
-                self._check(scores.detach(), labels)
-            self._training_steps += 1
-        return self.value(scores, labels.to(scores.device) > 0)
+        positive = labels.to(scores.device) > 0
+        if learning and self.check_every:
+            self._checks.step(scores, labels, positive, self.check_every, self.check_batch_size)
+        return self.value(scores, positive)
 
     def is_learning(self) -> bool:
         return self.training and torch.is_grad_enabled()
 
-    def _check(self, scores: Tensor, labels: Tensor) -> None:
-        if scores.is_meta or (scores.is_cuda and torch.cuda.is_current_stream_capturing()):
-            return
-        values = set(labels.unique().tolist())
-        if not (values <= {0, 1} or values <= {-1, 1}):
-            raise ValueError(
-                f"labels must be 0/1, -1/1 or boolean, but include {sorted(values)[:5]}; "
-                "pass `labels == positive_value`"
-            )
-        state = diagnose(scores.cpu().numpy())
-        if state == "diverged":
-            message = (
-                "some scores are NaN or infinite; lower the learning rate, or scale the inputs"
-            )
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
-        # A new network may start constant, and so may a batch of one class.
-        elif state == "collapsed" and self._training_steps and len(values) == 2:
-            message = (
-                f"the scores have collapsed: a whole batch lies within {COLLAPSED_SPREAD}. Try a "
-                "lower learning rate, a smaller batch, a few epochs of dtp.BalancedCrossEntropy "
-                "first, or dtp.PatMatNP, which tolerates mislabelled negatives"
-            )
-            warnings.warn(message, CollapseWarning, stacklevel=2)
+    def _joined(self, scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        shares = self._shares = Shares.of(scores)
+        if 0 in shares.sizes:
+            raise ValueError("with gather=True every process needs a sample; drop the last batch")
+        return shares.join(scores, process_count()), shares.join(labels.to(scores))
+
+    def _warn_ungathered(self) -> None:
+        self.gather = False
+        warnings.warn(
+            "the loss runs in one of several processes, and sees only its own batch. Pass "
+            "gather=True to train on the joined batch, or gather=False to keep it so",
+            stacklevel=2,
+        )
 
 
 def as_vector(values: Tensor, name: str) -> Tensor:
@@ -105,4 +108,4 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 
 
 def zero_unless_both_classes(value: Tensor, positive: Tensor) -> Tensor:
-    return torch.where(positive.any() & ~positive.all(), value, 0)
+    return torch.where(has_both_classes(positive), value, 0)

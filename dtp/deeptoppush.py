@@ -16,8 +16,10 @@ class DeepTopPush(TopPush):
     Under `torch.no_grad()` or after `loss.eval()`, the delayed sample is neither used nor changed.
     """
 
-    def __init__(self, *, surrogate: str = "quadratic", check_every: int = 100) -> None:
-        super().__init__(surrogate=surrogate, check_every=check_every)
+    def __init__(
+        self, *, surrogate: str = "quadratic", check_every: int = 100, gather: bool | None = None
+    ) -> None:
+        super().__init__(surrogate=surrogate, check_every=check_every, gather=gather)
         self.delayed = DelayedSample()
 
     def enhance(self, inputs: Inputs, labels: Tensor) -> tuple[Inputs, Tensor]:
@@ -28,6 +30,10 @@ class DeepTopPush(TopPush):
         # Step 6: the threshold is the maximum of the negatives' scores.
         j_star = self.rule(scores, positive)
         # Step 7: keep the sample that equals the threshold.
-        counted = self.delayed.keep(j_star, positive) if self.is_learning() else positive
+        learning = self.is_learning()
+        counted = self.delayed.keep(j_star, positive, self._shares) if learning else positive
         # Step 8: the gradient comes from the positives, and from the threshold sample.
         return zero_unless_both_classes(self.objective_at(j_star, scores, counted), positive)
+
+    def _joined(self, scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        return super()._joined(*self.delayed.in_last_process_only(scores, labels))

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from dtp.base_loss import Inputs, as_vector
+from dtp.gathering import Shares, process_count, process_rank
 
 
 class DelayedSample(nn.Module):
@@ -46,25 +47,48 @@ class DelayedSample(nn.Module):
         self._enhanced = enhanced
         return result
 
-    def keep(self, position: Tensor, positive: Tensor) -> Tensor:
-        """Remember the enhanced batch's sample at `position`; return the batch's own positives."""
-        enhanced, self._enhanced = self._enhanced, {}
-        if not enhanced:
+    def in_last_process_only(self, scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+        """Every process has appended the delayed sample, and their joined batch needs it once."""
+        if not self._enhanced:
+            return scores, labels
+        self._check_length(len(scores))
+        end = None if process_rank() == process_count() - 1 else -1
+        return scores[:end], labels[:end]
+
+    def keep(self, position: Tensor, positive: Tensor, shares: Shares | None = None) -> Tensor:
+        """Remember the enhanced batch's sample at `position`; return the batch's own positives.
+
+        With `shares`, the batch is the joined one of all processes.
+        """
+        if not self._enhanced:
             self._note_plain_step()
             return positive
-        if len(enhanced["labels"]) != len(positive):
-            raise ValueError(
-                f"`enhance` returned {len(enhanced['labels'])} samples but the loss got "
-                f"{len(positive)}; score the inputs that it returned, and pass its labels"
-            )
-        for name, batch in enhanced.items():
-            self.get_buffer(name).copy_(batch.detach().index_select(0, position.to(batch.device)))
+        if shares is None:
+            self._check_length(len(positive))
+        for name in sorted(self._enhanced):  # in the same order in every process
+            batch = self._enhanced[name].detach()
+            if shares is None:
+                sample = batch.index_select(0, position.to(batch.device))
+            else:
+                sample = shares.sample(batch, int(position))
+            self.get_buffer(name).copy_(sample)
+        self._enhanced = {}
         # Until a batch has had a negative, the memory holds a positive, which must not count.
         return torch.cat([positive[:-1], positive.new_zeros(1)])
 
+    def _check_length(self, scored: int) -> None:
+        if len(self._enhanced["labels"]) != scored:
+            enhanced, self._enhanced = self._enhanced, {}
+            raise ValueError(
+                f"`enhance` returned {len(enhanced['labels'])} samples but the loss got "
+                f"{scored}; score the inputs that it returned, and pass its labels"
+            )
+
     def _note_plain_step(self) -> None:
+        if self._buffers or self._plain_steps == 2:
+            return
         self._plain_steps += 1
-        if self._plain_steps == 2 and not self._buffers:
+        if self._plain_steps == 2:
             warnings.warn(
                 "DeepTopPush has no delayed sample, and acts as TopPush; call "
                 "`inputs, labels = loss.enhance(inputs, labels)` before scoring each batch",
@@ -101,7 +125,9 @@ def _map_tensors(change: Callable[[str, Tensor], Tensor], value: Any, name: str)
     if value is None:
         return None
     if isinstance(value, Mapping):
-        mapping = copy.copy(value) if isinstance(value, MutableMapping) else {}
+        # A plain dict is not copied, which torch.compile could not follow.
+        own_kind = isinstance(value, MutableMapping) and type(value) is not dict
+        mapping: Any = copy.copy(value) if own_kind else {}
         for key, item in value.items():
             mapping[key] = _map_tensors(change, item, f"{name}[{key!r}]")
         return mapping

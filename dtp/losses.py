@@ -4,6 +4,7 @@ A problem is a threshold rule, an objective and a surrogate. Algorithm 1 applies
 minibatch, and lets the gradient flow through the sample that is the threshold.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Literal
 
@@ -27,9 +28,14 @@ class AccuracyAtTop(Loss):
     replayable = True
 
     def __init__(
-        self, rule: KthHighest | TopShare, objective: Objective, surrogate: str, check_every: int
+        self,
+        rule: KthHighest | TopShare,
+        objective: Objective,
+        surrogate: str,
+        check_every: int,
+        gather: bool | None = None,
     ) -> None:
-        super().__init__(check_every)
+        super().__init__(check_every, gather)
         if surrogate not in SURROGATES:
             raise ValueError(f"surrogate must be one of {list(SURROGATES)}, not {surrogate!r}")
         self.rule, self.objective, self.surrogate = rule, objective, surrogate
@@ -54,28 +60,63 @@ class AccuracyAtTop(Loss):
 class TopPush(AccuracyAtTop):
     """Push the positives above the highest negative."""
 
-    def __init__(self, *, surrogate: str = "quadratic", check_every: int = 100) -> None:
-        super().__init__(KthHighest("negatives"), "false_negatives", surrogate, check_every)
+    def __init__(
+        self, *, surrogate: str = "quadratic", check_every: int = 100, gather: bool | None = None
+    ) -> None:
+        super().__init__(KthHighest("negatives"), "false_negatives", surrogate, check_every, gather)
 
 
 class PatMatNP(AccuracyAtTop):
     """Push the positives above all but the top share `tau` of the negatives."""
 
     def __init__(
-        self, tau: float = 0.01, *, surrogate: str = "quadratic", check_every: int = 100
+        self,
+        tau: float = 0.01,
+        *,
+        surrogate: str = "quadratic",
+        check_every: int = 100,
+        gather: bool | None = None,
     ) -> None:
-        super().__init__(TopShare("negatives", tau), "false_negatives", surrogate, check_every)
+        super().__init__(
+            TopShare("negatives", tau), "false_negatives", surrogate, check_every, gather
+        )
+
+    def check_batch_size(self, negatives: int) -> None:
+        assert isinstance(self.rule, TopShare)
+        if self.rule.rank_among(negatives) == 1:
+            warnings.warn(
+                f"among a batch's {negatives} negatives, the threshold for tau={self.rule.tau} is "
+                "the highest, so PatMatNP acts as TopPush; give a batch more than "
+                f"{1 / self.rule.tau:,.0f} negatives, or raise tau",
+                stacklevel=2,
+            )
 
 
 class PrecAtRec(AccuracyAtTop):
     """Push the negatives below the top share `tau` of the positives: precision at that recall."""
 
-    def __init__(self, tau: float, *, surrogate: str = "quadratic", check_every: int = 100) -> None:
-        super().__init__(TopShare("positives", tau), "false_positives", surrogate, check_every)
+    def __init__(
+        self,
+        tau: float,
+        *,
+        surrogate: str = "quadratic",
+        check_every: int = 100,
+        gather: bool | None = None,
+    ) -> None:
+        super().__init__(
+            TopShare("positives", tau), "false_positives", surrogate, check_every, gather
+        )
 
 
 class RecAtK(AccuracyAtTop):
     """Push the positives above the `k`-th highest score of the batch."""
 
-    def __init__(self, k: int, *, surrogate: str = "quadratic", check_every: int = 100) -> None:
-        super().__init__(KthHighest("all", k), "false_negatives", surrogate, check_every)
+    def __init__(
+        self,
+        k: int,
+        *,
+        surrogate: str = "quadratic",
+        check_every: int = 100,
+        gather: bool | None = None,
+    ) -> None:
+        super().__init__(KthHighest("all", k), "false_negatives", surrogate, check_every, gather)

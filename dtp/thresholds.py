@@ -5,12 +5,13 @@ gradient to one sample even among ties, and reads nothing back from the device.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 import torch
 from torch import Tensor
 
 Group = Literal["positives", "negatives", "all"]
+Count = TypeVar("Count", int, Tensor)
 
 
 def members(group: Group, positive: Tensor) -> Tensor:
@@ -50,10 +51,12 @@ class TopShare:
 
     def __call__(self, scores: Tensor, positive: Tensor) -> Tensor:
         group = members(self.among, positive)
+        return _at_rank(scores, group, self.rank_among(group.sum()))
+
+    def rank_among(self, count: Count) -> Count:
         # In whole numbers, because 0.07 * 100 rounds to above 7, and its ceiling would be 8.
         scale = 10**10
-        rank = (group.sum() * round(self.tau * scale) + scale - 1) // scale
-        return _at_rank(scores, group, rank)
+        return (count * round(self.tau * scale) + scale - 1) // scale
 
 
 def _only(scores: Tensor, group: Tensor) -> Tensor:

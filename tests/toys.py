@@ -1,9 +1,15 @@
 """Small networks and datasets of the real ones' form."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
+import pytest
 
 from data.order import Description
 from data.prepared import save_split, seal
+from dtp.trainer.recipe import Recipe
 from workflow.methods import METHODS
 
 FIVE_METHODS = ["baseline", "deeptoppush", "patmat_np", "tfco", "ap_perf"]
@@ -45,3 +51,39 @@ def prepared(folder, network, rows=200):
 def settings_of(method, **changes):
     base = {"dataset": "toy", "method": method, "seed": 1, "epochs": 2, "lr": 0.01}
     return {**base, **METHODS[method].settings, **changes}
+
+
+def double_learner(loss, network=CONV, **recipe):
+    """On `samples(network)`, in float64, where rounding hides no fault."""
+    from dtp.trainer.learner import TorchLearner, array_fetch  # here, since they import torch
+    from dtp.trainer.networks import Network
+
+    inputs, labels = samples(network)
+    recipe, fetch = Recipe(**{"lr": 1e-3, "batch_size": 8, **recipe}), array_fetch(inputs)
+    model = Network(network, inputs.shape[1:], 1, recipe.shortcuts).double()
+    return TorchLearner(model, loss, lambda rows: fetch(rows).double(), recipe, labels=labels)
+
+
+def stopped_and_resumed(run, folder, monkeypatch):
+    """What `run(**options of train)` gives when it is stopped within an epoch, and run again."""
+    monkeypatch.setattr("dtp.trainer.loop.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("dtp.trainer.loop.BLOCK_SAMPLES", 64)
+
+    def stop(progress, total):
+        if progress.steps == 8:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(checkpoint=folder / "state", report=stop)
+    return run(checkpoint=folder / "state", report=stop)
+
+
+def loopback_environment():
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "GLOO_SOCKET_IFNAME": loopback}
+
+
+def in_two_processes(script, folder):
+    """Start `script RANK FOLDER` twice. They meet through a file in the folder."""
+    commands = [[sys.executable, script, rank, folder] for rank in "01"]
+    return [subprocess.Popen(command, env=loopback_environment()) for command in commands]

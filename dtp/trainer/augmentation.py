@@ -17,6 +17,10 @@ from dtp.trainer.recipe import Recipe
 ROW_BITS = 32
 
 
+def without_views(rows: Tensor) -> Tensor:
+    return rows.bitwise_and(2**ROW_BITS - 1)
+
+
 class Augmentation:
     """Fetches views of (height, width, channels) images. A plain row number gives the original."""
 
@@ -41,7 +45,7 @@ class Augmentation:
         return batches | random.integers(len(self._sources), size=batches.shape) << ROW_BITS
 
     def fetch(self, rows: Tensor) -> Tensor:
-        images = self._fetch(rows & (2**ROW_BITS - 1))
+        images = self._fetch(without_views(rows))
         pixels = pad(images.flatten(1, 2), (0, 0, 1, 0))
         sources = self._sources.index_select(0, rows >> ROW_BITS)
         return pixels.gather(1, sources[..., None].expand(-1, -1, images.shape[3])).view_as(images)

@@ -1,7 +1,7 @@
 """A torch network, its loss and its optimiser: the step that `dtp.trainer.loop.train` repeats."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,14 @@ from torch import Tensor, nn
 
 from dtp.base_loss import Loss
 from dtp.cross_entropy import BalancedCrossEntropy
+from dtp.gathering import process_count, process_rank
 from dtp.records import Arrays
 from dtp.sampling import Rows, batch_labels
 from dtp.trainer import distributed, score_wrappers
-from dtp.trainer.augmentation import Augmentation
+from dtp.trainer.augmentation import Augmentation, without_views
 from dtp.trainer.averaging import WeightAverage
 from dtp.trainer.cuda_graph import Replayed
+from dtp.trainer.method import EpochBatches, Trainer, TrainingMethod
 from dtp.trainer.recipe import Recipe
 
 #: From row numbers on the device to what the network takes.
@@ -35,23 +37,32 @@ class TorchLearner:
         device: torch.device | str = "cpu",
         *,
         fixed_shapes: bool = False,
+        labels: Any = None,
     ) -> None:
-        """`fixed_shapes` says that `fetch` stays on the device, so a CUDA graph may replay it."""
+        """`fixed_shapes` says that `fetch` stays on the device, so a CUDA graph may replay it.
+
+        `labels` are those of the rows that `fetch` gives. Only a `TrainingMethod` needs them.
+        """
         self.device = torch.device(device)
         self.model, self.loss = model.to(self.device), loss.to(self.device)
         self.recipe = recipe
         self.loss.check_every = 0  # the loop watches the loss, and the sampler made the labels
+        self.loss.gather = False  # `distributed.sharded` has joined the scores already
         augments = recipe.flip or recipe.shift
         self._augmentation = Augmentation(fetch, recipe, self.device) if augments else None
         self.fetch = self._augmentation.fetch if self._augmentation else fetch
         self._parameters = [p for p in model.parameters() if p.requires_grad]
         self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
-        self._distributed = distributed.process_count() > 1
+        self._distributed = process_count() > 1
         self._weights_held = getattr(model, "weights_held", nullcontext)
         self._random = score_wrappers.is_random(model)
-        self.optimizer = _optimizer(self._parameters, recipe, self.device)
+        self._epochs: EpochBatches | None = None
+        if isinstance(loss, TrainingMethod):
+            self._start_method(loss, labels)
+        self._loss_parameters = [p for p in loss.parameters() if p.requires_grad]
+        self.optimizer = _optimizer(self._parameters, self._loss_parameters, recipe, self.device)
         self.score = self._wrapped_score(self.loss)
-        self._warm_up_loss = BalancedCrossEntropy(check_every=0)
+        self._warm_up_loss = BalancedCrossEntropy(check_every=0, gather=False)
         self._warm_up_score = self._wrapped_score(self._warm_up_loss)
         self._average = WeightAverage(self.model, recipe.average)
         self._replayed: Replayed | None = None
@@ -69,28 +80,32 @@ class TorchLearner:
         self._set_rate(self.recipe.rate_at(done / total))
         step = self._replayed or self.step
         warm_up_steps = round(self.recipe.warm_up * total)
+        if isinstance(self.loss, TrainingMethod):
+            self.loss.trainer.steps = done
+        if self._epochs:
+            batches = self._epochs.instead_of(batches, done)
         if self._augmentation:
             batches = self._augmentation.draw(batches, done)
         summed = torch.zeros((), dtype=torch.float64, device=self.device)
-        devices = [self.device] if self.device.type == "cuda" else []
-        # Seeded by position, dropout needs no saved generator, and the caller's stays as it was.
-        with torch.random.fork_rng(devices, enabled=self._random):
-            if self._random:
-                position = [self.recipe.seed, 2, done, distributed.process_rank()]
-                torch.manual_seed(np.random.default_rng(position).integers(2**63))
+        # Seeded by position, dropout needs no saved generator.
+        position = np.random.default_rng([self.recipe.seed, 2, done, process_rank()])
+        with (
+            seeded(int(position.integers(2**63)), [self.device]) if self._random else nullcontext()
+        ):
             for number, rows in enumerate(torch.from_numpy(batches).to(self.device), done + 1):
                 if number <= warm_up_steps:
                     summed += self._descend(self._warm_up_loss, self._warm_up_score, rows)
                 else:
                     summed += step(rows)
                 self._average.add(number, total)
+                if isinstance(self.loss, TrainingMethod):
+                    self.loss.trainer.steps = number
         return summed.item()
 
     def scores(self, fetch: Fetch, count: int) -> NDArray[np.float32]:
         """The scores of rows 0 to `count` from the weights that `weights` returns."""
         self.model.eval()
-        size = EVALUATION_ROWS * (1 if self.device.type == "cpu" else 16)
-        rows, size = torch.arange(count, device=self.device), self.recipe.chunk_size or size
+        rows, size = torch.arange(count, device=self.device), self._evaluation_rows()
         with self._average.applied():
             scores = score_wrappers.in_chunks(lambda chunk: self.model(fetch(chunk)), rows, size)
         return scores.float().cpu().numpy()
@@ -104,6 +119,7 @@ class TorchLearner:
         """Everything that a step changes."""
         parts = {"model": self.model.state_dict(), "loss": self.loss.state_dict()}
         parts["average"] = self._average.means
+        parts["epoch"] = self._epochs.chosen if self._epochs else {}
         for position, state in self.optimizer.state_dict()["state"].items():
             parts[f"optimizer{position}"] = {k: v for k, v in state.items() if v is not None}
         return {f"{part}/{k}": v for part, state in parts.items() for k, v in state.items()}
@@ -112,17 +128,19 @@ class TorchLearner:
         return _to_arrays(self.tensors())
 
     def restore(self, state: Arrays) -> None:
-        parts: dict[str, dict[str, Tensor]] = {"loss": {}, "average": {}}
+        parts: dict[str, dict[str, Tensor]] = {"loss": {}, "average": {}, "epoch": {}}
         for key, array in state.items():
             part, name = key.split("/", 1)
             parts.setdefault(part, {})[name] = torch.tensor(array, device=self.device)
         self.model.load_state_dict(parts["model"])
         self.loss.load_state_dict(parts["loss"])
         self._average.means = parts["average"]
+        if self._epochs:
+            self._epochs.chosen = parts["epoch"]
         moments = {
             # A fused optimiser takes a moment to lie in memory as its parameter does.
             i: {k: torch.empty_like(p).copy_(v) if v.ndim else v for k, v in saved.items()}
-            for i, p in enumerate(self._parameters)
+            for i, p in enumerate(self._parameters + self._loss_parameters)
             if (saved := parts.get(f"optimizer{i}"))
         }
         self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
@@ -142,13 +160,38 @@ class TorchLearner:
     def _descend(self, loss: Loss, score: score_wrappers.Score, rows: Tensor) -> Tensor:
         self.optimizer.zero_grad()
         rows, labels = loss.enhance(rows, self._labels)
+        method = loss if isinstance(loss, TrainingMethod) else None
+        if method is not None:
+            method.trainer.rows = without_views(rows)
         with self._weights_held():
             value: Tensor = loss(score(rows), labels)
             value.backward()
         if self._distributed:
             distributed.sum_gradients(self._parameters)
+        if method is not None:
+            method.adjust_gradients()
         self.optimizer.step()
+        if method is not None:
+            method.after_step()
         return value.detach()
+
+    def _start_method(self, method: TrainingMethod, labels: Any) -> None:
+        method.trainer = Trainer(labels, self._parameters, self._score_for_method, self.recipe.seed)
+        with seeded(self.recipe.seed):
+            method.start()
+        method.to(self.device)
+        if type(method).start_epoch is not TrainingMethod.start_epoch:
+            self._epochs = EpochBatches(method, self.recipe)
+
+    def _score_for_method(self, rows: Tensor, graph: bool) -> Tensor:
+        score = score_wrappers.evaluating(self.model, self._forward)
+        size = self.recipe.chunk_size if graph else self._evaluation_rows()
+        score = score_wrappers.chunked(score, size) if size else score
+        with torch.set_grad_enabled(graph):
+            return (distributed.sharded(score) if self._distributed else score)(rows)
+
+    def _evaluation_rows(self) -> int:
+        return self.recipe.chunk_size or EVALUATION_ROWS * (1 if self.device.type == "cpu" else 16)
 
     def _forward(self, rows: Tensor) -> Tensor:
         if self.recipe.precision != "bf16":
@@ -180,11 +223,19 @@ class TorchLearner:
         return usual and bool(getattr(self.model, "skips_idle_samples", bool)())
 
     def _set_rate(self, rate: float) -> None:
-        group = self.optimizer.param_groups[0]
-        if isinstance(group["lr"], Tensor):
-            group["lr"].fill_(rate)
-        else:
-            group["lr"] = rate
+        for group in self.optimizer.param_groups:
+            if isinstance(group["lr"], Tensor):
+                group["lr"].fill_(rate)
+            else:
+                group["lr"] = rate
+
+
+@contextmanager
+def seeded(seed: int, devices: Sequence[torch.device] = ()) -> Iterator[None]:
+    """Seed torch's generators within the block, and leave the caller's as they were."""
+    with torch.random.fork_rng([device for device in devices if device.type == "cuda"]):
+        torch.manual_seed(seed)
+        yield
 
 
 def array_fetch(inputs: NDArray[Any], device: torch.device | str = "cpu") -> Fetch:
@@ -204,7 +255,7 @@ def fetch_among(fetch: Fetch, rows: Rows | None, device: torch.device | str = "c
 
 
 def _optimizer(
-    parameters: list[nn.Parameter], recipe: Recipe, device: torch.device
+    network: list[nn.Parameter], loss: list[nn.Parameter], recipe: Recipe, device: torch.device
 ) -> torch.optim.Optimizer:
     on_gpu = device.type == "cuda" and recipe.shortcuts
     options: dict[str, Any] = {
@@ -213,9 +264,11 @@ def _optimizer(
         "weight_decay": 2 * recipe.penalty,
         "fused": True if recipe.shortcuts and device.type != "meta" else None,
     }
+    groups: list[dict[str, Any]] = [{"params": network}]
+    groups += [{"params": loss, "weight_decay": 0.0}] if loss else []
     if recipe.optimizer == "adam":
-        return torch.optim.Adam(parameters, capturable=on_gpu, **options)
-    return torch.optim.SGD(parameters, momentum=recipe.momentum, **options)
+        return torch.optim.Adam(groups, capturable=on_gpu, **options)
+    return torch.optim.SGD(groups, momentum=recipe.momentum, **options)
 
 
 def _to_arrays(tensors: dict[str, Tensor]) -> Arrays:

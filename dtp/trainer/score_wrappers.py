@@ -32,6 +32,19 @@ def in_chunks(score: Score, rows: Tensor, size: int) -> Tensor:
     return scores
 
 
+def evaluating(model: nn.Module, score: Score) -> Score:
+    """Score with the model in evaluation mode, in the midst of its training."""
+
+    def evaluating_score(rows: Tensor) -> Tensor:
+        model.eval()
+        try:
+            return score(rows)
+        finally:
+            model.train()
+
+    return evaluating_score
+
+
 def lazy(score: Score, positives: int, pick: Callable[[Tensor], Tensor | None]) -> Score:
     """Build no graph for the negatives, except for the one that `pick` makes the threshold."""
 

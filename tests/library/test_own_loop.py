@@ -1,13 +1,14 @@
 """DeepTopPush in a user's PyTorch loop."""
 
 import io
+import warnings
 from collections import namedtuple
 
 import pytest
 import torch
 from torch.utils.data import DataLoader, TensorDataset
 
-from dtp import DeepTopPush
+from dtp import BalancedCrossEntropy, DeepTopPush, PatMatNP
 
 Pair = namedtuple("Pair", "first second")
 LABELS = torch.tensor([1, 0, 0])
@@ -123,3 +124,53 @@ def test_forgetting_enhance_warns():
     with pytest.warns(UserWarning, match="enhance"):
         for _ in range(2):
             loss(torch.randn(3, requires_grad=True), LABELS)
+
+
+def warnings_of(loss, batches_of_labels):
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        for labels in batches_of_labels:
+            loss(torch.arange(len(labels)).float().requires_grad_(), labels)
+    return [str(warning.message) for warning in said]
+
+
+@pytest.mark.parametrize(("negatives", "warned"), [(16, 1), (100, 1), (101, 0)])
+def test_patmat_warns_once_where_it_is_toppush(negatives, warned):
+    said = warnings_of(PatMatNP(0.01, check_every=1), [torch.arange(negatives + 5) < 5] * 3)
+    assert len(said) == warned and all("more than 100 negatives" in each for each in said)
+
+
+@pytest.mark.parametrize(("streak", "warned"), [(99, 0), (100, 1)])
+def test_a_hundred_batches_of_one_class_warn_also_between_two_checks(streak, warned):
+    batches = [LABELS] * 30 + [torch.zeros(3)] * streak + [LABELS] * 200
+    said = warnings_of(BalancedCrossEntropy(), batches)
+    assert len(said) == warned and all("100 batches in a row" in each for each in said)
+
+
+@pytest.mark.parametrize("make", [DeepTopPush, PatMatNP, BalancedCrossEntropy])
+def test_a_step_compiles_as_one_graph_and_then_stays_compiled(make):
+    def weights_after(wrap):
+        torch.manual_seed(0)
+        model, loss = torch.nn.Linear(3, 1), make(check_every=0)
+        optimizer = torch.optim.SGD(model.parameters(), 0.01)
+
+        def step(inputs, labels):
+            inputs, labels = loss.enhance({"x": inputs}, labels)
+            return loss(model(inputs["x"]), labels)
+
+        step = wrap(step)
+        for inputs in torch.randn(12, 8, 3):
+            optimizer.zero_grad()
+            step(inputs, torch.arange(8) < 4).backward()
+            optimizer.step()
+        return model.weight, loss.state_dict()
+
+    def backend(graph, inputs):
+        graphs.append(graph)
+        return torch._dynamo.lookup_backend("aot_eager")(graph, inputs)
+
+    graphs = []
+    torch.compiler.reset()
+    compiled = weights_after(lambda step: torch.compile(step, fullgraph=True, backend=backend))
+    torch.testing.assert_close(compiled, weights_after(lambda step: step))
+    assert len(graphs) == (2 if make is DeepTopPush else 1)  # its first step makes the memory

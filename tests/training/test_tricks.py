@@ -7,19 +7,11 @@ import toys
 
 import dtp
 from dtp.trainer.augmentation import Augmentation
-from dtp.trainer.learner import TorchLearner, array_fetch
-from dtp.trainer.networks import Network
+from dtp.trainer.learner import array_fetch
 from dtp.trainer.recipe import Recipe
 
 CPU = torch.device("cpu")
 IMAGES = np.arange(1, 121, dtype=np.float32).reshape(3, 4, 5, 2)
-
-
-def learner_for(loss, network=toys.CONV, **recipe):
-    inputs, _ = toys.samples(network)
-    recipe, fetch = Recipe(lr=1e-3, batch_size=8, **recipe), array_fetch(inputs)
-    model = Network(network, inputs.shape[1:], 1, recipe.shortcuts).double()
-    return TorchLearner(model, loss, lambda rows: fetch(rows).double(), recipe)
 
 
 def batches():
@@ -52,18 +44,23 @@ def test_the_views_follow_the_seed_and_the_position():
 
 def test_the_shortcuts_meet_the_same_view_again():
     tricks = {"flip": True, "shift": 1, "warm_up": 0.2}
-    fast, plain = (learner_for(dtp.DeepTopPush(), shortcuts=s, **tricks) for s in (True, False))
-    unmoved = learner_for(dtp.DeepTopPush(), warm_up=0.2)
+    fast, plain = (
+        toys.double_learner(dtp.DeepTopPush(), shortcuts=s, **tricks) for s in (True, False)
+    )
+    unmoved = toys.double_learner(dtp.DeepTopPush(), warm_up=0.2)
     for learner in fast, plain, unmoved:
         learner.run(batches(), 0, 25)
     assert distance(fast, plain) < 1e-12 < 1e-5 < distance(fast, unmoved)
 
 
 def test_the_warm_up_is_baseline_and_then_the_method():
-    warmed = learner_for(dtp.DeepTopPush(), warm_up=0.4)
+    warmed = toys.double_learner(dtp.DeepTopPush(), warm_up=0.4)
     warmed.run(batches(), 0, 25)
 
-    first, second = learner_for(dtp.BalancedCrossEntropy()), learner_for(dtp.DeepTopPush())
+    first, second = (
+        toys.double_learner(dtp.BalancedCrossEntropy()),
+        toys.double_learner(dtp.DeepTopPush()),
+    )
     first.run(batches()[:10], 0, 25)
     second.model.load_state_dict(first.model.state_dict())
     second.run(batches()[10:], 10, 25)
@@ -72,6 +69,6 @@ def test_the_warm_up_is_baseline_and_then_the_method():
 
 def test_what_cannot_be_moved_is_refused():
     with pytest.raises(ValueError, match="are for images; give this dataset flip=false"):
-        learner_for(dtp.DeepTopPush(), toys.PLAIN, flip=True)
+        toys.double_learner(dtp.DeepTopPush(), toys.PLAIN, flip=True)
     with pytest.raises(ValueError, match="10 x 10 pixels out of its frame"):
-        learner_for(dtp.DeepTopPush(), shift=10)
+        toys.double_learner(dtp.DeepTopPush(), shift=10)

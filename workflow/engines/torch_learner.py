@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from torch import nn
 
 from data.prepared import Prepared
+from dtp.gathering import process_count
 from dtp.sampling import Rows
-from dtp.trainer.distributed import process_count
-from dtp.trainer.learner import Fetch, TorchLearner, fetch_among
+from dtp.trainer.learner import Fetch, TorchLearner, fetch_among, seeded
 from dtp.trainer.networks import convolution_path
 from dtp.trainer.recipe import Recipe
 from workflow.engines.learners import JobSettings, method_module
@@ -26,10 +26,12 @@ class TorchDatasetLearner(TorchLearner):
         self.device = torch_device(machine, recipe.precision)
         self._opened = cache(self.open_split)  # a search never opens the test set
         fetch = fetch_among(self._opened("train"), rows, self.device)
-        model = self.build_network(settings, recipe)
-        loss = method_module(settings).make_loss(settings)
-        fixed_shapes = data.facts["kind"] == "arrays"
-        super().__init__(model, loss, fetch, recipe, self.device, fixed_shapes=fixed_shapes)
+        with seeded(recipe.seed):
+            model = self.build_network(settings, recipe)
+            loss = method_module(settings).make_loss(settings)
+        labels = data.array("train", "labels")[slice(None) if rows is None else rows]
+        fixed = data.facts["kind"] == "arrays"
+        super().__init__(model, loss, fetch, recipe, self.device, fixed_shapes=fixed, labels=labels)
 
     def build_network(self, settings: JobSettings, recipe: Recipe) -> nn.Module:
         raise NotImplementedError

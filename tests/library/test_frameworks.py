@@ -1,0 +1,56 @@
+"""The examples of docs/library.md for DDP, Lightning and Hugging Face, as they stand there."""
+
+import os
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+
+import pytest
+import torch
+import toys
+
+from workflow.identity import ROOT
+
+
+def example(word):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
+    (block,) = [block for block in blocks if word in block]
+    return block
+
+
+def printed_by(script, folder, *launcher):
+    """The last number that it prints. It must give none of our warnings."""
+    (folder / "train.py").write_text(script)
+    environment = toys.loopback_environment()
+    environment["PYTHONPATH"] = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
+    command = [sys.executable, *launcher, "train.py"]
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0 and str(ROOT / "dtp") not in done.stderr, done.stderr
+    return float(done.stdout.split()[-1])
+
+
+def test_the_ddp_example_learns_under_torchrun(tmp_path):
+    meet = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", *meet]
+    assert printed_by(example("init_process_group"), tmp_path, *torchrun) > 0.7
+
+
+def test_the_lightning_example_learns_and_resumes_with_the_same_batches(tmp_path, monkeypatch):
+    lightning = pytest.importorskip("lightning", reason="needs Lightning")
+    monkeypatch.chdir(tmp_path)
+    exec(example("import lightning"), names := {})
+    assert names["caught"] > 0.7
+
+    (checkpoint,) = tmp_path.rglob("*.ckpt")
+    resumed = names["Detector"]()
+    lightning.Trainer(max_epochs=4).fit(resumed, ckpt_path=checkpoint)
+    exec(example("import lightning").replace("max_epochs=3", "max_epochs=4"), names)
+    torch.testing.assert_close(resumed.state_dict(), names["detector"].state_dict())
+
+
+@pytest.mark.skipif(not find_spec("accelerate"), reason="needs Accelerate")
+def test_the_hugging_face_example_learns(tmp_path):
+    assert printed_by(example("import transformers") + "print(caught)", tmp_path) > 0.7
