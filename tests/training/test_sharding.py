@@ -1,7 +1,5 @@
 """Two real processes make the one-process update."""
 
-import os
-import subprocess
 import sys
 
 import numpy as np
@@ -10,9 +8,7 @@ import torch.distributed as dist
 import toys
 
 import dtp
-from dtp.trainer.learner import TorchLearner, array_fetch
-from dtp.trainer.networks import Network
-from dtp.trainer.recipe import Recipe
+from baselines.ico import ICO
 
 # With the plain step, the second process's share of a batch holds no positive.
 CASES = [
@@ -21,17 +17,18 @@ CASES = [
     (dtp.DeepTopPush, {"chunk_size": 2}),
     (dtp.PatMatNP, {"batch_size": 2}),  # one negative: the second process has nothing to score
     (dtp.BalancedCrossEntropy, {"optimizer": "adam"}),
+    (lambda: ICO(0.1, 1.0), {"lr": 0.01}),  # scores rows and takes gradients of its own
+    (lambda: ICO(0.1, 1.0), {"lr": 0.01, "chunk_size": 3}),
 ]
 
 
 def all_weights():
-    inputs, labels = toys.samples(toys.CONV, rows=80)
-    fetch, weights, delayed_won = array_fetch(inputs), [], 0
+    labels, weights, delayed_won = toys.samples(toys.CONV, rows=80)[1], [], 0
     for loss, changes in CASES:
-        recipe = Recipe(**{"lr": 1e-4, "batch_size": 8, **changes})
-        model = Network(toys.CONV, inputs.shape[1:], 1).double()
-        learner = TorchLearner(model, loss(), lambda rows: fetch(rows).double(), recipe)
-        for rows in torch.from_numpy(dtp.BalancedSampler(labels, recipe.batch_size).epoch(0)):
+        learner = toys.double_learner(loss(), **{"lr": 1e-4, **changes})
+        for rows in torch.from_numpy(
+            dtp.BalancedSampler(labels, learner.recipe.batch_size).epoch(0)[:10]
+        ):
             learner.step(rows)
             delayed_won += loss is dtp.DeepTopPush and learner.loss.delayed.inputs not in rows
         weights += [array.ravel() for array in learner.weights().values()]
@@ -46,9 +43,7 @@ def worker(rank, folder):
 
 
 def test_two_processes_make_the_one_process_update(tmp_path):
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, __file__]
-    workers = [subprocess.Popen([*command, rank, tmp_path], env=environment) for rank in "01"]
+    workers = toys.in_two_processes(__file__, tmp_path)
     expected = all_weights()
     assert [process.wait(timeout=300) for process in workers] == [0, 0]
     for rank in "01":

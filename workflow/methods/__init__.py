@@ -78,6 +78,35 @@ METHODS = {
     "random_forest": Method(
         "Random forest", "baselines.random_forest", framework="none", only=("sandbox_reports",)
     ),
+    "patmat_np_smooth": Method(
+        "Pat&Mat-NP (smooth)",
+        "baselines.patmat_np_smooth",
+        {"tau": 0.01, "theta": 0.1, "surrogate": "hinge"},
+        grid={"theta": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0)},
+        by_default=False,
+    ),
+    "ico": Method(
+        "ICO",
+        "baselines.ico",
+        {"tau": 0.01, "sharpness": 1.0},
+        cost=1.4,
+        grid={"sharpness": (1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)},
+        by_default=False,
+    ),
+    "sopa": Method(
+        "SOPA",
+        "baselines.sopa",
+        {"beta": 0.2},
+        grid={"beta": (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)},
+        by_default=False,
+    ),
+    "sopa_s": Method(
+        "SOPA-s",
+        "baselines.sopa_s",
+        {"temperature": 1.0},
+        grid={"temperature": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)},
+        by_default=False,
+    ),
 }
 
 #: The module that joins a framework to a kind of dataset.
