@@ -142,6 +142,7 @@ def _section(
     said = [
         *notes.protocol(results, dataset, entries),
         *_test_set(results, groups),
+        *_acting_as_toppush(results, groups),
         *_beaten(results, dataset, rows),
         *said,
         *(_with_broken(results, seeds) for seeds in groups if seeds.broken and seeds.tprs("top")),
@@ -195,6 +196,21 @@ def _test_set(results: Results, groups: list[Seeds]) -> list[str]:
     if beyond := [level_name(at) for at in wanted if not scores.false_positives(negatives, at)]:
         said.append(f"That is too few negatives to measure {' or '.join(beyond)}.")
     return [" ".join(said)]
+
+
+def _acting_as_toppush(results: Results, groups: list[Seeds]) -> list[str]:
+    said = []
+    for seeds in groups:
+        if seeds.method in ("patmat_np", "patmat_np_1e-3") and seeds.healthy:
+            settings = seeds.healthy[0].facts["settings"]
+            negatives = (settings.get("batch_size", 0) + 1) // 2
+            if 0 < negatives <= 1 / settings.get("tau", 1):
+                said.append(
+                    f"Among a batch's {negatives} negatives, the threshold of "
+                    f"{results.method_label(seeds.method)} for τ = {settings['tau']:g} is the "
+                    "highest one. So here it is TopPush: DeepTopPush without the delayed sample."
+                )
+    return said
 
 
 def _beaten(results: Results, dataset: str, rows: list[dict[str, Any]]) -> list[str]:

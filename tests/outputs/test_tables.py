@@ -235,3 +235,9 @@ def test_notes_and_runs_from_other_code_are_said(lab):
         assert "Only ten seeds are published." in said
     assert [row["other_code"] for row in rows(lab.make("runs"))] == ["0", "1", "0"]
     assert "other code" not in text(lab.make("timing"))
+
+
+@pytest.mark.parametrize(("batch_size", "said"), [(32, True), (200, True), (202, False)])
+def test_the_table_says_where_patmat_is_toppush(lab, batch_size, said):
+    add(lab, "patmat_np", (30, 70), settings={"batch_size": batch_size, "tau": 0.01})
+    assert ("So here it is TopPush" in text(lab.make("tpr_at_fpr"))) == said
