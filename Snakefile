@@ -2,7 +2,7 @@
 
     ./run snakemake --cores all --config preset=smoke
 
-docs/running.md lists the presets and the settings.
+docs/running.md lists the presets and the settings, and docs/architecture.md explains the rules.
 """
 
 import sys
@@ -13,8 +13,12 @@ min_version("9.0")
 sys.path.insert(0, workflow.basedir)
 
 from workflow.planning.dag import Dag
+from workflow.planning.hooks import Hooks
+from workflow.planning.demands import Demands
 
 dag = Dag(workflow, config)
+demands = Demands(dag)
+hooks = Hooks(dag, demands)
 PRESET = f"{dag.root}/{{preset}}"  # the folder of a preset's outputs
 CONDA = f"{workflow.basedir}/envs/main.yaml"
 
@@ -28,21 +32,39 @@ wildcard_constraints:
 
 
 rule all:
-    input:
-        dag.everything,
+    """Every table and figure, and the report."""
+    input: dag.targets("tables", "figures", "")
     default_target: True
-    localrule: True
-    message:
-        "Every table and figure, and the report"
+    message: "Every table and figure, and the report"
 
 
+rule tables:
+    """Every table."""
+    input: dag.targets("tables")
+
+
+rule figures:
+    """Every figure."""
+    input: dag.targets("figures")
+
+
+rule report:
+    """The report: one page with the verdicts, the tables and the figures."""
+    input: dag.targets("")
+
+
+include: "workflow/rules/common.smk"
 include: "workflow/rules/jobs.smk"
 include: "workflow/rules/outputs.smk"
 
 
 onstart:
-    dag.start()
+    hooks.start()
 
 
 onsuccess:
-    dag.finish()
+    hooks.finish()
+
+
+onerror:
+    hooks.finish()

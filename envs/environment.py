@@ -21,9 +21,9 @@ from envs.install import Installer, say
 
 __all__ = [
     "SetupError",
-    "built_at",
     "ensure",
     "has_nvidia_driver",
+    "installed_at",
     "python_path",
     "rebuild",
     "tensorflow_problem",
@@ -108,10 +108,11 @@ def rebuild() -> None:
     ensure()
 
 
-def built_at() -> float:
-    """When the last build of the main environment finished, or 0."""
+def installed_at() -> float:
+    """When packages last came or went in the jobs' environment, also one that is the user's."""
+    folders = python_path().parent.parent.glob("lib/python3*/site-packages/*.dist-info")
     stamp = _main_stamp()
-    return stamp.finished if stamp else 0.0
+    return max([stamp.finished if stamp else 0.0, *(folder.stat().st_mtime for folder in folders)])
 
 
 def tensorflow_problem() -> str | None:

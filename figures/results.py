@@ -49,6 +49,7 @@ class Entry:
     #: How its settings differ from the paper's protocol, such as "epochs 20 (paper: 200)".
     differences: tuple[str, ...] = ()
     other_code: bool = False  # made by other code than today's, and accepted with --touch
+    cell: Mapping[str, Any] = field(default_factory=dict)  # of a sweep: this run's values
 
     @cached_property
     def facts(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A copy of the project that a test may edit and run."""
 
 import csv
+import json
 import os
 import re
 import shutil
@@ -64,6 +65,14 @@ class Checkout:
         said = process.communicate()[0]
         assert process.returncode == status, said
         return said
+
+    def records(self, root="results"):
+        """The facts of each finished run, by its folder."""
+        found = {
+            path.parent: json.loads(path.read_text())
+            for path in (self.folder / root).glob("records/*/run.json")
+        }
+        return {folder: facts for folder, facts in found.items() if facts["kind"] == "run"}
 
     def python(self, *arguments):
         command = [sys.executable, *arguments]

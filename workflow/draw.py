@@ -1,63 +1,79 @@
-"""Make one table, figure or report from its order: see `workflow.planning.plan`."""
+"""Draw tables, figures or the report, from records alone."""
 
+import json
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
-from dtp.files import read_json, write_text
+from dtp.files import DamagedError, write_text
 from dtp.records import read_facts
 from figures.results import DatasetInfo, Entry, MethodInfo, Results
-from workflow.planning.protocol import differences
-from workflow.receipts import Receipt, read_receipt
+from workflow.methods import METHODS
+from workflow.planning.differences import differences
+from workflow.planning.plan import Plan
+from workflow.planning.published import published_presets, published_records
+from workflow.receipts import Key, Receipt, read_receipt
 
 
-def draw(order_path: Path) -> None:
-    order = read_json(order_path)
-    finished = order.get("finished") or [True] * len(order["local"])
-    local = [_local(job, stands) for job, stands in zip(order["local"], finished, strict=True)]
-    folder = Path(order["published_folder"]).resolve()
-    results = Results(
-        preset=order["preset"],
-        entries=[*(_published(entry, folder) for entry in order["published"]), *local],
-        methods={name: MethodInfo(**info) for name, info in order["methods"].items()},
-        datasets={name: DatasetInfo(**info) for name, info in order["datasets"].items()},
-        root=Path(order["root"]),
-        smoke=order["smoke"],
-        partial=any(entry.status == "pending" for entry in local),
-        config=tuple(order["config"]),
-        reference=[_published(entry, folder) for entry in order["reference"]],
-        outputs={name: Path(stem) for name, stem in order["outputs"].items()},
+def draw(plan: Plan, name: str) -> None:
+    drawn_from, sources = plan.drawn_from(name), plan.sources(name)
+    plan.stamp(name).unlink(missing_ok=True)
+    import_module(sources.output.module).make(results_for(plan, name), plan.stem(name))
+    # An output that lacks a run gets no stamp, so that it is due, and with it that run.
+    if plan.config.get("partial") or all(read_receipt(job).is_done for job, _ in sources.local):
+        write_text(plan.stamp(name), drawn_from)
+
+
+def results_for(plan: Plan, name: str) -> Results:
+    sources, experiment = plan.sources(name), plan.jobs.experiment
+    entries = [_entry(key, published_records(plan.preset)[key]) for key in sources.published]
+    entries += [_entry(j.key, read_receipt(j), j.code, cell) for j, cell in sources.local]
+    published = {
+        preset: [_entry(*item) for item in published_records(preset).items()]
+        for preset in (published_presets() if name == "report" else ())
+    }
+    ours = [] if plan.selection.uses_published else published.get(plan.preset, [])
+    methods = {}
+    for style, (key, method) in enumerate(METHODS.items()):
+        if first := next((entry for entry in entries if entry.method == key), None):
+            tau = first.facts.get("settings", method.settings).get("tau")
+            methods[key] = MethodInfo(method.label, style, "top" if method.at_top else tau)
+    listed = {key: experiment.datasets[key] for key in sources.datasets}
+    return Results(
+        preset=plan.preset,
+        entries=entries,
+        methods=methods,
+        datasets={key: DatasetInfo(each.label, each.in_paper) for key, each in listed.items()},
+        root=plan.jobs.root,
+        smoke=experiment.general["smoke"],
+        partial=any(entry.status == "pending" for entry in entries),
+        config=tuple(plan.config_words()),
+        reference=[entry for entry in ours if entry.kind == "run"],
+        outputs=[other for other in plan.outputs if name == "report" != other],
+        published=published,
+        fprs=tuple(experiment.general["fpr"]),
+        notes=tuple(plan.selection.notes()),
     )
-    stem = Path(order["stem"])
-    import_module(order["module"]).make(results, stem)
-    # What another command had under way is missing here, so the next one must draw again.
-    complete = "finished" in order or not results.partial
-    write_text(order_path.with_name(f"{stem.name}.made"), order_path.name if complete else "")
 
 
-def entry_differences(kind: str, record: Path) -> tuple[str, ...]:
-    facts = read_facts(record)
-    return tuple(differences(kind, facts["settings"], facts["hardware"]["device"]))
-
-
-def _local(job: dict[str, Any], stands: bool) -> Entry:
-    receipt = read_receipt(Path(job["receipt"]))
-    if not stands and receipt.record:
-        receipt = Receipt("pending")
+def _entry(key: Key, receipt: Receipt, code: str = "", cell: dict[str, Any] | None = None) -> Entry:
+    """`code` is today's for a job of this machine. A published record has none."""
+    facts = read_facts(receipt.record) if receipt.record else {}
+    departures = facts and differences(key.kind, facts["settings"], facts["hardware"]["device"])
     return Entry(
-        **{key: value for key, value in job.items() if key != "receipt"},
-        status=receipt.status,
-        reason=receipt.reason,
-        record=receipt.record,
-        differences=entry_differences(job["kind"], receipt.record) if receipt.record else (),
+        *key._replace(kind="sweep" if cell else key.kind),
+        **vars(receipt),
+        published=not code,
+        differences=tuple(departures),
+        other_code=bool(code) and facts.get("code_hash", code) != code,
+        cell=cell or {},
     )
-
-
-def _published(entry: dict[str, Any], folder: Path) -> Entry:
-    own = {"record": folder / entry["record"], "differences": tuple(entry["differences"])}
-    return Entry(**{**entry, **own}, published=True)
 
 
 if __name__ == "__main__":
-    draw(Path(sys.argv[1]))
+    plan = Plan(*json.loads(sys.argv[1]))
+    try:
+        for name in sys.argv[2:]:
+            draw(plan, name)
+    except (DamagedError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,20 +1,23 @@
 """Hashes that name jobs and records.
 
-Code is hashed by its syntax tree, with all the project modules that it imports. So an edit to a
-comment, a docstring or an unrelated module changes nothing, and any other edit does.
+Code is hashed by what it does (see workflow/syntax.py), with all our modules that it imports.
 """
 
 import ast
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable
 from functools import cache
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import spec_from_file_location
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import dtp
 from workflow.methods import ENGINES, METHODS
+from workflow.syntax import as_data, behaviour, imported
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -29,18 +32,18 @@ MEASURERS = {
     "trial": "workflow.measure.validation",
 }
 
-# The lists of methods, datasets and names, and modules that only print or describe the machine.
+# The lists of methods, datasets and names, and modules that only store, check, print or describe.
 _NO_EFFECT = {
-    "data",
-    "dtp",
-    "envs.devices",
-    "envs.environment",
-    "figures",
-    "workflow.identity",
-    "workflow.methods",
-    "workflow.running.machine",
-    "workflow.running.progress",
+    *("data", "dtp", "figures", "workflow.methods"),
+    *("dtp.files", "dtp.records", "dtp.trainer.checkpoints", "dtp.trainer.setting"),
+    *("data.files.download", "data.files.progress", "data.files.supplied", "envs.environment"),
+    *("workflow.identity", "workflow.running.machine", "workflow.running.progress"),
+    *("workflow.running.recording", "envs.devices"),
 }
+
+
+class StaleCodeError(Exception):
+    pass
 
 
 def digest(content: Any) -> str:
@@ -84,48 +87,46 @@ def source_file(module: str) -> Path | None:
     return None
 
 
+def expect_code(planned: str, found: str) -> None:
+    if planned != found:
+        raise StaleCodeError("The code changed after the jobs were planned.")
+
+
+def import_as_hashed() -> None:
+    """From now on, import our modules from the bytes that are hashed, whatever is edited later."""
+    sys.meta_path.insert(0, _HashedSource)
+
+
+class _HashedSource(SourceFileLoader):
+    @classmethod
+    def find_spec(cls, module: str, *_: Any) -> ModuleSpec | None:
+        if (path := source_file(module)) is None:
+            return None
+        return spec_from_file_location(module, path, loader=cls(module, str(path)))
+
+    def get_data(self, path: str) -> bytes:
+        return _content(Path(path))
+
+    def path_stats(self, path: str) -> NoReturn:
+        raise OSError  # so that no cached bytecode is taken in its place
+
+
+@cache
+def _content(path: Path) -> bytes:
+    return path.read_bytes()
+
+
 @cache
 def _parsed(module: str) -> tuple[str, list[str]]:
     """A module's own hash, and the names that may be modules that it imports."""
     path = source_file(module)
     assert path is not None
-    tree = ast.parse(path.read_bytes(), str(path))
+    tree = behaviour(ast.parse(_content(path), str(path)))
     is_package = path.name == "__init__.py"
-    names = list(_imported(tree, module if is_package else module.rpartition(".")[0]))
-    if is_package:  # it may load its modules lazily
+    names = list(imported(tree, module if is_package else module.rpartition(".")[0]))
+    if is_package and b"def __getattr__" in _content(path):  # it loads its modules lazily
         names += [f"{module}.{sibling.stem}" for sibling in path.parent.glob("[!_]*.py")]
     lazy = [dtp._HOMES.get(name.removeprefix("dtp."), "") for name in names]
-    return digest([_plain(tree), *_c_beside(path)]), names + list(filter(None, lazy))
-
-
-def _c_beside(path: Path) -> list[list[str]]:
-    """The words of the C files in a module's folder, without their comments."""
-    texts = (file.read_text(encoding="utf-8") for file in sorted(path.parent.glob("*.[ch]")))
-    return [re.sub(r"/\*.*?\*/", " ", text, flags=re.DOTALL).split() for text in texts]
-
-
-def _imported(tree: ast.Module, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            parents = [package.rsplit(".", node.level - 1)[0]] if node.level else []
-            module = ".".join(filter(None, [*parents, node.module]))
-            yield module
-            yield from (f"{module}.{alias.name}" for alias in node.names)
-        elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "dtp":
-            yield f"dtp.{node.attr}"
-
-
-def _plain(node: Any) -> Any:
-    """The tree without docstrings, and without the empty fields in which Pythons differ."""
-    if isinstance(node, list):
-        return [_plain(item) for item in node if not _is_docstring(item)]
-    if isinstance(node, ast.AST):
-        fields = {name: _plain(value) for name, value in ast.iter_fields(node) if value is not None}
-        return [type(node).__name__, {name: value for name, value in fields.items() if value != []}]
-    return repr(node)
-
-
-def _is_docstring(node: Any) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    sources = (_content(file).decode() for file in sorted(path.parent.glob("*.[ch]")))
+    c_words = [re.sub(r"/\*.*?\*/", " ", text, flags=re.DOTALL).split() for text in sources]
+    return digest([as_data(tree), *c_words]), names + list(filter(None, lazy))

@@ -1,4 +1,4 @@
-"""Run one job of the DAG and write its receipt, however it ends."""
+"""Run one job of the DAG. It ends with a receipt, or else fails with its reason in its log."""
 
 import argparse
 import json
@@ -7,53 +7,74 @@ import traceback
 from pathlib import Path
 
 from data.order import DataError, DataMissing, DataNotSupplied
+from dtp.files import DamagedError
+from workflow.identity import StaleCodeError, import_as_hashed
 from workflow.receipts import Job, Receipt, read_receipt, write_receipt
-from workflow.running.dispatch import StaleCodeError, carry_out
+from workflow.running.dispatch import carry_out
 from workflow.running.machine import Machine, MachineError
 from workflow.running.progress import say
+from workflow.running.recording import remake_what_is_older
 from workflow.running.tensorflow_environment import SkipError
+from workflow.running.turns import run_in_turns
+
+REPORTED = 3  # the exit status of a job that has written down why it failed
 
 _EXPECTED = (
     ((DataNotSupplied, SkipError), "skipped"),
     (DataMissing, "missing"),
-    ((DataError, MachineError, StaleCodeError), "failed"),
+    ((DataError, DamagedError, MachineError, StaleCodeError), "failed"),
 )
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", type=lambda text: Job(**json.loads(text)))
+    parser.add_argument("job", type=lambda text: Job.from_dict(json.loads(text)))
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--died", type=int, metavar="STATUS", help="only note that the job died")
     arguments = parser.parse_args()
-    job, log = arguments.job, arguments.log
-    if arguments.died is None:
-        receipt = _attempt(job, arguments.threads, log)
+    job, log, died = arguments.job, arguments.log, arguments.died
+    if died == REPORTED:
+        return REPORTED
+    if died is None:
+        import_as_hashed()
+        receipt = attempt(job, arguments.threads, log)
     else:
-        cause = "it was killed, perhaps for lack of memory" if arguments.died == 137 else "it died"
-        receipt = Receipt("failed", f"{_subject(job)}: {cause} (exit status {arguments.died}).")
+        cause = "it was killed, perhaps for lack of memory" if died in (137, -9) else "it died"
+        receipt = Receipt("failed", f"{_subject(job)}: {cause} (exit status {died}).")
     if receipt.status != "ok":
         say(job.settings, receipt.status)
-    write_receipt(Path(job.receipt), receipt)
+        _append(log, f"{receipt.status}: {receipt.reason}\n")
+    write_receipt(job, receipt)
+    if receipt.is_done:
+        job.force_file.unlink(missing_ok=True)
+    return 0 if receipt.is_done else REPORTED
 
 
-def _attempt(job: Job, threads: int, log: Path) -> Receipt:
-    needs = {kind: read_receipt(Path(path)) for kind, path in job.needs.items()}
-    for kind, need in needs.items():
-        if need.record is None:
-            # `pending` here means that another command has just started that job again.
-            return Receipt(need.status.replace("pending", "failed"), need.reason)
+def attempt(job: Job, threads: int, log: Path) -> Receipt:
+    for kind, need in zip(job.needs, map(read_receipt, job.needs.values()), strict=True):
+        if need.status == "pending":
+            return Receipt("failed", f"The {kind} that it needs has changed since it was planned.")
+        if need.record is None and not job.members:
+            return need
         if kind == "run" and need.status != "ok":
             return Receipt("skipped", f"The run that it looks into {need.status}.")
+    remake_what_is_older(job.force_file)
     try:
-        return carry_out(job, needs, Machine(job.place["device"], threads))
+        if job.members:
+            return run_in_turns(job, log)
+        return carry_out(job, Machine(job.place["device"], threads))
     except Exception as error:
         for kinds, status in _EXPECTED:
             if isinstance(error, kinds):
                 return Receipt(status, str(error))
-        log.write_text(traceback.format_exc(), encoding="utf-8")
+        _append(log, traceback.format_exc())
         return Receipt("failed", f"{_subject(job)}: {type(error).__name__}: {error} (see {log})")
+
+
+def _append(log: Path, text: str) -> None:
+    with log.open("a", encoding="utf-8") as file:
+        file.write(text)
 
 
 def _subject(job: Job) -> str:
@@ -62,6 +83,6 @@ def _subject(job: Job) -> str:
 
 if __name__ == "__main__":
     try:
-        main()
+        sys.exit(main())
     except KeyboardInterrupt:
         sys.exit(130)

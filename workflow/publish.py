@@ -11,33 +11,25 @@ from pathlib import Path
 from dtp import records
 from dtp.files import write_json
 from figures import OUTPUTS
-from workflow.draw import entry_differences
-from workflow.planning.freshness import Freshness
 from workflow.planning.jobs import Jobs
 from workflow.planning.presets import preset_names
-from workflow.planning.published import FORMAT, PUBLISHED, manifest_path, read_manifest
+from workflow.planning.published import FORMAT, PUBLISHED, read_manifest
 from workflow.receipts import read_receipt
 
 
 def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> int:
     """Return how many entries were added."""
     jobs, manifest = Jobs(preset, {"results": results}), read_manifest(preset, into)
-    freshness, before = Freshness(jobs), len(manifest)
+    before = len(manifest)
     for kind in OUTPUTS["report"].needs:
-        for key in jobs.keys(kind, list(jobs.settings.datasets)):
-            receipt = read_receipt(Path(jobs[key].receipt))
-            if key not in manifest and receipt.record and freshness.stands(key):
-                place = Path("records", receipt.record.name)
-                _copy(receipt.record, into / preset / place)
-                manifest[key] = {
-                    **key._asdict(),
-                    "status": receipt.status,
-                    "record": place.as_posix(),
-                    "differences": entry_differences(kind, receipt.record),
-                }
+        for key in jobs.keys(kind, list(jobs.experiment.datasets)):
+            if key not in manifest and (record := (receipt := read_receipt(jobs[key])).record):
+                place = f"records/{record.name}"
+                _copy(record, into / preset / place)
+                manifest[key] = {**key._asdict(), "status": receipt.status, "record": place}
     if len(manifest) > before:
         entries = [manifest[key] for key in sorted(manifest)]
-        write_json(manifest_path(preset, into), {"format": FORMAT, "entries": entries})
+        write_json(into / preset / "manifest.json", {"format": FORMAT, "entries": entries})
     return len(manifest) - before
 
 

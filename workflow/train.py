@@ -11,14 +11,14 @@ from typing import Any
 from data.prepared import Prepared
 from dtp.records import read_facts
 from dtp.trainer.allocator import keep_freed_memory
-from dtp.trainer.recipe import Recipe
-from workflow.identity import measuring_code
+from dtp.trainer.recipe import Recipe, recipe_settings
+from dtp.trainer.setting import known
+from workflow.identity import StaleCodeError, expect_code, import_as_hashed, measuring_code
 from workflow.measure import run, validation
 from workflow.methods import METHODS
-from workflow.planning.config import PARSERS, RUN_PARSERS
-from workflow.planning.errors import SettingsError, known
 from workflow.running.machine import Machine, MachineError
 from workflow.running.recording import identity, record
+from workflow.settings import SETTINGS
 
 
 def main() -> None:
@@ -31,10 +31,14 @@ def main() -> None:
     parser.add_argument(
         "--validate", action="store_true", help="hold out a fifth, and leave the test set closed"
     )
+    parser.add_argument("--code", help=argparse.SUPPRESS)  # the hash that a job has planned
     arguments = parser.parse_args()
+    import_as_hashed()
     try:
-        data = Prepared(arguments.prepared)
+        (data := Prepared(arguments.prepared)).verify()
         settings = _settings(arguments.settings, data)
+        code = measuring_code("run", settings["method"], data.facts["kind"])
+        expect_code(arguments.code or code, code)
         machine = Machine(arguments.device, arguments.threads)
         if arguments.validate:
             print(f"{arguments.record}: {try_out(settings, data, machine, arguments.record)}")
@@ -42,14 +46,14 @@ def main() -> None:
         train(settings, data, machine, arguments.record)
         if os.environ.get("RANK", "0") == "0":
             print(f"{arguments.record}: {read_facts(arguments.record)['status']}")
-    except (OSError, ValueError, SettingsError, MachineError) as error:
+    except (OSError, ValueError, MachineError, StaleCodeError) as error:
         sys.exit(f"Error: {error}")
 
 
 def train(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Path) -> None:
     keep_freed_memory()
     code = measuring_code("run", settings["method"], data.facts["kind"])
-    name = identity("run", settings, data, code)
+    name = identity("run", settings, data.facts, code)
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         from workflow.running.processes import train_together  # here, since it imports torch
 
@@ -72,11 +76,11 @@ def _settings(text: str, data: Prepared) -> dict[str, Any]:
     method = METHODS[known(str(given.get("method")), METHODS, "method")]
     recipe = {"seed": 1} if method.framework == "none" else asdict(Recipe())
     defaults = {"dataset": data.facts["name"], "method": "", **recipe, **method.settings}
-    parsers = {**PARSERS, **RUN_PARSERS}
-    return defaults | {
-        known(key, defaults, "setting"): parsers[key](key, value) if key in parsers else value
-        for key, value in given.items()
-    }
+    declared = SETTINGS | recipe_settings()
+    for key, value in given.items():
+        known(key, defaults, "setting")
+        defaults[key] = declared[key].values.parse(key, value) if key in declared else value
+    return defaults
 
 
 if __name__ == "__main__":

@@ -14,6 +14,13 @@ from dtp.records import Arrays, write_arrays
 FORMAT = "1"
 #: Beside a checkpoint, this file holds the name of the run that is being trained there.
 RUN_NAME = ".run"
+#: The code hashes of the first release's methods, whose arithmetic today's code can continue.
+FIRST_RELEASE_CODE = (
+    *("8f3d860bc3894cd2", "a51177d56fdd6427", "15924c582feaeb94", "deabe5c7d1220e0d"),
+    *("9f6366397bad2e5e", "6f662f4ebcf8f572", "244a0ef88350af5a", "b0d57efda4374ccf"),
+    *("dcf3803869c37c59", "668073dfc2f7c667", "2a521e6e19e4e81a", "7113aa218b08abc1"),
+    *("be71af29b0ea8af6", "441ab1dd2fd83bbf", "e7788e65d5c26932", "0adca66f8096bc62"),
+)
 
 
 @dataclass

@@ -31,7 +31,7 @@ def test_imports_go_one_way(package):
 @pytest.mark.parametrize(
     ("modules", "absent"),
     [
-        ("workflow.planning.dag", "numpy torch pandas"),
+        ("workflow.planning.hooks", "numpy torch pandas"),
         ("dtp.metrics dtp.sampling dtp.records workflow.draw figures.roc", "torch tensorflow"),
         (
             "workflow.train workflow.engines.torch_arrays benchmarks.__main__ data.cifar100",

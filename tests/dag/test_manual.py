@@ -6,7 +6,6 @@ import numpy as np
 from checkouts import runs_in
 
 from workflow.identity import ROOT
-from workflow.planning.config import PARSERS
 
 RUNS = "results/quick/tables/runs.csv"
 
@@ -48,11 +47,6 @@ def test_a_users_table_joins_by_a_config_file_and_is_tuned(checkout):
     assert (
         "--configfile payments.yaml" in (checkout.folder / "results/tuned/report.html").read_text()
     )
-
-
-def test_every_setting_is_documented():
-    pages = "".join((ROOT / "docs" / page).read_text() for page in ("running.md", "extending.md"))
-    assert [key for key in PARSERS if f"`{key}`" not in pages and f"{key}:" not in pages] == []
 
 
 def test_every_link_leads_somewhere():

@@ -128,7 +128,7 @@ def test_after_a_stop_the_same_command_finishes(checkout, stop):
     if stop == "kill snakemake":
         checkout.snakemake(RUNS, **config, partial=True)  # while the training goes on
         assert finished(checkout, "seed") == {"1"} and "pending" in missing(checkout)
-        assert "artial" in (checkout.folder / RUNS).with_suffix(".md").read_text()
+        assert "still pending" in (checkout.folder / RUNS).with_suffix(".md").read_text()
         first.kill()
     else:
         os.killpg(first.pid, signal.SIGINT if stop == "ctrl-c" else signal.SIGKILL)
@@ -142,6 +142,6 @@ def test_after_a_stop_the_same_command_finishes(checkout, stop):
     first.communicate()
     assert second.returncode == 0, said
     assert finished(checkout, "seed") == {"1", "2"}
-    assert "artial" not in (checkout.folder / RUNS).with_suffix(".md").read_text()
+    assert "still pending" not in (checkout.folder / RUNS).with_suffix(".md").read_text()
     starts = [len((checkout.folder / f"started{seed}").read_text()) for seed in "12"]
     assert starts == [1, 1 if stop == "kill snakemake" else 2]

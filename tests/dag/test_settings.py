@@ -1,12 +1,21 @@
+import os
+import re
+import time
+
 import pytest
 
+from dtp.trainer.recipe import Recipe
+from dtp.trainer.setting import SettingsError
+from figures.text.wording import setting_value
+from workflow.identity import ROOT
 from workflow.methods import METHODS, Method
-from workflow.planning.config import check_config
-from workflow.planning.errors import SettingsError
+from workflow.planning import presets
+from workflow.planning.differences import differences
 from workflow.planning.estimate import estimate
-from workflow.planning.jobs import Jobs, Key
+from workflow.planning.jobs import Jobs
 from workflow.planning.plan import Plan
-from workflow.planning.protocol import differences
+from workflow.receipts import Key
+from workflow.settings import SETTINGS, checked
 
 RUN = Key("run", "fashion_mnist", "deeptoppush", 1)
 
@@ -31,11 +40,78 @@ RUN = Key("run", "fashion_mnist", "deeptoppush", 1)
         ({"own_datasets": {"mine": {"path": "x", "lable": "y"}}}, "Did you mean 'label'"),
         ({"own_datasets": {"mine": {"path": "x", "label": "y"}}}, "check the path of mine"),
         ({"datasets": "ember", "methods": "tfco"}, "only for arrays"),
+        ({"datasets": "sandbox_reports", "methods": "random_forest", "lr": 5}, "lr would have no"),
+        ({"methods": "baseline,tfco", "surrogate": "hinge"}, "surrogate would have no effect"),
+        ({"methods": "tfco", "flip": True}, "flip would have no effect"),
+        ({"methods": "baseline", "sweep": {"tau": [0.1]}}, "tau would have no effect"),
+        ({"sweep": {"lr": [0.1, -1]}}, "above 0"),
+        ({"sweep": {"seeds": [1, 2]}}, "Unknown setting to sweep"),
+        ({"sweep": {"lr": [0.1]}, "lr": 1}, "both given and swept"),
     ],
 )
 def test_a_mistake_is_named_with_its_remedy(config, message):
     with pytest.raises(SettingsError, match=message):
-        Plan("paper", check_config(config), [])
+        Plan(config.get("preset", "paper"), checked(config), [])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("settings: {optimizer: adamw}", "Did you mean 'adam'"),
+        ("datasets: {svhn: {schedule: cos}}", "Did you mean 'cosine'"),
+        ("settings: {learning_rate: 0.5}", "Unknown setting 'learning_rate'"),
+        ("settings: {device: cpu}", "Unknown setting 'device'"),
+        ("setings: {lr: 0.5}", "Did you mean 'settings'"),
+        ("grid: {lr: [0.1, fast]}", "above 0"),
+        ("method_grids: {tfc: {lr: [1]}}", "Did you mean 'tfco'"),
+        ("settings: [lr]", "not laid out"),
+        ("settings: {", "not laid out"),
+    ],
+)
+def test_a_preset_is_checked_as_the_config_is(tmp_path, monkeypatch, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    monkeypatch.setattr(presets, "FOLDER", tmp_path)
+    with pytest.raises(SettingsError, match=f"mine.yaml.*{message}"):
+        presets.load_preset("mine")
+
+
+@pytest.mark.parametrize("mistake", [{"optimizer": "adamw"}, {"lr": "0.1"}, {"average": 2}])
+def test_a_recipe_refuses_what_it_does_not_know(mistake):
+    with pytest.raises(ValueError, match=next(iter(mistake))):
+        Recipe(**mistake)
+
+
+def documented(name, setting):
+    values = setting.default if isinstance(setting.default, list) else [setting.default]
+    default = ",".join(setting_value(value) for value in values if value is not None)
+    meaning = setting.meaning + " Not for TFCO." * setting.torch_only
+    return f"| `{name}` | {setting.values.wording} | {default and f'`{default}`'} | {meaning} |"
+
+
+def test_the_manuals_tables_are_the_declarations():
+    page = (ROOT / "docs/running.md").read_text()
+    tables = re.findall(r"\| Setting \| Values .*\n.*\n((?:\|.*\n)+)", page)
+    assert tables == [
+        "".join(f"{documented(name, s)}\n" for name, s in SETTINGS.items() if s.affects == group)
+        for group in dict.fromkeys(setting.affects for setting in SETTINGS.values())
+    ]
+
+
+def test_tau_is_a_setting_except_where_it_names_the_method():
+    jobs = Jobs("paper", checked({"tau": "0.05"}))
+    taus = [
+        jobs[Key("run", "ember", m, 1)].settings["tau"] for m in ("patmat_np", "patmat_np_1e-3")
+    ]
+    assert taus == [0.05, 0.001]
+
+
+def test_more_seeds_than_are_published_get_a_note():
+    def notes(seeds):
+        config = {"published": True, "datasets": ["fashion_mnist"], "seeds": seeds}
+        return Plan("quick", config, []).selection.notes()
+
+    assert notes(20) == ["Of the 20 seeds asked for, FashionMNIST has 10 published."]
+    assert notes(10) == []
 
 
 def test_snakemake_stops_at_a_mistake_without_a_traceback(checkout):
@@ -46,7 +122,7 @@ def test_snakemake_stops_at_a_mistake_without_a_traceback(checkout):
 
 def test_values_take_their_types():
     raw = {"lr": "1e-3", "partial": "false", "seeds": "2", "methods": "tfco, baseline,"}
-    assert check_config(raw) == {
+    assert checked(raw) == {
         "lr": 0.001,
         "partial": False,
         "seeds": 2,
@@ -107,9 +183,9 @@ def test_a_run_is_named_by_its_settings_alone():
 
 def test_long_work_is_announced_with_a_way_to_run_less():
     jobs = Jobs("paper", {})
-    said = estimate(jobs, jobs.keys("run", ["svhn"]), cores=2)
+    said = estimate(jobs, [jobs[key] for key in jobs.keys("run", ["svhn"])], cores=2)
     assert "days" in said and "preset=quick" in said
-    assert estimate(jobs, [Key("dataset", "svhn")], cores=2) == ""
+    assert estimate(jobs, [jobs[Key("dataset", "svhn")]], cores=2) == ""
 
 
 def test_published_results_refuse_settings_that_would_do_nothing():
@@ -133,6 +209,17 @@ def test_a_changed_file_in_an_unpacked_archive_is_noticed(tmp_path, monkeypatch)
     assert len(receipts) == 2
 
 
+def test_a_file_that_is_replaced_by_one_of_the_same_size_and_time_is_noticed(tmp_path):
+    file, receipts = tmp_path / "mine.csv", []
+    for text in "a", "b":
+        time.sleep(0.02)  # the file system's clock ticks
+        file.write_text(text)
+        os.utime(file, (1, 1))
+        jobs = Jobs("paper", {"own_datasets": {"mine": {"path": str(file), "label": "y"}}})
+        receipts.append(jobs[Key("dataset", "mine")].receipt)
+    assert receipts[0] != receipts[1]
+
+
 @pytest.mark.parametrize("option", ["--lint", "--summary"])
 def test_snakemakes_own_tools_work_and_change_nothing(checkout, option):
     checkout.python("-m", "snakemake", option, "--config", "preset=smoke")
@@ -143,6 +230,6 @@ def test_another_sequence_of_datasets_is_drawn_again(tmp_path):
     def order(datasets):
         plan = Plan("quick", {"published": True, "results": str(tmp_path)}, [])
         plan.selection.datasets = datasets
-        return plan.inputs("datasets", acting=True)[0]
+        return plan.drawn_from("datasets")
 
     assert order(["fashion_mnist", "3a4_sample"]) != order(["3a4_sample", "fashion_mnist"])

@@ -12,7 +12,14 @@ from types import SimpleNamespace
 import pytest
 
 from envs import environment, host
-from envs.environment import SetupError, built_at, ensure, python_path, rebuild, tensorflow_problem
+from envs.environment import (
+    SetupError,
+    ensure,
+    installed_at,
+    python_path,
+    rebuild,
+    tensorflow_problem,
+)
 from envs.install import Installer
 
 WHOLE_BUILD = ["create", "main.txt", "tensorflow.txt", "tfco.txt"]
@@ -56,10 +63,10 @@ def builder(tmp_path, monkeypatch):
 
 
 def test_only_the_first_use_builds(builder, tmp_path):
-    assert (python_path(), built_at(), builder.steps) == (tmp_path / ".venv/bin/python", 0, [])
+    assert (python_path(), installed_at(), builder.steps) == (tmp_path / ".venv/bin/python", 0, [])
     assert ensure() == ensure() == python_path()
     assert builder.steps == WHOLE_BUILD
-    assert built_at() > 0
+    assert installed_at() > 0
     assert tensorflow_problem() is None
 
 
@@ -105,7 +112,7 @@ def test_an_unfinished_build_is_tried_again(builder, step, failure):
     builder.failures[step] = failure()
     with pytest.raises(failure):
         ensure()
-    assert built_at() == 0
+    assert installed_at() == 0
     builder.failures.clear()
     builder.steps.clear()
     ensure()

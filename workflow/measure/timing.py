@@ -1,5 +1,6 @@
 """Time a method's step, as in the paper and as we run it, without warm-up or evaluation."""
 
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
 
 WARM_UP_STEPS = 4  # enough to compile, and to capture a CUDA graph
+TURNS = "DTP_TURNS"  # names the socket on which a process is given its turns
 
 
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
@@ -22,17 +24,26 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
     measurements = []
     for batch_size in settings["batch_sizes"]:
         sampler = BalancedSampler(labels, batch_size, seed=1)
-        timers = {}
+        timers, rounds = {}, []
+        _wait_for_turn()
         for variant, changes in variants.items():
             learner = make_learner({**settings, **changes, "batch_size": batch_size}, data, machine)
             timers[variant] = step_timer(learner, sampler, settings["round_seconds"])
-        rounds = [[timer() for timer in timers.values()] for _ in range(settings["rounds"])]
+        for _ in range(settings["rounds"]):
+            _wait_for_turn()
+            rounds.append([timer() for timer in timers.values()])
         shared = {"batch_size": batch_size, "steps_per_epoch": len(sampler)}
         measurements += [
             {"variant": variant, **shared, "seconds_per_step": list(seconds)}
             for variant, seconds in zip(timers, zip(*rounds, strict=True), strict=True)
         ]
     return Outcome({"hardware": learner.hardware(), "measurements": measurements})
+
+
+def _wait_for_turn() -> None:
+    if line := os.environ.get(TURNS):
+        os.write(int(line), b".")
+        os.read(int(line), 1)
 
 
 def step_timer(learner: Learner, sampler: BalancedSampler, seconds: float) -> Callable[[], float]:
@@ -52,6 +63,7 @@ def step_timer(learner: Learner, sampler: BalancedSampler, seconds: float) -> Ca
 
     take(1)
     if (estimate := take(1)) < seconds:
+        take(WARM_UP_STEPS)
         estimate = take(WARM_UP_STEPS)
     steps = max(1, round(seconds / estimate))
     steps = steps if steps < block / 2 else block * max(1, round(steps / block))  # as in training

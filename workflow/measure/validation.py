@@ -48,7 +48,7 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
 
 def record_name(settings: JobSettings, data: Prepared) -> dict[str, Any]:
     code = measuring_code("trial", settings["method"], data.facts["kind"])
-    return identity("trial", settings, data, code)
+    return identity("trial", settings, data.facts, code)
 
 
 def recorded(

@@ -20,11 +20,10 @@ class Method:
     as_in_paper: Mapping[str, Any] = field(default_factory=dict)  # for the paper's timing
     #: The values that a search may try for settings of its own. The rate is searched as well.
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    fixed: tuple[
+        str, ...
+    ] = ()  # those of its settings that its label names, which stay as they are
     by_default: bool = True  # if False, it runs only where `methods` names it
-
-    @property
-    def target(self) -> float | str | None:
-        return "top" if self.at_top else self.settings.get("tau")
 
 
 _QUADRATIC = {"surrogate": "quadratic"}
@@ -71,6 +70,7 @@ METHODS = {
         "workflow.methods.patmat_np",
         {"tau": 0.001, **_QUADRATIC},
         only=("documents",),
+        fixed=("tau",),
     ),
     "pretrained": Method(
         "Pretrained", "baselines.pretrained", framework="none", only=("imagenet",), seeded=False

@@ -1,187 +1,137 @@
-"""What the rules ask of the plans. A target's path names its preset, so there may be several."""
+"""What the rules ask of the plans. A target's path names its preset, so there may be several.
 
-import atexit
+Snakemake decides what runs. It is told only what file times cannot show: that a receipt's record
+is gone or damaged, or that an output was drawn from other records.
+"""
+
 import json
 import os
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
-from functools import wraps
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
-from envs.environment import SetupError, ensure, has_nvidia_driver, python_path
+from dtp.files import DamagedError
+from dtp.trainer.setting import TEXT, SettingsError
+from envs.environment import SetupError, python_path
 from workflow.identity import ROOT
-from workflow.methods import METHODS
-from workflow.planning.advice import advice
-from workflow.planning.config import check_config
-from workflow.planning.errors import SettingsError, known
-from workflow.planning.estimate import core_seconds, estimate
-from workflow.planning.jobs import Key
 from workflow.planning.plan import Plan
-from workflow.planning.presets import preset_names
-from workflow.running.machine import NO_GPU
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-MOST_THREADS = 8  # a batch of 32 gains nothing from more
-_LAST_SEED = 10_000
+from workflow.planning.presets import load_preset
+from workflow.receipts import Job, Key, read_receipt
+from workflow.settings import SETTINGS, checked
 
 
-def plainly(function: Callable[P, T]) -> Callable[P, T]:
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
     """End with the message alone: Snakemake would bury it in a traceback."""
-
-    @wraps(function)
-    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
-        try:
-            return function(*args, **kwargs)
-        except (SettingsError, SetupError) as error:
-            print(f"Error: {error}", file=sys.stderr, flush=True)
-            os._exit(2)
-
-    return wrapper
+    try:
+        yield
+    except (SettingsError, SetupError, DamagedError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        os._exit(2)
 
 
 class Dag:
-    @plainly
+    @exit_on_user_error()
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
-        self._workflow, self.config = workflow, check_config(config)
-        root = str(Path(self.config.get("results", "results")).expanduser())
-        if set(root) & set("{}"):
-            raise SettingsError("Snakemake reads braces as wildcards; leave them out of `results`.")
-        self.root = root
-        self._plans: dict[str, Plan] = {}
-        self._last_words = ""
-        atexit.register(self._say_last_words)
+        # Snakemake reads a value as YAML, which makes "a" of "a #b", and 1.1 of "1.10".
+        typed = dict(word.split("=", 1) for word in workflow.config_settings.config_args)
+        texts = {
+            key: text
+            for key, text in typed.items()
+            if key in SETTINGS and SETTINGS[key].values is TEXT and text[:1] not in "'\""
+        }
+        self.workflow, self.config = workflow, checked({**config, **texts})
+        self.root = str(Path(self.config.get("results", SETTINGS["results"].default)).expanduser())
+        if set(self.root) & set("{}<>"):
+            raise SettingsError("Snakemake reads { } < > as its own; leave them out of `results`.")
+        if any(path.is_file() for path in (Path(self.root), *Path(self.root).parents)):
+            raise SettingsError(f"A file is in the way of {self.root}; name another folder.")
+        self.preset = self.config.get("preset", SETTINGS["preset"].default)
+        load_preset(self.preset)
+        self.plans: dict[str, Plan] = {}
+        self.asked: list[tuple[Plan, str]] = []  # the outputs of this command
 
     def plan(self, preset: str) -> Plan:
-        if preset not in self._plans:
-            known(preset, preset_names(), "preset")
+        if preset not in self.plans:
             if (named := self.config.get("preset", preset)) != preset:
                 print(f"Note: the path names the preset {preset}, not {named}.", file=sys.stderr)
-            files = [os.path.relpath(path) for path in self._workflow.configfiles]
-            self._plans[preset] = Plan(preset, self.config, files)
-        return self._plans[preset]
+            files = [os.path.relpath(path) for path in self.workflow.configfiles]
+            self.plans[preset] = Plan(preset, self.config, files)
+        return self.plans[preset]
 
-    @plainly
-    def everything(self, wildcards: Any) -> list[str]:
-        plan = self.plan(self.config.get("preset", "paper"))
-        return [file for name in plan.outputs for file in plan.files(name)]
+    def targets(self, *folders: str) -> Callable[[Any], list[str]]:
+        """An input function: every output of the preset that lies in one of these folders."""
 
-    @plainly
-    def output_inputs(self, wildcards: Any) -> dict[str, str | list[str]]:
-        plan, name = self.plan(wildcards.preset), wildcards.get("name", "report")
-        folder = wildcards.get("folder", "")
-        if plan.stem(name).parent != plan.jobs.folder / folder:
-            raise SettingsError(f"{name} is not among the {folder}; ask for {plan.files(name)[0]}.")
-        self._workflow.iocache.deactivate()  # it would miss the files that planning changes
-        # A cluster's node, a dry run and `--summary` plan too, and must leave all as it is.
-        runs = self._workflow.executor_plugin is not None and not self._workflow.dryrun
-        order, *sources = plan.inputs(name, acting=runs and self._workflow.is_main_process)
-        return {"order": order, "sources": sources}
+        def files(wildcards: Any) -> list[str]:
+            with exit_on_user_error():
+                plan = self.plan(self.preset)
+                names = (n for n in plan.outputs if plan.sources(n).output.folder in folders)
+                return [file for name in names for file in plan.files(name)]
 
-    def needs(self, wildcards: Any) -> list[str]:
-        plan, key = self._find(wildcards)
-        return list(plan.jobs[key].needs.values())
+        return files
 
-    def job(self, wildcards: Any) -> str:
-        plan, key = self._find(wildcards)
-        return json.dumps(asdict(plan.jobs[key]))
+    def receipts_to_draw(self, wildcards: Any) -> list[str]:
+        with exit_on_user_error():
+            plan, name = self.plan(wildcards.preset), wildcards.get("name", "report")
+            if (folder := wildcards.get("folder", "")) != plan.sources(name).output.folder:
+                raise SettingsError(f"{name} is not among the {folder}; try {plan.files(name)[0]}.")
+            self.asked.append((plan, name))
+            stamp = plan.stamp(name)
+            if not stamp.is_file() or stamp.read_bytes() != plan.drawn_from(name).encode():
+                self._mark_as_due(plan.files(name))
+            return [job.receipt for job in plan.waits_for(name)]
 
-    def priority(self, wildcards: Any) -> int:
-        """The cheapest dataset first; within it, seed 1 of every method before seed 2."""
-        plan, key = self._find(wildcards)
-        datasets = list(plan.jobs.settings.datasets)
-        turn = min(key.seed, _LAST_SEED) if key.kind in ("dataset", "run", "search") else _LAST_SEED
-        return (len(datasets) - datasets.index(key.dataset)) * (_LAST_SEED + 1) - turn
+    def receipts_of(self, *kinds: str) -> Callable[[Any], list[str]]:
+        """An input function: the receipts of the jobs of these kinds that a job needs."""
 
-    def threads(self, wildcards: Any) -> int:
-        """One thread a job is the most efficient, so a job gets more only if cores would idle.
+        def receipts(wildcards: Any) -> list[str]:
+            job = self.job(wildcards)
+            if not all(read_receipt(each).is_done for each in (job, *job.members)):
+                self._mark_as_due([job.receipt])
+            return [job.needs[kind].receipt for kind in kinds if kind in job.needs]
 
-        It counts the planned runs and not the unfinished ones, so a resumed run keeps its threads.
-        """
-        plan, key = self._find(wildcards)
-        if not self._is_local():
-            return self._processes(key)
-        runs = max(1, len(plan.selection.local("run", plan.selection.datasets)))
-        share = min(MOST_THREADS, max(1, self.cores() // runs))
-        return max(share, self._processes(key))
+        return receipts
 
-    def cores(self, wildcards: Any = None) -> int:
-        try:
-            return int(self._workflow.cores) if self._is_local() else 1
-        except Exception:  # Snakemake's own, for `--summary` or `--dag` without `--cores`
-            return 1
+    @exit_on_user_error()
+    def job(self, wildcards: Any) -> Job:
+        plan, method = self.plan(wildcards.preset), wildcards.method if int(wildcards.seed) else ""
+        key = Key(wildcards.kind, wildcards.dataset, method, int(wildcards.seed))
+        for jobs in plan.jobs, *(jobs for _, jobs in plan.cells):
+            if jobs[key].receipt.endswith(f".{wildcards.name}.json"):
+                return jobs[key]
+        raise SettingsError("The settings, data or code changed after the jobs were planned.")
 
-    def gpus(self, wildcards: Any) -> int:
-        """What to ask a cluster for. On one machine, jobs share its GPUs by themselves."""
-        _, key = self._find(wildcards)
-        if key.kind == "dataset":
-            wants = key.dataset == "imagenet"
-        else:
-            wants = METHODS[key.method].framework != "none"
-        return self._processes(key) if wants and self.config.get("device") == "cuda" else 0
+    def job_command(self, wildcards: Any) -> str:
+        job = json.dumps(asdict(self.job(wildcards)))
+        return f"{self.python()} -m workflow.job {shlex.quote(job)}"
 
-    def memory_mb(self, wildcards: Any) -> int:
-        plan, key = self._find(wildcards)
-        large = plan.jobs.settings.datasets[key.dataset].train_rows > 30_000
-        small = plan.jobs.settings.general.get("smoke") or key.dataset == "fashion_mnist"
-        return (8_000 if large and not small else 2_500) * self._processes(key)
+    def draw_command(self, wildcards: Any) -> str:
+        return self.drawing(self.plan(wildcards.preset), [wildcards.get("name", "report")])
 
-    def minutes(self, wildcards: Any) -> int:
-        """A generous limit for a cluster. A run that outlasts it resumes in the next command."""
-        plan, key = self._find(wildcards)
-        if key.kind == "dataset":
-            return 30 + plan.jobs.settings.datasets[key.dataset].train_rows // 2_000
-        return min(24 * 60, 30 + round(3 * core_seconds(plan.jobs, key, cores=1) / 60))
+    def drawing(self, plan: Plan, names: list[str]) -> str:
+        words = shlex.join([json.dumps([plan.preset, plan.config, plan.config_files]), *names])
+        return f"{self.python()} -m workflow.draw {words}"
 
-    def python(self, wildcards: Any) -> str:
-        """The start of every job's command. -P keeps a user's modules from shadowing ours."""
-        python = "python" if self._in_conda() else str(python_path())
+    def python(self) -> str:
+        """The start of every command. -P keeps a user's modules from shadowing ours."""
+        python = "python" if self.in_conda else str(python_path())
         return f"PYTHONPATH={shlex.quote(str(ROOT))} {shlex.quote(python)} -P"
 
-    @plainly
-    def start(self) -> None:
-        if self.config.get("device") == "cuda" and self._is_local() and not has_nvidia_driver():
-            raise SettingsError(NO_GPU.format("this machine, which has no NVIDIA driver,"))
-        if not self._in_conda():
-            ensure()
-        print(self._estimate(), file=sys.stderr, end="", flush=True)
-
-    def finish(self) -> None:
-        jobs = [plan.jobs[key] for plan in self._plans.values() for key in plan.asked]
-        problems, failed = advice(jobs)
-        places = [plan.where_to_look() for plan in self._plans.values()]
-        self._last_words = "\n".join(filter(None, [*places, problems]))
-        if failed:
-            sys.exit(1)
-
-    def _say_last_words(self) -> None:
-        if self._workflow.dryrun:
-            print(self._estimate(), file=sys.stderr, end="")
-        elif self._last_words:
-            print(f"\n{self._last_words}", file=sys.stderr)
-
-    def _estimate(self) -> str:
-        texts = (estimate(plan.jobs, plan.due, self.cores()) for plan in self._plans.values())
-        return "".join(f"\n{text}\n\n" for text in texts if text)
-
-    def _in_conda(self) -> bool:
-        methods = self._workflow.deployment_settings.deployment_method
+    @property
+    def in_conda(self) -> bool:
+        methods = self.workflow.deployment_settings.deployment_method
         return any(method.name == "CONDA" for method in methods)
 
-    def _is_local(self) -> bool:
-        plugin = self._workflow.executor_plugin
-        cluster = self._workflow.remote_exec or (plugin and plugin.common_settings.non_local_exec)
-        return not cluster
+    @cached_property
+    def forced_by_user(self) -> set[str]:
+        return set(self.workflow.dag.forcefiles)
 
-    def _processes(self, key: Key) -> int:
-        shared = key.kind == "run" and METHODS[key.method].framework == "torch"
-        return int(self.config.get("processes", 1)) if shared else 1
-
-    def _find(self, wildcards: Any) -> tuple[Plan, Key]:
-        method = "" if wildcards.kind == "dataset" else wildcards.method
-        key = Key(wildcards.kind, wildcards.dataset, method, int(wildcards.seed))
-        return self.plan(wildcards.preset), key
+    def _mark_as_due(self, files: list[str]) -> None:
+        # A file that is absent is due anyway, and Snakemake then gives the better reason.
+        due = set(filter(os.path.exists, files)) - self.forced_by_user
+        self.workflow.dag.forcefiles.update(due)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from envs.environment import has_nvidia_driver, python_path
 from workflow.durations import rough_duration
 from workflow.methods import METHODS
-from workflow.planning.jobs import Jobs, Key
+from workflow.planning.jobs import Jobs
+from workflow.receipts import TIMINGS, Job
 
 # One core's float32 matrix product on the machine where the datasets' `step_ms` were measured.
 REFERENCE_GFLOPS = 80.0
@@ -22,15 +23,15 @@ print(2 * 512**3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=20)) / 1e9)
 """
 
 
-def estimate(jobs: Jobs, keys: Iterable[Key], cores: int) -> str:
+def estimate(jobs: Jobs, due: Iterable[Job], cores: int) -> str:
     """A few lines for the user, or none if the work is short."""
     by_dataset: dict[str, float] = {}
-    costs = {key: core_seconds(jobs, key, cores) for key in keys}
+    costs = {job: core_seconds(jobs, job, cores) for job in due}
     if sum(costs.values()) / cores < WORTH_MENTIONING:
         return ""
     scale = REFERENCE_GFLOPS / _gflops() / cores
-    for key, seconds in costs.items():
-        by_dataset[key.dataset] = by_dataset.get(key.dataset, 0) + seconds * scale
+    for job, seconds in costs.items():
+        by_dataset[job.key.dataset] = by_dataset.get(job.key.dataset, 0) + seconds * scale
     total = sum(by_dataset.values())
     parts = sorted(by_dataset.items(), key=lambda part: part[1])
     lines = [
@@ -38,7 +39,7 @@ def estimate(jobs: Jobs, keys: Iterable[Key], cores: int) -> str:
         "machine's, not counting downloads or what checkpoints already hold.",
         "  " + "; ".join(f"{name} {rough_duration(seconds)}" for name, seconds in parts if seconds),
     ]
-    if has_nvidia_driver() and jobs.settings.config.get("device") != "cpu":
+    if has_nvidia_driver() and jobs.experiment.config.get("device") != "cpu":
         lines.append(
             "  On this machine's GPU it should be much less; each job prints its own pace."
         )
@@ -51,12 +52,12 @@ def estimate(jobs: Jobs, keys: Iterable[Key], cores: int) -> str:
     return "\n".join(lines)
 
 
-def core_seconds(jobs: Jobs, key: Key, cores: int) -> float:
-    settings, dataset = jobs[key].settings, jobs.settings.datasets[key.dataset]
-    if jobs.settings.general.get("smoke"):
+def core_seconds(jobs: Jobs, job: Job, cores: int) -> float:
+    key, settings, dataset = job.key, job.settings, jobs.experiment.datasets[job.key.dataset]
+    if jobs.experiment.general.get("smoke"):
         return 0
-    if "timing" in key.kind:
-        return TIMING_SECONDS * cores
+    if key.kind in TIMINGS:
+        return TIMING_SECONDS * cores * len(job.members)
     epoch = dataset.train_rows / 32 * dataset.step_ms / 1000
     if key.kind == "bias":
         return 2 * epoch

@@ -1,168 +1,132 @@
-"""A preset's tables and figures, and what each is made from."""
+"""A preset's tables and figures, and what each is drawn from."""
 
-import os
-import tempfile
-import time
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dtp.files import write_json
+from dtp.trainer.setting import SettingsError, known
 from figures import OUTPUTS, SUFFIXES, Output
 from workflow.identity import ROOT, code_hash, digest
 from workflow.methods import METHODS
-from workflow.planning.errors import SettingsError, known
-from workflow.planning.freshness import Freshness
-from workflow.planning.jobs import Jobs, Key
-from workflow.planning.published import PUBLISHED
+from workflow.planning.jobs import Jobs
+from workflow.planning.published import published_presets, published_records
 from workflow.planning.selection import Selection
+from workflow.receipts import TIMINGS, Job, Key, read_receipt
 
+_ALWAYS_MADE = ("runs", "tpr_at_fpr", "timing", "datasets", "claims", "roc", "learning", "report")
 # They say where the work is done, and change no output.
-_UNSHOWN = ("preset", "device", "processes", "jobs_per_gpu", "partial", "own_datasets")
-_ALWAYS_MADE = ("runs", "tpr_at_fpr", "timing", "datasets", "claims")
+_UNSHOWN = ("preset", "device", "processes", "jobs_per_gpu", "partial")
+
+
+@dataclass(frozen=True)
+class Sources:
+    output: Output
+    datasets: list[str]
+    local: Sequence[tuple[Job, dict[str, Any]]]  # each with its cell of a sweep, or an empty one
+    published: list[Key]
 
 
 class Plan:
     def __init__(self, preset: str, config: Mapping[str, Any], config_files: list[str]) -> None:
-        self.preset, self.config, self._config_files = preset, config, config_files
+        self.preset, self.config, self.config_files = preset, config, config_files
         self.jobs = Jobs(preset, config)
-        self.selection = Selection(preset, self.jobs, config)
-        self.freshness = Freshness(self.jobs)
-        self.asked: set[Key] = set()  # by the outputs that this command wants
-        self.due: set[Key] = set()
-        self._inputs: dict[str, list[str]] = {}
+        self.selection = Selection(preset, self.jobs)
+        sweep = config.get("sweep", {})
+        cells = [dict(zip(sweep, v, strict=True)) for v in itertools.product(*sweep.values())]
+        self.cells = [(cell, Jobs(preset, {**config, **cell})) for cell in cells if cell]
 
     @cached_property
     def outputs(self) -> list[str]:
         """The names of all that the default target makes: those that have something to show."""
         names = []
         for name, output in OUTPUTS.items():
-            if output.per_dataset:
-                names += [f"{name}_{dataset}" for dataset in self.selection.datasets]
-            elif output.publishable or not self.selection.uses_published:
-                local, published = self._entries(output, self.selection.datasets)
-                if local or published or not output.needs or name in _ALWAYS_MADE:
-                    names.append(name)
+            if output.publishable or not self.selection.uses_published:
+                each = {f"{name}_{dataset}": [dataset] for dataset in self.selection.datasets}
+                chosen = each if output.per_dataset else {name: self.selection.datasets}
+                for file, datasets in chosen.items():
+                    found = self._sources(output, datasets)
+                    if found.local or found.published or not output.needs or name in _ALWAYS_MADE:
+                        names.append(file)
         return names
 
-    def stem(self, name: str) -> Path:
-        return self.jobs.folder / self._output(name)[0].folder / name
-
-    def files(self, name: str) -> list[str]:
-        return [f"{self.stem(name)}.{suffix}" for suffix in SUFFIXES[self._output(name)[0].folder]]
-
-    def inputs(self, name: str, acting: bool) -> list[str]:
-        """The output's order, then the files that it waits for. Only `acting` changes any file."""
-        if name not in self._inputs:
-            output, datasets = self._output(name)
-            local, published = self._entries(output, datasets)
-            order = self._order(name, output, datasets, local, published)
-            self.asked.update(local)
-            if self.config.get("partial"):
-                order["finished"] = [self.freshness.stands(key) for key in local]
-                due, waits = set(), []
-            else:
-                due, waits = self.freshness.to_run(local), [self.jobs[k].receipt for k in local]
-            for key in due - self.due if acting else ():
-                Path(self.jobs[key].receipt).unlink(missing_ok=True)
-            self.due |= due
-            waits += [file for other in order["outputs"] for file in self.files(other)]
-            self._inputs[name] = [str(self._hand_over(name, order, bool(due), acting)), *waits]
-        return self._inputs[name]
-
-    def where_to_look(self) -> str:
-        """For a command that made the report. Any other has named its own paths."""
-        return f"Open {self.files('report')[0]}" if "report" in self._inputs else ""
-
-    def _hand_over(self, name: str, order: dict[str, Any], has_work: bool, acting: bool) -> Path:
-        """Write the order, newer than the output exactly if that has to be made again.
-
-        Snakemake ignores a missing input while the output exists, so this is what makes it act.
-        """
-        path = self.jobs.folder / "orders" / f"{name}.{digest(order)}.json"
-        last_made = path.with_name(f"{name}.made")
-        is_made = last_made.exists() and last_made.read_text(encoding="utf-8") == path.name
-        if is_made and path.exists() and not has_work:
-            return path
-        path = path if acting else Path(self._scratch.name, path.name)
-        write_json(path, {**order, "issued": time.time_ns()})  # Snakemake also compares contents
-        return path
-
-    @cached_property
-    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
-        return tempfile.TemporaryDirectory(prefix="dtp-dry-run-")
-
-    def _output(self, name: str) -> tuple[Output, list[str]]:
-        """What the name stands for, and the datasets that it is about."""
-        listed = self.jobs.settings.datasets
+    def sources(self, name: str) -> Sources:
+        listed, general = self.jobs.experiment.datasets, self.jobs.experiment.general
         names = {key: (output, None) for key, output in OUTPUTS.items() if not output.per_dataset}
         each = {f"{k}_{d}": (o, d) for k, o in OUTPUTS.items() if o.per_dataset for d in listed}
         output, dataset = (names | each)[known(name, names | each, "table or figure")]
         if self.selection.uses_published and not output.publishable:
             raise SettingsError(f"{name} needs data that we may not pass on; train it yourself.")
-        if dataset:
-            self.selection.require([dataset])
-            return output, [dataset]
-        chosen, general = self.selection.datasets, self.jobs.settings.general
-        if any(self._entries(output, chosen)) or output.folder != "figures":
-            return output, chosen
+        self.selection.require([dataset] if dataset else [])
+        found = self._sources(output, [dataset] if dataset else self.selection.datasets)
+        if dataset or found.local or found.published or output.folder != "figures":
+            return found
         # Asked for by its path, a figure about one dataset is made even if that is not selected.
         home = general["timing_dataset" if "batch_timing" in output.needs else "probe_dataset"]
-        return output, list(output.datasets[:1]) or [home]
+        return self._sources(output, list(output.datasets[:1]) or [home])
 
-    def _entries(self, output: Output, datasets: list[str]) -> tuple[list[Key], list[Key]]:
-        datasets = [name for name in datasets if not output.datasets or name in output.datasets]
+    def stem(self, name: str) -> Path:
+        return self.jobs.folder / self.sources(name).output.folder / name
+
+    def files(self, name: str) -> list[str]:
+        stem = self.stem(name)
+        return [f"{stem}.{suffix}" for suffix in SUFFIXES[self.sources(name).output.folder]]
+
+    def waits_for(self, name: str) -> list[Job]:
+        """The jobs that Snakemake runs for this output: of timings, the one that runs them all."""
+        jobs = [] if self.config.get("partial") else [job for job, _ in self.sources(name).local]
+        in_turns = (self.jobs[Key(j.kind, j.key.dataset)] if j.kind in TIMINGS else j for j in jobs)
+        return list(dict.fromkeys(in_turns))
+
+    def stamp(self, name: str) -> Path:
+        """It holds `drawn_from`, as that was when the output was drawn."""
+        return self.jobs.folder / "drawn" / name
+
+    def drawn_from(self, name: str) -> str:
+        """A hash of whatever could change the output."""
+        found, is_report = self.sources(name), name == "report"
+        modules = [o.module for o in OUTPUTS.values() if is_report or o is found.output]
+        ours = [published_records(self.preset)[key] for key in found.published]
+        if is_report:  # it sets its answer beside all that is published
+            ours = [r for preset in published_presets() for r in published_records(preset).values()]
+        others = sorted((ROOT / "figures").rglob("*.*"))
+        return digest(
+            [
+                code_hash("workflow.draw", *modules),
+                [path.read_text("utf-8") for path in others if ".py" not in path.suffix],
+                repr(
+                    [OUTPUTS, METHODS, self.jobs.experiment.datasets, self.jobs.experiment.preset]
+                ),
+                [self.config_words(), self.config.get("partial"), found.datasets, found.published],
+                [(job.receipt, read_receipt(job).fingerprint()) for job, _ in found.local],
+                [receipt.fingerprint() for receipt in ours],
+            ]
+        )
+
+    def config_words(self) -> list[str]:
+        """What to give after `--config` to draw the same outputs from their paths."""
+
+        def word(value: Any) -> str:
+            text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+            return text.lower() if isinstance(value, bool) else text
+
+        shown = {key: value for key, value in sorted(self.config.items()) if key not in _UNSHOWN}
+        words = [f"{key}={word(v)}" for key, v in shown.items() if not isinstance(v, dict)]
+        return [*words, "--configfile", *self.config_files] if len(words) < len(shown) else words
+
+    def _sources(self, output: Output, datasets: list[str]) -> Sources:
+        chosen = [name for name in datasets if not output.datasets or name in output.datasets]
         local, published = (
             [
                 key
                 for kind in output.needs
-                for key in source(kind, datasets)
+                for key in source(kind, chosen)
                 if not output.methods or key.method in output.methods
             ]
             for source in (self.selection.local, self.selection.published)
         )
-        return local, published
-
-    def _order(
-        self, name: str, output: Output, datasets: list[str], local: list[Key], published: list[Key]
-    ) -> dict[str, Any]:
-        """All that `workflow.draw` needs. Whatever could change the output is in it."""
-        is_report, manifest = not output.folder, self.selection.manifest
-        listed, used = self.jobs.settings.datasets, {key.method for key in (*local, *published)}
-        compared = is_report and not self.selection.uses_published
-        templates = sorted((ROOT / "figures").rglob("*.*")) if is_report else []
-        return {
-            "module": output.module,
-            "stem": str(self.stem(name)),
-            "code": code_hash("workflow.draw", output.module),
-            "templates": digest([t.read_text("utf-8") for t in templates if ".py" not in t.suffix]),
-            "preset": self.preset,
-            "root": str(self.jobs.root),
-            "smoke": self.jobs.settings.general.get("smoke", False),
-            "config": self._config_words(),
-            "methods": {
-                key: {"label": method.label, "style": style, "target": method.target}
-                for style, (key, method) in enumerate(METHODS.items())
-                if key in used
-            },
-            "datasets": {
-                key: {"label": listed[key].label, "in_paper": listed[key].in_paper}
-                for key in datasets
-            },
-            "sequence": datasets,  # a hash ignores the order of a mapping's keys
-            "local": [{**key._asdict(), "receipt": self.jobs[key].receipt} for key in local],
-            "published_folder": os.path.relpath(PUBLISHED / self.preset),
-            "published": [manifest[key] for key in published],
-            "reference": [e for key, e in manifest.items() if compared and key.kind == "run"],
-            "outputs": {o: str(self.stem(o)) for o in self.outputs if is_report and o != name},
-        }
-
-    def _config_words(self) -> list[str]:
-        def word(value: Any) -> str:
-            text = ",".join(value) if isinstance(value, list) else str(value)
-            return text.lower() if isinstance(value, bool) else text
-
-        words = [f"{k}={word(v)}" for k, v in sorted(self.config.items()) if k not in _UNSHOWN]
-        own = self._config_files if "own_datasets" in self.config else []
-        return [*words, "--configfile", *own] if own else words
+        runs = self.selection.local("run", chosen) if "sweep" in output.needs else []
+        swept = [(jobs[key], cell) for cell, jobs in self.cells for key in runs]
+        return Sources(output, datasets, [*((self.jobs[k], {}) for k in local), *swept], published)

@@ -4,7 +4,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import yaml
+
+from data import DATASETS
+from dtp.trainer.setting import SettingsError, known, list_of
+from workflow.methods import METHODS
+from workflow.settings import SETTINGS, checked, defaults
+
 FOLDER = Path(__file__).resolve().parents[1] / "presets"
+_PARTS = ("extends", "settings", "datasets", "grid", "method_grids")
+_OF_A_COMMAND = {"preset", "partial", "published", "own_datasets", "sweep", *defaults("place")}
 
 
 def preset_names() -> list[str]:
@@ -13,10 +22,34 @@ def preset_names() -> list[str]:
 
 @cache
 def load_preset(name: str) -> dict[str, Any]:
-    import yaml  # here, so that `workflow.train` can check settings without it
+    path = FOLDER / f"{known(name, preset_names(), 'preset')}.yaml"
+    try:
+        given = yaml.safe_load(path.read_bytes())
+        parts: dict[str, Any] = {part: {} for part in _PARTS}
+        parts |= {known(part, _PARTS, "part"): given[part] for part in given}
+        allowed = [key for key in SETTINGS if key not in _OF_A_COMMAND]
+        preset = {
+            "settings": checked(parts["settings"], allowed),
+            "datasets": {
+                known(dataset, DATASETS, "dataset"): checked(entry, allowed)
+                for dataset, entry in parts["datasets"].items()
+            },
+            "grid": _grid(parts["grid"]),
+            "method_grids": {
+                known(method, METHODS, "method"): _grid(grid)
+                for method, grid in parts["method_grids"].items()
+            },
+        }
+    except SettingsError as error:
+        raise SettingsError(f"In {path}: {error}") from None
+    except (yaml.YAMLError, TypeError, AttributeError) as error:
+        raise SettingsError(f"{path} is not laid out as the other presets are: {error}") from None
+    return _merged(load_preset(parts["extends"]) if parts["extends"] else {}, preset)
 
-    preset = yaml.safe_load((FOLDER / f"{name}.yaml").read_text(encoding="utf-8"))
-    return _merged(load_preset(preset.pop("extends")) if "extends" in preset else {}, preset)
+
+def _grid(given: dict[str, Any]) -> dict[str, list[Any]]:
+    keys = [known(key, SETTINGS, "setting") for key in given]
+    return {key: list_of(SETTINGS[key].values).parse(key, given[key]) for key in keys}
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -1,25 +1,36 @@
 """The manifest of published/<preset>/. It replaces the plan, so it outlives changes to the code."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dtp.files import read_versioned
+from dtp.files import DamagedError, read_versioned
 from workflow.identity import ROOT
-from workflow.planning.jobs import Key
+from workflow.receipts import Key, Receipt
 
 FORMAT = 1
 PUBLISHED = ROOT / "published"
 
 
-def manifest_path(preset: str, root: Path = PUBLISHED) -> Path:
-    return root / preset / "manifest.json"
-
-
 def read_manifest(preset: str, root: Path = PUBLISHED) -> dict[Key, dict[str, Any]]:
     """Each published entry, as the manifest has it."""
-    path = manifest_path(preset, root)
-    entries = read_versioned(path, FORMAT)["entries"] if path.exists() else []
-    return {Key(*(entry[name] for name in Key._fields)): entry for entry in entries}
+    path = root / preset / "manifest.json"
+    try:
+        entries = read_versioned(path, FORMAT)["entries"] if path.exists() else []
+        keys = [
+            Key(*(e[name] for name in Key._fields)) for e in entries if e["record"] + e["status"]
+        ]
+    except (KeyError, TypeError) as error:
+        raise DamagedError(f"{path} is damaged ({error!r}); restore it") from None
+    return dict(zip(keys, entries, strict=True))
+
+
+@cache
+def published_records(preset: str) -> dict[Key, Receipt]:
+    return {
+        key: Receipt(entry["status"], record=PUBLISHED / preset / entry["record"])
+        for key, entry in read_manifest(preset).items()
+    }
 
 
 def published_presets() -> list[str]:

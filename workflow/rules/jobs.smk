@@ -1,48 +1,99 @@
-# Each of these jobs writes a receipt, whatever happens; see workflow/receipts.py.
+# Each of these jobs makes a record. Its output is the receipt that points at that record.
 
-NAME = "{kind}/{dataset}/{method}.{seed}.{name}"
-JOB = "{params.python} -m workflow.job {params.job:q} --log {log:q}"
+JOB = "{kind}/{dataset}/{method}.{seed}.{name}"
+RECEIPT, LOG = f"{PRESET}/receipts/{JOB}.json", f"{PRESET}/logs/{JOB}.log"
+# If the job dies before it can say why, the second command writes that down.
+RUN = "{params.job} --log {log:q} --threads {threads} || {params.job} --log {log:q} --died $?"
+RESOURCES = {"mem_mb": demands.memory_mb, "runtime": demands.minutes, "gpu": demands.gpus}
 # Snakemake 9 took a function for `priority` only in its later releases.
-IN_TURN = dag.priority if hasattr(type(rules.all.rule), "expand_priority") else 0
+IN_TURN = demands.priority if hasattr(type(rules.all.rule), "expand_priority") else 0
+
+
+rule prepare:
+    """Find or download a dataset, and write it as the arrays that training reads."""
+    input: dag.receipts_of()
+    output: RECEIPT
+    wildcard_constraints: kind="dataset"
+    log: LOG
+    params: job=dag.job_command
+    threads: demands.threads
+    priority: IN_TURN
+    resources: **RESOURCES
+    conda: CONDA
+    message: "dataset: {wildcards.dataset}"
+    shell: RUN
+
+
+rule search:
+    """Choose a method's settings on a validation split of the training set."""
+    input: dag.receipts_of("dataset")
+    output: RECEIPT
+    wildcard_constraints: kind="search"
+    log: LOG
+    params: job=dag.job_command
+    threads: demands.threads
+    priority: IN_TURN
+    resources: **RESOURCES
+    conda: CONDA
+    message: "search: {wildcards.dataset}, {wildcards.method}"
+    shell: RUN
 
 
 rule train:
-    """Train a run, search for its settings, or probe it."""
-    input:
-        dag.needs,
-    output:
-        f"{PRESET}/receipts/{NAME}.json",
-    log:
-        f"{PRESET}/logs/{NAME}.log",
-    wildcard_constraints:
-        kind="run|search|tracking|bias",
-    params:
-        python=dag.python,
-        job=dag.job,
-        threads=lambda wildcards, threads: 1 if "timing" in wildcards.kind else threads,
-    threads: dag.threads
+    """Train one method with one seed, and score the test set."""
+    input: dag.receipts_of("dataset", "search")
+    output: RECEIPT
+    wildcard_constraints: kind="run"
+    log: LOG
+    params: job=dag.job_command
+    threads: demands.threads
     priority: IN_TURN
-    resources:
-        mem_mb=dag.memory_mb,
-        runtime=dag.minutes,
-        gpu=dag.gpus,
-    conda:
-        CONDA
-    message:
-        "{wildcards.kind}: {wildcards.dataset}, {wildcards.method}, seed {wildcards.seed}"
-    shell:
-        f"{JOB} --threads {{params.threads}} || {JOB} --died $?"
+    resources: **RESOURCES
+    conda: CONDA
+    message: "run: {wildcards.dataset}, {wildcards.method}, seed {wildcards.seed}"
+    shell: RUN
 
 
-use rule train as prepare with:
-    wildcard_constraints:
-        kind="dataset",
-    message:
-        "dataset: {wildcards.dataset}"
+rule track:
+    """Compare the sampled threshold with the true one during a run: the paper's Figure 5."""
+    input: dag.receipts_of("dataset")
+    output: RECEIPT
+    wildcard_constraints: kind="tracking"
+    log: LOG
+    params: job=dag.job_command
+    threads: demands.threads
+    priority: IN_TURN
+    resources: **RESOURCES
+    conda: CONDA
+    message: "tracking: {wildcards.dataset}, {wildcards.method}"
+    shell: RUN
 
 
-# It claims every core so as to run alone, and uses one, as a run does.
-use rule train as time with:
-    wildcard_constraints:
-        kind="timing|batch_timing",
-    threads: dag.cores
+rule bias:
+    """Work out the sampled threshold's bias for each batch size, on a trained network."""
+    input: dag.receipts_of("dataset", "run")
+    output: RECEIPT
+    wildcard_constraints: kind="bias"
+    log: LOG
+    params: job=dag.job_command
+    threads: demands.threads
+    priority: IN_TURN
+    resources: **RESOURCES
+    conda: CONDA
+    message: "bias: {wildcards.dataset}"
+    shell: RUN
+
+
+rule time:
+    """Time the methods of one table in turns. It claims every core, so as to run alone."""
+    input: dag.receipts_of("dataset")
+    output: RECEIPT
+    wildcard_constraints: kind="timing|batch_timing"
+    log: LOG
+    params: job=dag.job_command
+    threads: demands.cores
+    priority: IN_TURN
+    resources: **RESOURCES
+    conda: CONDA
+    message: "{wildcards.kind}: {wildcards.dataset}"
+    shell: RUN

@@ -1,47 +1,42 @@
-# A table, a figure or the report, each from records alone.
+# Tables, figures and the report, each drawn from records alone.
 
-from figures import SUFFIXES
-
-FILES = {
-    folder: [f"{PRESET}/{{folder,{folder}}}/{{name}}.{suffix}" for suffix in suffixes]
-    for folder, suffixes in SUFFIXES.items()
-}
-
-
-localrules:
-    table,
-    figure,
-    report,
+DRAW = "{params.draw} 2>&1 | tee {log:q} >&2"
 
 
 rule table:
-    input:
-        unpack(dag.output_inputs),
-    output:
-        FILES["tables"],
-    log:
-        f"{PRESET}/logs/{{folder}}/{{name}}.log",
-    params:
-        python=dag.python,
+    """Draw a table, as CSV, Markdown and LaTeX."""
+    input: dag.receipts_to_draw
+    output: files("tables", shown="csv")
+    log: f"{PRESET}/logs/{{folder}}/{{name}}.log"
+    params: draw=dag.draw_command, caption=caption
     priority: 10**9  # it takes a moment, so it need not wait for other datasets' runs
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    conda:
-        CONDA
-    message:
-        "{output}"
-    shell:
-        "{params.python} -m workflow.draw {input.order:q} 2>&1 | tee {log:q} >&2"
+    localrule: True
+    conda: CONDA
+    message: "{output}"
+    shell: DRAW
 
 
-use rule table as figure with:
-    output:
-        FILES["figures"],
+rule figure:
+    """Draw a figure, as PDF and PNG, with the plotted numbers as CSV."""
+    input: dag.receipts_to_draw
+    output: files("figures", shown="png")
+    log: f"{PRESET}/logs/{{folder}}/{{name}}.log"
+    params: draw=dag.draw_command, caption=caption
+    priority: 10**9
+    localrule: True
+    conda: CONDA
+    message: "{output}"
+    shell: DRAW
 
 
-use rule table as report with:
-    output:
-        f"{PRESET}/report.html",
-    log:
-        f"{PRESET}/logs/report.log",
+rule report_page:
+    """Draw the report."""
+    input: dag.receipts_to_draw
+    output: f"{PRESET}/report.html"
+    log: f"{PRESET}/logs/report.log"
+    params: draw=dag.draw_command
+    priority: 10**9
+    localrule: True
+    conda: CONDA
+    message: "{output}"
+    shell: DRAW

@@ -4,23 +4,25 @@ import shutil
 from importlib import import_module
 from pathlib import Path
 
+from data.files.supplied import changed_since
 from data.order import Order
 from data.prepared import Prepared, seal
-from dtp.files import DATASET_FACTS, locked
-from workflow.supplied import changed_since
+from dtp.files import DATASET_FACTS, DamagedError, locked
+from workflow.running.progress import say
 
 
-def is_prepared(order: Order) -> bool:
+def prepare(order: Order, module: str, kind: str, *, anew: bool = False) -> Prepared:
+    """The dataset, verified. It is prepared if it is absent, damaged or older than its files."""
     sealed = order.folder / DATASET_FACTS
-    return sealed.exists() and not changed_since(order.downloads, sealed)
-
-
-def prepare(order: Order, module: str, kind: str) -> Prepared:
-    folder = order.folder
-    with locked(Path(f"{folder}.lock")):
-        if is_prepared(order):
-            return Prepared(folder)
-        if (folder / DATASET_FACTS).exists():
-            shutil.rmtree(folder)  # the user has replaced a file
-        folder.mkdir(exist_ok=True)
-        return seal(folder, order.name, kind, import_module(module).prepare(order))
+    with locked(Path(f"{order.folder}.lock")):
+        if sealed.exists():
+            try:
+                if not (anew or changed_since(order.downloads, sealed)):
+                    (data := Prepared(order.folder)).verify()
+                    return data
+            except DamagedError:
+                say({"dataset": order.name}, f"{order.folder} is damaged, and is prepared again")
+            sealed.unlink()
+            shutil.rmtree(order.folder)
+        order.folder.mkdir(exist_ok=True)
+        return seal(order.folder, order.name, kind, import_module(module).prepare(order))

@@ -8,7 +8,7 @@ from data import DATASETS
 from figures.paper import is_added
 from figures.text.wording import setting_value
 from workflow.methods import METHODS
-from workflow.planning.settings import Settings
+from workflow.planning.experiment import Experiment
 
 # These change the work, but not the update.
 _SAME_RESULT = ("seed", "shortcuts", "chunk_size")
@@ -46,5 +46,5 @@ def _source(dataset: str, method: str, key: str) -> str:
 
 
 @cache
-def _paper() -> Settings:
-    return Settings("paper", {})
+def _paper() -> Experiment:
+    return Experiment("paper", {})
