@@ -12,6 +12,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from data import open_tables
+from data.order import Order
 from dtp.metrics import tpr_at_fpr
 
 BLOCK_ROWS = 10_000
-SPLITS = 3
+SPLITS = 5
+BUDGET = 0.01
+
+Dataset = tuple[str, NDArray[Any], NDArray[np.bool_]]
 
 
 def write_table(path: Path, rows: int) -> None:
@@ -67,7 +73,18 @@ def speed(sizes: list[int]) -> None:
         print(f"| `{command}` | {' | '.join(cells)} |")
 
 
-def datasets(draw: int = 1) -> Iterator[tuple[str, NDArray[Any], NDArray[np.bool_]]]:
+def real_tables() -> Iterator[Dataset]:
+    """The workflow's three, from DTP_DATA or its folder of downloads."""
+    for name, table in open_tables.TABLES.items():
+        folder = Path("resources", "downloads", name)
+        x, y = open_tables.read_table(open_tables.fetch(Order(name, folder, folder)), table)
+        # Equal rows would lie on both sides of a split.
+        rows = np.sort(np.unique(x, axis=0, return_index=True)[1])
+        yield name, x[rows], y[rows]
+
+
+def datasets(draw: int = 1) -> Iterator[Dataset]:
+    """Three small sets that come with scikit-learn, and four generated ones."""
     from sklearn import datasets as bundled
 
     random = np.random.default_rng(draw)
@@ -92,32 +109,36 @@ def datasets(draw: int = 1) -> Iterator[tuple[str, NDArray[Any], NDArray[np.bool
 
 
 def quality() -> None:
-    """The share of positives above 1% of the negatives, in each third of a set in turn."""
+    """Each model under the same threshold rule, tested on each fifth of a set in turn."""
     from sklearn.ensemble import HistGradientBoostingClassifier
-    from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import StratifiedKFold
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
 
-    from dtp.estimator import DeepTopPushClassifier
-    from dtp.neyman_pearson import TooFewNegativesWarning
+    import dtp
 
-    warnings.simplefilter("ignore", TooFewNegativesWarning)
-    print("| Data | Rows | This classifier | Logistic regression | Gradient boosting | Kept |")
-    print("|---|--:|--:|--:|--:|---|")
-    for name, x, y in datasets():
-        rates, kept = [], []
-        for train, test in StratifiedKFold(SPLITS, shuffle=True, random_state=1).split(x, y):
-            models = [
-                DeepTopPushClassifier(random_state=1),
-                make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
-                HistGradientBoostingClassifier(random_state=1),
-            ]
-            scores = [model.fit(x[train], y[train]).decision_function(x[test]) for model in models]
-            rates.append([tpr_at_fpr(y[test], each, 0.01) for each in scores])
-            kept.append(models[0].method_)
-        cells = [f"{np.mean(r):.0%} ({min(r):.0%} to {max(r):.0%})" for r in np.transpose(rates)]
-        print(f"| {name} | {len(y):,} | {' | '.join(cells)} | {', '.join(kept)} |", flush=True)
+    warnings.simplefilter("ignore", dtp.TooFewNegativesWarning)
+    print("| Data | Rows | Model | Caught | False alarms | tpr at 1% | Left cross-entropy |")
+    print("|---|--:|---|--:|--:|--:|--:|")
+    for name, x, y in chain(real_tables(), datasets()):
+        results: dict[str, list[list[float]]] = {"best": [], "cross_entropy": [], "boosting": []}
+        left = 0
+        folds = StratifiedKFold(SPLITS, shuffle=True, random_state=1).split(x, y)
+        for seed, (train, test) in enumerate(folds):
+            best = plain = dtp.DeepTopPushClassifier(BUDGET, random_state=seed)
+            if best.fit(x[train], y[train]).method_ != "cross_entropy":  # or it is the same model
+                plain = dtp.DeepTopPushClassifier(BUDGET, method="cross_entropy", random_state=seed)
+                plain.fit(x[train], y[train])
+                left += 1
+            trees = HistGradientBoostingClassifier(random_state=seed)
+            boosting = dtp.FalseAlarmBudget(trees, BUDGET, random_state=seed)
+            boosting.fit(x[train], y[train])
+            for rates, model in zip(results.values(), (best, plain, boosting), strict=True):
+                margins, positive = model.decision_function(x[test]), y[test]
+                flagged = [(margins[rows] > 0).mean() for rows in (positive, ~positive)]
+                rates.append([*flagged, tpr_at_fpr(positive, margins, BUDGET)])
+        for model, rates in results.items():
+            cells = [f"{r.mean():.1%} ({r.min():.1%} to {r.max():.1%})" for r in np.array(rates).T]
+            cells.append(f"{left} of {SPLITS}" if model == "best" else "")
+            print(f"| {name} | {len(y):,} | {model} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:

@@ -59,7 +59,7 @@ def prepare(order: Order) -> Description:
     from dtp.fitting.splits import divide
 
     table = TABLES[order.name]
-    rows, positive = _stand_in(table) if order.smoke else _read(fetch(order), table)
+    rows, positive = _stand_in(table) if order.smoke else read_table(fetch(order), table)
     # A row that was trained on must not be tested on, so equal rows stay together.
     groups = np.unique(rows, axis=0, return_inverse=True)[1].ravel()
     test, train = divide(positive, [(TEST_SHARE, TEST_SHARE)], SPLIT_SEED, groups=groups)
@@ -77,7 +77,7 @@ def fetch(order: Order) -> Path:
     return sources.obtain(source, order)
 
 
-def _read(path: Path, table: Table) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+def read_table(path: Path, table: Table) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     with np.load(path) as arrays:
         rows, positive = arrays["X"].astype(np.float64), arrays["y"] == table.positive_label
     kept = positive.copy()

@@ -1,8 +1,8 @@
 """A user's table or JSON-lines file, named under `own_datasets` in a config file."""
 
-import re
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from data.files.documents import save_documents
 from data.order import DataError, Description, Order
 from data.prepared import save_split
+from dtp.fitting.checks import copies_in
 from dtp.fitting.dense import LAYERS
 from dtp.fitting.splits import divide
 from dtp.sampling import Rows
@@ -37,9 +38,7 @@ def prepare(order: Order) -> Description:
         encoding = train[0].encoding(train[1])
         inputs = {data: encoding.apply(data.table) for data in {train[0], test[0]}}
     except (InputError, DataError) as error:
-        # The remedies are worded for the command line, whose options are keys here.
-        message = re.sub(r"(?<= )--(?=[a-z])([a-z]+)", r"`\1:`", str(error))
-        raise DataError(f"{where}: {message}") from None
+        raise DataError(f"{where}: {error}") from None
     except OSError as error:
         raise DataError(f"{where}: {error}; check the path and its permissions") from None
     for split, (data, rows) in (("train", train), ("test", test)):
@@ -75,11 +74,13 @@ def _parts(options: Mapping[str, Any]) -> tuple[Part, Part]:
     def source(key: str) -> Source:
         tell = partial(print, file=sys.stderr)
         sheet, decimal, dates = map(words.get, ("sheet", "decimal", "dates"))
-        return Source(Path(words[key]), sheet, decimal, dates, missing, tell)
+        reading = Source(Path(words[key]), sheet, decimal, dates, missing, tell)
+        return replace(reading, no_header=bool(options.get("no_header")), option="`{}:`".format)
 
     data = Labelled(source("path"), roles)
     if "test_path" not in options:
-        test, train = divide(data.positive, [(share, share)], SPLIT_SEED, data.times, data.groups)
+        together = data.times, data.groups, copies_in(data)
+        test, train = divide(data.positive, [(share, share)], SPLIT_SEED, *together)
         data.check_parts({"test": test, "training": train})
         return (data, train), (data, test)
     if source("test_path").holds_documents != data.source.holds_documents:

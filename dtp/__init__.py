@@ -1,4 +1,4 @@
-"""Accuracy at the top: losses, metrics and a classifier.
+"""Accuracy at the top: losses, metrics, classifiers and saved models.
 
 The public interface is the names below, `dtp.metrics`, `dtp.hmil` and the `dtp` command.
 They load on first use, so that metrics and records work without importing torch.
@@ -15,13 +15,15 @@ _HOMES = {
     "CollapseWarning": "dtp.health",
     "DeepTopPush": "dtp.deeptoppush",
     "DeepTopPushClassifier": "dtp.estimator",
+    "FalseAlarmBudget": "dtp.budget",
     "PatMatNP": "dtp.losses",
     "PrecAtRec": "dtp.losses",
     "RecAtK": "dtp.losses",
     "TooFewNegativesWarning": "dtp.neyman_pearson",
     "TopPush": "dtp.losses",
     "TrainingMethod": "dtp.trainer.method",
-    "tpr_at_fpr_scorer": "dtp.estimator",
+    "load": "dtp.fitting.model",
+    "tpr_at_fpr_scorer": "dtp.budget",
 }
 
 __all__ = sorted(_HOMES)

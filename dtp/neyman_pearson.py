@@ -8,15 +8,15 @@ independent, drawn like the future ones, and used for nothing else.
 
 import math
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import bdtr, betaincinv
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import bdtr
 
 CONDITIONS = (
-    "The promise holds if these negatives are independent and drawn like the future ones. "
-    "They were used for nothing else, and the model must not be refitted."
+    "The promise holds if these negatives are independent, are drawn like the future ones and were "
+    "used for nothing else, and if the model is not refitted."
 )
 
 
@@ -38,8 +38,8 @@ class Threshold:
             return ""
         return (
             f"a false-positive rate of {percent(self.fpr)} needs "
-            f"{negatives_needed(self.fpr, self.delta):,} held-out negatives, but only "
-            f"{self.negatives:,} could be spared, so the promise is {percent(self.promised_fpr)}; "
+            f"{negatives_needed(self.fpr, self.delta):,} held-out negatives, but there are only "
+            f"{self.negatives:,}, so the promise is {percent(self.promised_fpr)}; "
             "add negatives, or raise the budget"
         )
 
@@ -52,8 +52,18 @@ def negatives_needed(fpr: float, delta: float) -> int:
     return math.ceil(math.log(delta) / math.log1p(-fpr))
 
 
-def choose_threshold(negative_scores: ArrayLike, fpr: float, delta: float) -> Threshold:
-    """The lowest threshold that keeps the promise, or the highest score if none does."""
+def choose_threshold(
+    negative_scores: ArrayLike, fpr: float, delta: float, once: NDArray[np.bool_] | None = None
+) -> Threshold:
+    """The lowest threshold that keeps the promise, or the highest score if none does.
+
+    `once` leaves out the later copies of a row. The future may or may not have copies too, so the
+    threshold is the higher of those with them and without.
+    """
+    if once is not None and not once.all():
+        distinct = choose_threshold(np.asarray(negative_scores)[once], fpr, delta)
+        with_copies = choose_threshold(negative_scores, distinct.promised_fpr, delta)
+        return replace(distinct, value=max(distinct.value, with_copies.value))
     scores = np.sort(np.asarray(negative_scores, dtype=np.float64))[::-1]
     count = len(scores)
     if count == 0 or np.isnan(scores).any():
@@ -66,8 +76,9 @@ def choose_threshold(negative_scores: ArrayLike, fpr: float, delta: float) -> Th
 
 def exact_interval(hits: int, count: int) -> tuple[float, float]:
     """The two-sided 95% interval of Clopper and Pearson for the rate behind `hits` of `count`."""
-    low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0.0
-    high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1.0
+    from scipy.stats import binomtest  # here, since it is slow to import and `score` needs none
+
+    low, high = binomtest(hits, count).proportion_ci(method="exact")
     return float(low), float(high)
 
 

@@ -3,29 +3,21 @@
 Whatever goes wrong, also while the caller reads a stream, is a DataError that names the file.
 """
 
-import bz2
-import gzip
 import io
-import lzma
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 from data.order import DataError
+from dtp.packed import DAMAGE, unpacked
 
 Member = tuple[str, IO[bytes]]
 
 _BLOCK = 1 << 16
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
-_DECOMPRESSORS: dict[bytes, Any] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
-}
+_DAMAGE = (*DAMAGE, tarfile.TarError, zipfile.BadZipFile)
 
 
 def members(path: Path) -> Iterator[Member]:
@@ -40,7 +32,7 @@ def members(path: Path) -> Iterator[Member]:
         if file.peek(2).startswith(b"PK"):
             yield from _zip_members(file, str(path))
         else:
-            for archive, member in _tar_files(_decompressed(file), str(path)):
+            for archive, member in _tar_files(unpacked(file), str(path)):
                 content = _guarded(_content(archive, member), str(path))
                 yield member.name.removeprefix("./"), content
 
@@ -51,7 +43,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
     with _blamed_on(path):
         file = path.open("rb")
     with file:
-        yield _guarded(_decompressed(file), str(path))
+        yield _guarded(unpacked(file), str(path))
 
 
 def extents(path: Path) -> Iterator[tuple[str, int, int]]:
@@ -122,15 +114,6 @@ def _folder_members(folder: Path) -> Iterator[Member]:
         if path.is_file() and not is_clutter(name):
             with _blamed_on(path), path.open("rb") as file:
                 yield name, _guarded(file, str(path))
-
-
-def _decompressed(file: io.BufferedReader) -> IO[bytes]:
-    start = file.peek(8)
-    for magic, decompress in _DECOMPRESSORS.items():
-        if start.startswith(magic):
-            stream: IO[bytes] = decompress(file)
-            return stream
-    return file
 
 
 def _refuse_escape(name: str, label: str) -> None:

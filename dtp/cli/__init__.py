@@ -2,11 +2,14 @@
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
-from dtp.cli.arguments import build_parser
+from dtp.cli.arguments import parse
 from dtp.tables.source import InputError
 
 
@@ -16,11 +19,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from dtp.cli import reproduce
 
         return reproduce.main(words[1:])
-    options = build_parser().parse_args(words)
+    options = parse(words)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a column's name, in any locale
     try:
-        import_module(f"dtp.cli.{options.command}").run(options)
+        with _cleaning_up_when_stopped():
+            import_module(f"dtp.cli.{options.command}").run(options)
         sys.stdout.flush()
     except InputError as error:
         return _fail(str(error))
@@ -35,6 +39,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _fail("interrupted")
         return 130
     return 0
+
+
+@contextmanager
+def _cleaning_up_when_stopped() -> Iterator[None]:
+    """Turn `kill` and a closed terminal into an exit, on whose way temporary files are removed."""
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    may_set = threading.current_thread() is threading.main_thread()
+    stops = [stop for stop in stops if may_set and signal.getsignal(stop) == signal.SIG_DFL]
+    for stop in stops:
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for stop in stops:
+            signal.signal(stop, signal.SIG_DFL)
 
 
 def _fail(message: str) -> int:

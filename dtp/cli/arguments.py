@@ -1,6 +1,7 @@
 """The options of the subcommands."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,16 @@ from dtp import __version__
 from dtp.fitting import METHODS
 
 _FILES = "CSV, TSV, Parquet, xlsx or JSON lines"
+_RATE = re.compile(r"[\d.,]+(e-?\d+|%)?", re.IGNORECASE)
+
+
+def parse(words: list[str]) -> Namespace:
+    # With nargs="+", `--fpr 0.01 FILE` would take the file for a rate.
+    spread: list[str] = []
+    for word in words:
+        is_further_rate = spread[-2:-1] == ["--fpr"] and _RATE.fullmatch(word)
+        spread += ["--fpr", word] if is_further_rate and words[0] != "fit" else [word]
+    return build_parser().parse_args(spread)
 
 
 def build_parser() -> ArgumentParser:
@@ -20,18 +31,20 @@ def build_parser() -> ArgumentParser:
     for name, add_options, summary in (
         ("fit", _fit, "train a model, and set its threshold for a false-positive rate"),
         ("score", _score, "score and flag the rows of a file with a saved model"),
+        ("threshold", _threshold, "set a threshold with a promise on any model's scores"),
         ("evaluate", _evaluate, "measure any model's scores at the top"),
     ):
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         add_options(command)
-        _reading(command, with_dates=name != "evaluate")
+        _reading(command, with_dates=name in ("fit", "score"))
     commands.add_parser("reproduce", help="run the paper's benchmark; takes Snakemake's arguments")
     return parser
 
 
 def _fit(parser: ArgumentParser) -> None:
-    _labelled_file(parser, _rate(ends=False))
+    _labelled_file(parser)
     add = parser.add_argument
+    add("--fpr", type=_rate(ends=False), default=0.01, help="the budget (default: 0.01)")
     add("--out", type=Path, required=True, metavar="MODEL", help="the file to save the model in")
     add("--drop", **_several("COL"), help="columns that the model must not see")
     add("--text", **_several("COL"), help="columns to take as text, such as codes in digits")
@@ -42,14 +55,9 @@ def _fit(parser: ArgumentParser) -> None:
         type=lambda name: name.lower().replace("-", "_"),
         choices=("best", *METHODS),
         default="best",
-        help="default: train all three, and keep the best on a validation split",
+        help="default: train all three, and leave cross-entropy only for a clear lead",
     )
-    add(
-        "--delta",
-        type=_rate(ends=False),
-        default=0.05,
-        help="the most probability of exceeding the budget (default: 0.05)",
-    )
+    _delta(parser)
     add("--epochs", type=_whole(1), metavar="N", help="default: suited to the number of rows")
     add("--seed", type=_whole(0), default=1, metavar="N", help="default: 1")
 
@@ -67,26 +75,43 @@ def _score(parser: ArgumentParser) -> None:
     )
 
 
+def _threshold(parser: ArgumentParser) -> None:
+    _scored_file(parser, _rate(ends=False))
+    _delta(parser)
+
+
 def _evaluate(parser: ArgumentParser) -> None:
-    _labelled_file(parser, _rate(ends=True))
+    _scored_file(parser, _rate(ends=True))
     add = parser.add_argument
-    add("--score", required=True, metavar="COL", help="the scores; higher means positive")
     add("--flagged", metavar="COL", help="also give the rates that these 0/1 decisions achieved")
     add("--roc", type=Path, metavar="PICTURE", help="draw the ROC curve to a .png, .pdf or .svg")
 
 
-def _labelled_file(parser: ArgumentParser, rate: Callable[[str], float]) -> None:
+def _delta(parser: ArgumentParser) -> None:
+    meaning = "the most probability of exceeding the budget (default: 0.05)"
+    parser.add_argument("--delta", type=_rate(ends=False), default=0.05, help=meaning)
+
+
+def _scored_file(parser: ArgumentParser, rate: Callable[[str], float]) -> None:
+    _labelled_file(parser)
+    add = parser.add_argument
+    add("--score", required=True, metavar="COL", help="the scores; higher means positive")
+    meaning = "one or more false-positive rates (default: 0.01)"
+    add("--fpr", type=rate, action="append", metavar="RATE", help=meaning)
+
+
+def _labelled_file(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help=_FILES)
     add("--label", required=True, metavar="COL", help="the labels; in JSON, a key or a.dotted.path")
     add("--positive", metavar="VALUE", help="the positive label, unless it is 1, yes or true")
-    add("--fpr", type=rate, default=0.01, help="the false-positive rate (default: 0.01)")
-    add("--json", action="store_true", help="print one JSON object")
+    add("--json", action="store_true", help="print the result as JSON")
 
 
 def _reading(parser: ArgumentParser, with_dates: bool) -> None:
     add = parser.add_argument_group("where the file is ambiguous").add_argument
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--no-header", action="store_true", help="the first row is data; columns are 1, 2, ...")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     parser.set_defaults(dates=None, missing=[])
     if with_dates:

@@ -1,17 +1,45 @@
 """What the subcommands share: the input, the checks on the output, and the look of results."""
 
+import json
 import os
 import sys
+import textwrap
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from dtp.tables.source import InputError, Source
+import numpy as np
+from numpy.typing import NDArray
+
+from dtp import metrics
+from dtp.neyman_pearson import percent
+from dtp.tables.labels import read_labels
+from dtp.tables.numbers import read_numbers
+from dtp.tables.source import InputError, Source, counted
+from dtp.tables.table import Table
+
+Result = dict[str, Any]
 
 
 def source_of(options: Namespace, missing: Sequence[str] = ()) -> Source:
     words = [*options.missing, *missing]
-    return Source(options.file, options.sheet, options.decimal, options.dates, words, _note)
+    reading = options.sheet, options.decimal, options.dates, words
+    tell, alert = (partial(print, word, file=sys.stderr) for word in ("note:", "warning:"))
+    return Source(options.file, *reading, tell, alert, options.no_header)
+
+
+def read_scores(table: Table, options: Namespace) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """The columns of `--label` and `--score`."""
+    positive = read_labels(table, table.find(options.label), options.positive)
+    column, remedy = table.find(options.score), "fill in the score, or delete the row"
+    scores = read_numbers(table, column, remedy=remedy)
+    if np.isnan(scores).any():
+        raise table.error_at(np.isnan(scores), column, "{} is no score", remedy)
+    if metrics.auc(positive, scores) < 0.5:
+        table.source.warn("the AUC is below 0.5; check --positive, and that higher means positive")
+    return positive, scores
 
 
 def check_output(path: Path, *inputs: Path) -> None:
@@ -23,6 +51,27 @@ def check_output(path: Path, *inputs: Path) -> None:
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{path} cannot be written in {folder}; give another place")
+
+
+def print_results(
+    results: list[Result], as_json: bool, in_words: Callable[[list[Result]], str]
+) -> None:
+    """There is a result for each rate. In JSON one is an object, and several are a list."""
+    content = results if len(results) > 1 else results[0]
+    print(json.dumps(content, indent=1) if as_json else in_words(results))
+
+
+def promise_in_words(result: Result, held_out: dict[str, int], threshold: str) -> str:
+    paragraphs = [
+        f"Catches {share(result['tpr'])} of positives ({interval(result['tpr_interval'])}): "
+        f"{result['caught']:,} of {held_out['positives']:,} held out.",
+        f"Promises a false-positive rate of at most {percent(result['promised_fpr'])}, with "
+        f"probability {100 - 100 * result['delta']:.10g}%.",
+        f"Flag the scores above {threshold}. That threshold was set on "
+        f"{counted(held_out['negatives'], 'held-out negative')}. {result['conditions']}",
+        *(f"Warning: {warning}." for warning in result["warnings"]),
+    ]
+    return "\n".join(textwrap.fill(text, 100, break_on_hyphens=False) for text in paragraphs)
 
 
 def share(rate: float) -> str:
@@ -39,7 +88,3 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
     return "\n".join("  ".join(cells).rstrip() for cells in lines)
-
-
-def _note(text: str) -> None:
-    print(f"note: {text}", file=sys.stderr)

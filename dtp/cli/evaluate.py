@@ -1,6 +1,5 @@
 """`dtp evaluate`: any model's scores, measured at the top. It does not import torch."""
 
-import json
 from argparse import Namespace
 from typing import Any
 
@@ -8,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtp import metrics
-from dtp.cli.common import check_output, interval, share, source_of
+from dtp.cli.common import check_output, interval, print_results, read_scores, share, source_of
 from dtp.neyman_pearson import exact_interval, percent
-from dtp.tables.labels import read_flags, read_labels
-from dtp.tables.numbers import read_numbers
+from dtp.tables.labels import read_flags
 from dtp.tables.reading import read_table
 from dtp.tables.source import InputError
 
@@ -25,29 +23,36 @@ def run(options: Namespace) -> None:
             raise InputError(f"{options.roc}: end the name in one of {', '.join(PICTURES)}")
     wanted = [name for name in (options.label, options.score, options.flagged) if name is not None]
     table = read_table(source_of(options), wanted, only_wanted=True)
-    positive = read_labels(table, table.find(options.label), options.positive)
-    column, remedy = table.find(options.score), "fill in the score, or delete the row"
-    scores = read_numbers(table, column, remedy=remedy)
-    if np.isnan(scores).any():
-        raise table.error_at(np.isnan(scores), column, "{} is no score", remedy)
-
-    result: dict[str, Any] = {
+    positive, scores = read_scores(table, options)
+    overall: dict[str, Any] = {
         "positives": int(positive.sum()),
         "negatives": int((~positive).sum()),
-        "fpr": options.fpr,
-        "tpr_at_fpr": metrics.tpr_at_fpr(positive, scores, options.fpr),
         "tpr_at_top": metrics.tpr_at_top(positive, scores),
         "auc": metrics.auc(positive, scores),
     }
     if options.flagged is not None:
-        result["flagged"] = _achieved(positive, read_flags(table, table.find(options.flagged)))
-    if result["auc"] < 0.5:
-        table.source.note("the AUC is below 0.5; check --positive, and that higher means positive")
+        overall["flagged"] = _achieved(positive, read_flags(table, table.find(options.flagged)))
+    results = [overall | _at_rate(positive, scores, fpr) for fpr in options.fpr or [0.01]]
     if options.roc:
         from dtp.cli.roc import draw_roc
 
-        draw_roc(options.roc, positive, scores, result)
-    print(json.dumps(result, indent=1) if options.json else _in_words(result))
+        draw_roc(options.roc, positive, scores, results)
+    print_results(results, options.json, _in_words)
+
+
+def _at_rate(
+    positive: NDArray[np.bool_], scores: NDArray[np.float64], fpr: float
+) -> dict[str, Any]:
+    negatives = np.sort(scores[~positive])[::-1]
+    allowed = metrics.allowed_false_positives(len(negatives), fpr)
+    threshold = float(negatives[allowed]) if allowed < len(negatives) else None
+    above = positive if threshold is None else positive[scores > threshold]
+    return {
+        "fpr": fpr,
+        "tpr_at_fpr": metrics.tpr_at_fpr(positive, scores, fpr),
+        "precision": float(above.mean()) if len(above) else None,
+        "threshold": threshold,
+    }
 
 
 def _achieved(positive: NDArray[np.bool_], flagged: NDArray[np.bool_]) -> dict[str, Any]:
@@ -62,13 +67,19 @@ def _achieved(positive: NDArray[np.bool_], flagged: NDArray[np.bool_]) -> dict[s
     return achieved
 
 
-def _in_words(result: dict[str, Any]) -> str:
-    allowed = metrics.allowed_false_positives(result["negatives"], result["fpr"])
-    lines = [
-        f"positives   {result['positives']:,}",
-        f"negatives   {result['negatives']:,}",
-        f"tpr_at_fpr  {share(result['tpr_at_fpr'])} at a false-positive rate of "
-        f"{percent(result['fpr'])}, which allows {allowed:,} of the negatives",
+def _in_words(results: list[dict[str, Any]]) -> str:
+    result = results[0]
+    lines = [f"positives   {result['positives']:,}", f"negatives   {result['negatives']:,}"]
+    for each in results:
+        allowed = metrics.allowed_false_positives(each["negatives"], each["fpr"])
+        lines.append(
+            f"tpr_at_fpr  {share(each['tpr_at_fpr'])} at a false-positive rate of "
+            f"{percent(each['fpr'])}, which allows {allowed:,} of the negatives"
+        )
+        if each["precision"] is not None and each["threshold"] is not None:
+            precision = share(each["precision"])
+            lines.append(f"precision   {precision} above the threshold of {each['threshold']!r}")
+    lines += [
         f"tpr_at_top  {share(result['tpr_at_top'])} above the second-highest negative",
         f"auc         {result['auc']:.4f}",
     ]

@@ -2,11 +2,10 @@
 
 import json
 import sys
-import textwrap
 from argparse import Namespace
 from typing import Any
 
-from dtp.cli.common import aligned, check_output, interval, share, source_of
+from dtp.cli.common import aligned, check_output, promise_in_words, share, source_of
 from dtp.fitting.fit import fit_model
 from dtp.neyman_pearson import percent
 from dtp.tables.labelled import Labelled, Roles
@@ -36,22 +35,10 @@ def run(options: Namespace) -> None:
     if options.json:
         print(json.dumps(model.report, indent=1))
     else:
-        print(_promise(model.report), _comparison(model.report), _rows(model.report), sep="\n\n")
-        print(f"\nSaved the {model.report['method']} model to {options.out}")
-
-
-def _promise(report: dict[str, Any]) -> str:
-    held_out = report["rows"]["held_out"]
-    paragraphs = [
-        f"Catches {share(report['tpr'])} of positives ({interval(report['tpr_interval'])}): "
-        f"{report['caught']:,} of {held_out['positives']:,} held out.",
-        f"Promises a false-positive rate of at most {percent(report['promised_fpr'])}, with "
-        f"probability {100 - 100 * report['delta']:.10g}%.",
-        f"The threshold, {report['threshold']:.6g}, was set on "
-        f"{counted(held_out['negatives'], 'held-out negative')}. {report['conditions']}",
-        *(f"Warning: {warning}." for warning in report["warnings"]),
-    ]
-    return "\n".join(textwrap.fill(text, 100, break_on_hyphens=False) for text in paragraphs)
+        report = model.report
+        promise = promise_in_words(report, report["rows"]["held_out"], f"{report['threshold']:.6g}")
+        print(promise, _comparison(report), _rows(report), sep="\n\n")
+        print(f"\nSaved the {report['method']} model to {options.out}")
 
 
 def _comparison(report: dict[str, Any]) -> str:
@@ -64,7 +51,8 @@ def _comparison(report: dict[str, Any]) -> str:
         remarks = ["kept"] * (trial["method"] == report["method"])
         remarks += [trial["status"]] * (trial["status"] != "ok")
         rows.append([trial["method"], *rates, ", ".join(remarks)])
-    return f"{aligned(rows)}\nThe methods at the top continue from cross-entropy's weights."
+    rule = "\nCross-entropy is kept unless another method leads by more than chance explains."
+    return aligned(rows) + rule * (len(report["comparison"]) > 1)
 
 
 def _rows(report: dict[str, Any]) -> str:

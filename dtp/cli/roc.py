@@ -16,15 +16,20 @@ from dtp.neyman_pearson import percent
 
 
 def draw_roc(
-    path: Path, positive: NDArray[np.bool_], scores: NDArray[np.float64], result: dict[str, Any]
+    path: Path,
+    positive: NDArray[np.bool_],
+    scores: NDArray[np.float64],
+    results: list[dict[str, Any]],
 ) -> None:
     fprs, tprs = metrics.roc_curve(positive, scores)
-    left = min(fprs[1], result["fpr"] or 1) / 2  # stands for 0, which the axis cannot show
+    result, rates = results[0], [each["fpr"] or 1 for each in results]
+    left = min(fprs[1], *rates) / 2  # stands for 0, which the axis cannot show
     figure = Figure(figsize=(6, 4.2), layout="constrained")
     axes = figure.subplots()
     axes.step(np.maximum(fprs, left), tprs, where="post", label=f"AUC {result['auc']:.4f}")
-    label = f"{share(result['tpr_at_fpr'])} at {percent(result['fpr'])}"
-    axes.plot(max(result["fpr"], left), result["tpr_at_fpr"], "o", label=label)
+    for each in results:
+        label = f"{share(each['tpr_at_fpr'])} at {percent(each['fpr'])}"
+        axes.plot(max(each["fpr"], left), each["tpr_at_fpr"], "o", label=label)
     if flagged := result.get("flagged"):
         x = np.maximum([flagged["fpr"], *flagged["fpr_interval"]], left)
         y = np.array([flagged["tpr"], *flagged["tpr_interval"]])

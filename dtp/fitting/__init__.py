@@ -1,4 +1,4 @@
 """From labelled rows to a model with a threshold: what `dtp fit` and the classifier share."""
 
-#: Of equally good methods, the first is kept.
+#: The first is kept unless another has a clear lead.
 METHODS = ("cross_entropy", "patmat_np", "deeptoppush")

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from dtp.fitting.methods import Choice, Contest, Task, steps_for
-from dtp.fitting.model import Scored
+from dtp.fitting.scorers import Scored, Scores
 from dtp.fitting.splits import Split
 from dtp.hmil import Documents, Hmil, Schema, extract, infer_schema
 from dtp.hmil.schema import Node
+from dtp.hmil.values import canonical, folded, folded_key
 from dtp.records import Arrays
 from dtp.tables.documents import numbered_documents, without
+from dtp.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, Oddities
 from dtp.tables.labelled import Labelled
 from dtp.tables.reading import stream_table
 from dtp.tables.source import InputError, Source, counted, listed
@@ -27,6 +29,7 @@ from dtp.tables.source import InputError, Source, counted, listed
 BATCH_SIZE = 32
 WIDTH = 32
 DROPOUT = 0.3
+CHECKED_ITEMS = 5  # of each list, for oddities
 
 
 @dataclass(frozen=True)
@@ -39,34 +42,79 @@ class DocumentScorer:
 
     def to_json(self) -> dict[str, Any]:
         own = {"width": self.width, "label": self.label, "hidden": list(self.hidden)}
-        return {"kind": "documents", "schema": self.schema.root.to_json(), **own}
+        schema = {"schema": self.schema.root.to_json(), "folds": self.schema.folds}
+        return {"kind": "documents", **schema, **own}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any], weights: Arrays) -> Self:
-        schema = Schema(Node.from_json(saved["schema"]))
+        schema = Schema(Node.from_json(saved["schema"]), folds=saved.get("folds", False))
         return cls(schema, saved["width"], saved["label"], saved["hidden"], weights)
 
-    def score_file(self, source: Source) -> Scored:
+    def score_file(self, source: Source, oddities: Oddities) -> Scored:
         if not source.holds_documents:
             raise source.error("the model was fitted on JSON documents; give it a .jsonl file")
         documents = self._documents(source)
         for table in stream_table(source, [self.label]):
-            yield table, self.scores(source, islice(documents, len(table)))
+            yield table, self.scores(source, islice(documents, len(table)), oddities)
         next(documents, None)
 
-    def scores(self, source: Source, documents: Iterable[Any]) -> NDArray[np.float32]:
+    def score_data(self, source: Source, data: Any, oddities: Oddities) -> Scores:
+        if hasattr(data, "to_dict"):  # a DataFrame has NaN where a document lacks a key
+            data = [{k: v for k, v in row.items() if v == v} for row in data.to_dict("records")]
+        if not all(isinstance(document, dict) for document in data):
+            raise source.error("each document must be a dict")
+        return self.scores(source, (without(each, self.hidden) for each in data), oddities)
+
+    def scores(self, source: Source, documents: Iterable[Any], oddities: Oddities) -> Scores:
         """In float64 and then rounded, so that a score does not depend on its neighbours."""
         network = Hmil(self.schema, width=self.width)
         network.load_state_dict({name: torch.tensor(w) for name, w in self.weights.items()})
         network.double().eval()
-        with _extracted(source, documents, self.schema) as extracted, torch.no_grad():
+
+        def checked() -> Iterator[Any]:
+            for document in documents:
+                oddities.rows += 1
+                oddities.counts.update(set(self._oddities(self.schema.root, document, "")))
+                yield document
+
+        with _extracted(source, checked(), self.schema) as extracted, torch.no_grad():
+            if not len(extracted):
+                return np.empty(0, np.float32)
             blocks = torch.arange(len(extracted)).split(BATCH_SIZE)
             return torch.cat([network(extracted.fetch(rows)) for rows in blocks]).float().numpy()
+
+    def _oddities(self, node: Node, value: Any, path: str) -> Iterator[tuple[str, str]]:
+        if value is None or value == "":
+            yield path, MISSING
+        elif isinstance(value, dict) and (value or node.fields):
+            fields = {folded_key(k) if self.schema.folds else k: v for k, v in value.items()}
+            for key, child in node.fields.items():
+                yield from self._oddities(child, fields.get(key), f"{path}.{key}" if path else key)
+            if value and not (node.fields or node.entries):
+                yield path, UNSEEN
+        elif isinstance(value, list) and value:
+            if node.items:
+                for item in value[:CHECKED_ITEMS]:
+                    yield from self._oddities(node.items, item, path)
+            elif not node.vector:
+                yield path, UNSEEN
+        elif node.leaf is None:
+            yield path, UNSEEN
+        else:
+            meant = folded(value) if self.schema.folds else canonical(value)
+            if isinstance(meant, float) and (knots := node.leaf.knots):
+                inner = knots[1:-1] if len(knots) > 8 else knots  # the ends may be outliers
+                if not inner[0] <= meant <= inner[-1]:
+                    yield path, OUT_OF_RANGE
+            elif meant not in node.leaf.categories:
+                yield path, UNSEEN
 
     def _documents(self, source: Source) -> Iterator[dict[str, Any]]:
         known, strange = self.schema.root.fields.keys(), []
         for line, document in numbered_documents(source):
-            if known and known.isdisjoint(document):
+            if known and known.isdisjoint(
+                map(folded_key, document) if self.schema.folds else document
+            ):
                 strange.append(line)
             yield without(document, self.hidden)
         if strange:

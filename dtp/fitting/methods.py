@@ -1,4 +1,4 @@
-"""Train the methods, and keep the best on the validation rows.
+"""Train the methods, and leave cross-entropy only for a clear lead on the validation rows.
 
 Cross-entropy goes first, and the two methods at the top continue from its weights. On tables with
 noisy labels they learn far less from a random start, where only one negative a step has a gradient.
@@ -7,9 +7,11 @@ noisy labels they learn far less from a random start, where only one negative a 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 from tqdm import tqdm
 
@@ -32,6 +34,9 @@ AVERAGED_SHARE = 0.25
 #: A comparison that rests on fewer of the top negatives than this is mostly noise.
 FEWEST_DECIDING_NEGATIVES = 10
 FEWEST_PATMAT_STEPS = 50
+#: A lead is clear if it holds in this share of the resamples of the validation rows. With two
+#: challengers, cross-entropy is then left by chance in about one fit of twenty at most.
+CLEAR_LEAD, RESAMPLES = 0.975, 400
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,7 @@ class _Trained:
     trial: Trial
     weights: Arrays
     penalty: float
+    scores: NDArray[Any]  # of the validation rows
 
     def merit(self) -> tuple[bool, bool, float, float]:
         status, top, auc = self.trial.status, self.trial.partial_auc, self.trial.auc
@@ -104,13 +110,34 @@ class Contest:
         ]
         start = max(starts, key=_Trained.merit)
         trained = [self._continue(name, start) for name in METHODS if method in (name, "best")]
-        best = max(trained, key=_Trained.merit)
+        first, *others = trained
+        leaders = [other for other in others if self._leads(other, first)]
+        best = max([first, *leaders], key=_Trained.merit)
         if best.trial.status == "diverged":
             raise FloatingPointError(
                 f"training with {best.trial.method} diverged; try another seed"
             )
         trials = [each.trial for each in trained]
         return Choice(best.trial.method, best.weights, trials, self._deciding_fpr)
+
+    def _leads(self, other: _Trained, first: _Trained) -> bool:
+        """Whether a lead survives a paired bootstrap of each class of the validation rows."""
+        if other.merit() <= first.merit():
+            return False
+        if first.trial.status != "ok":
+            return True
+        labels, random = self._validation_labels, np.random.default_rng([self._seed, 4])
+        classes, failures = (np.flatnonzero(labels), np.flatnonzero(~labels)), 0
+        for _ in range(RESAMPLES):
+            rows = np.concatenate([random.choice(of_class, len(of_class)) for of_class in classes])
+            challenger, holder = (
+                metrics.partial_auc(labels[rows], each.scores[rows], self._deciding_fpr)
+                for each in (other, first)
+            )
+            failures += challenger <= holder
+            if failures > (1 - CLEAR_LEAD) * RESAMPLES:
+                return False
+        return True
 
     def _continue(self, method: str, start: _Trained) -> _Trained:
         if method == "cross_entropy":
@@ -152,14 +179,16 @@ class Contest:
                 bar.update(progress.steps - bar.n)
 
             diverged = train(learner, self._labels, recipe, report=report).diverged
-        trial = Trial(method, "diverged") if diverged else self._validate(method, learner)
-        return _Trained(trial, learner.weights(), penalty)
+        if diverged or len(np.unique(self._validation_labels)) < 2:
+            trial, scores = Trial(method, "diverged" if diverged else "ok"), np.empty(0, np.float32)
+        else:
+            rows = self._split.validation
+            scores = learner.scores(self._fetch_among(rows), len(rows))
+            trial = self._validate(method, scores)
+        return _Trained(trial, learner.weights(), penalty, scores)
 
-    def _validate(self, method: str, learner: TorchLearner) -> Trial:
+    def _validate(self, method: str, scores: NDArray[Any]) -> Trial:
         labels = self._validation_labels
-        if len(np.unique(labels)) < 2:
-            return Trial(method, "ok")
-        scores = learner.scores(self._fetch_among(self._split.validation), len(labels))
         trial = Trial(method, diagnose(scores))
         if trial.status == "diverged":
             return trial

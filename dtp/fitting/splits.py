@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dtp.fitting.copies import counted_once
 from dtp.neyman_pearson import negatives_needed
 from dtp.sampling import Rows
 
@@ -23,7 +24,7 @@ MOST_HELD_OUT = 0.6
 @dataclass(frozen=True)
 class Split:
     train: Rows
-    validation: Rows
+    validation: Rows  # without the later copies of a row
     held_out: Rows  # its negatives set the threshold, and its positives measure the result
 
 
@@ -35,13 +36,16 @@ def split_for_threshold(
     *,
     times: NDArray[Any] | None = None,
     groups: NDArray[Any] | None = None,
+    copies: Rows | None = None,
     hold_out_positives: bool = True,
 ) -> Split:
-    wanted = negatives_needed(fpr, delta) / (~positive).sum()
+    once = np.ones(len(positive), bool) if copies is None else counted_once(copies, positive)
+    wanted = negatives_needed(fpr, delta) / (once & ~positive).sum()
     share = max(wanted, HELD_OUT) if wanted <= MOST_HELD_OUT else 0.5
     held_out = (share, HELD_OUT if hold_out_positives else 0.0)
-    parts = divide(positive, [held_out, (VALIDATION, VALIDATION)], seed, times, groups)
-    return Split(*reversed(parts))
+    shares = [held_out, (VALIDATION, VALIDATION)]
+    held, validation, train = divide(positive, shares, seed, times, groups, copies)
+    return Split(train, validation[once[validation]], held)
 
 
 def divide(
@@ -50,18 +54,21 @@ def divide(
     seed: int,
     times: NDArray[Any] | None = None,
     groups: NDArray[Any] | None = None,
+    copies: Rows | None = None,
 ) -> list[Rows]:
     """Parts that each take at least their shares of what is left, and then the rest.
 
     The first part has the latest times, or else is random. A group, or without groups a moment, is
     never divided; a group is as late as its first row. Too few of them leave a part short.
+    Copies, which have the same group and time, stay together and count as one row.
     """
-    if groups is None and times is None:
-        unit = np.arange(len(positive))
-    else:
-        unit = np.unique(np.asarray(times if groups is None else groups), return_inverse=True)[1]
-    units = int(unit.max()) + 1
-    counts = np.stack([np.bincount(unit[mask], minlength=units) for mask in (~positive, positive)])
+    copies = np.arange(len(positive)) if copies is None else copies
+    together = next(each for each in (groups, times, copies) if each is not None)
+    unit = np.unique(together, return_inverse=True)[1]
+    units, once = int(unit.max()) + 1, counted_once(copies, positive)
+    counts = np.stack(
+        [np.bincount(unit[once & of], minlength=units) for of in (~positive, positive)]
+    )
     order = np.random.default_rng([seed, 3]).permutation(units)
     if times is None:
         queues = [order[(counts[1, order] > 0) == kind] for kind in (False, True)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from dtp.hmil.schema import Node, Schema
 from dtp.hmil.storage import Writer
-from dtp.hmil.values import Value, canonical, compressed, trigrams
+from dtp.hmil.values import Value, canonical, compressed, folded, folded_key, trigrams
 
 BUFFERED_ENTRIES = 2_000_000
 # Past about this many bytes, the memory of what was stored starts afresh. A later repeat is then
@@ -99,8 +99,9 @@ class _Extractor:
     def _collect(self, node: Node, value: Any, leaves: list[int], members: list[int]) -> None:
         """Add a value to the item that it lies in. What the schema lacks is left out."""
         if isinstance(value, dict) and value:
-            for key, child in value.items():
-                if field := node.fields.get(key):
+            for key in sorted(value, key=str):  # or the keys' order would steer dropout
+                child = value[key]
+                if field := node.fields.get(folded_key(key) if self._schema.folds else key):
                     # Most of a report is strings that were seen before.
                     if type(child) is str and field.leaf and child in self._leaves[field]:
                         leaves.append(self._leaves[field][child])
@@ -120,7 +121,7 @@ class _Extractor:
         known = self._leaves[node]
         if type(scalar) is str and scalar in known:
             return known[scalar]
-        value = canonical(scalar)
+        value = folded(scalar) if self._schema.folds else canonical(scalar)
         if value not in known:
             known[value] = self._new_leaf(node, value)
         if type(scalar) is str and scalar not in known:

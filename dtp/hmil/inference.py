@@ -7,7 +7,7 @@ from typing import Any
 from dtp.hmil.reading import MAX_DEPTH
 from dtp.hmil.schema import Node, Schema
 from dtp.hmil.summaries import Lists, Scalars
-from dtp.hmil.values import canonical
+from dtp.hmil.values import folded, folded_key
 
 MAX_FIELDS = 10_000
 # An object's rare keys are data if it has more of them than any one of these:
@@ -26,7 +26,7 @@ def infer_schema(documents: Iterable[Any]) -> Schema:
             raise ValueError(f"document {number}: {error}") from None
     if not root.documents:
         raise ValueError("there are no documents to infer a schema from")
-    return Schema(root.node())
+    return Schema(root.node(), folds=True)
 
 
 class _Place:
@@ -45,7 +45,7 @@ class _Place:
         """Take all that one document has at this path, which is far quicker than one by one."""
         self.documents += 1
         if set(map(type, values)) == {str}:
-            self.scalars.add(set(map(canonical, set(values))))
+            self.scalars.add(set(map(folded, set(values))))
             return
         objects, lists, scalars = [], [], set()
         for value in values:
@@ -54,7 +54,7 @@ class _Place:
             elif isinstance(value, list) and value:
                 lists.append(value)
             else:
-                scalars.add(canonical(value))
+                scalars.add(folded(value))
         if (objects or lists) and depth >= MAX_DEPTH:
             raise ValueError(f"it nests past the limit of {MAX_DEPTH} levels; flatten or remove it")
         if scalars:
@@ -109,14 +109,12 @@ class _Place:
         columns = defaultdict(list)
         for mapping in objects:
             for key, value in mapping.items():
-                columns[key].append(value)
-        if odd := [key for key in columns if not isinstance(key, str)]:
-            raise ValueError(f"the keys of JSON are strings, but one is {odd[0]!r}; convert it")
+                columns[folded_key(key)].append(value)
         known = len(self.fields)
         if known + len(columns.keys() - self.fields.keys()) > MAX_FIELDS:
             self._treat_as_data(self._rare_keys())
         if self.entries and (data := [key for key in columns if key not in self.fields]):
-            self.entries[0].add(set(map(canonical, data)))
+            self.entries[0].add(set(map(folded, data)))
             self.entries[1].add([value for key in data for value in columns.pop(key)], depth)
         for key, values in columns.items():
             if key not in self.fields:
@@ -135,5 +133,5 @@ class _Place:
         self.entries = self.entries or (Scalars(), _Place())
         for key in keys:
             place = self.fields.pop(key)
-            self.entries[0].add({canonical(key)}, place.documents)
+            self.entries[0].add({folded(key)}, place.documents)
             self.entries[1].merge(place)

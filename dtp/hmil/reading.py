@@ -1,28 +1,20 @@
 """JSON documents from files, one at a time and within limits."""
 
-import bz2
 import codecs
-import gzip
 import io
 import json
-import lzma
 import re
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from dtp.packed import DAMAGE, open_unpacked
+
 MAX_DEPTH = 64
 MAX_CHARACTERS = 64_000_000
 
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ": lzma.open,
-    b"BZh": bz2.open,
-}
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _NESTING = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _SPACE = re.compile(r"[\s\ufeff]*")  # files joined with `cat` keep their byte-order marks
@@ -40,12 +32,7 @@ def read_json_lines(path: str | Path) -> Iterator[Any]:
 
 def read_numbered(path: str | Path) -> Iterator[tuple[int, Any]]:
     """The documents of `read_json_lines`, each after the number of its first line."""
-    with ExitStack() as stack:
-        file = stack.enter_context(Path(path).open("rb"))
-        for magic, unpack in _UNPACKERS.items():
-            if file.peek().startswith(magic):
-                file = stack.enter_context(unpack(file))
-                break
+    with open_unpacked(Path(path)) as file:
         yield from read_stream(file, str(path))
 
 
@@ -73,7 +60,7 @@ def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
             _check_size(len(line.rstrip("\n")), f"{name}, line {number}")
             yield number, line
             number += 1
-    except (EOFError, OSError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+    except (*DAMAGE, UnicodeError) as error:
         raise ValueError(
             f"{name}, line {number}: the file is damaged or cut short ({error}); copy it again"
         ) from None

@@ -9,7 +9,8 @@ from typing import Any, Self
 from dtp.files import read_versioned, write_json
 from dtp.hmil.values import Value
 
-FORMAT = 1
+#: A schema of format 1 tells letter case, spaces and Unicode forms apart. One of 2 folds them.
+EXACT_FORMAT, FORMAT = 1, 2
 
 
 @dataclass
@@ -65,9 +66,10 @@ class Schema:
     An item is a document (kind 0) or a member of a bag, together with the objects nested in it.
     """
 
-    def __init__(self, root: Node) -> None:
-        self.root = root
-        self.fingerprint = hashlib.sha256(json.dumps(root.to_json()).encode()).hexdigest()[:16]
+    def __init__(self, root: Node, *, folds: bool = False) -> None:
+        self.root, self.folds = root, folds
+        content = json.dumps(root.to_json()) + "folded" * folds
+        self.fingerprint = hashlib.sha256(content.encode()).hexdigest()[:16]
         self.features = 0
         self.leaf_start: dict[Node, int] = {}
         self.vector_start: dict[Node, int] = {}
@@ -77,13 +79,17 @@ class Schema:
         self._number(root, 0)
 
     def save(self, path: str | Path) -> None:
-        write_json(Path(path), {"format": FORMAT, "root": self.root.to_json()})
+        version = FORMAT if self.folds else EXACT_FORMAT
+        write_json(Path(path), {"format": version, "root": self.root.to_json()})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        content = read_versioned(Path(path), FORMAT)
         try:
-            return cls(Node.from_json(content["root"]))
+            content = read_versioned(Path(path), EXACT_FORMAT)
+        except ValueError:
+            content = read_versioned(Path(path), FORMAT)
+        try:
+            return cls(Node.from_json(content["root"]), folds=content["format"] == FORMAT)
         except (AttributeError, KeyError, TypeError):
             raise ValueError(f"{path} is not a schema; give what `Schema.save` wrote") from None
 

@@ -3,10 +3,13 @@
 import json
 import math
 import re
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from dtp.folding import fold
 
 Value = float | str
 
@@ -35,6 +38,21 @@ def canonical(scalar: Any) -> Value:
     except OverflowError:
         number = math.inf if int(scalar) > 0 else -math.inf
     return number if math.isfinite(number) else json.dumps(number)
+
+
+def folded(scalar: Any) -> Value:
+    """As `canonical`, but with text folded, and without a full stop after a single word."""
+    value = canonical(fold(scalar) if isinstance(scalar, str) else scalar)
+    if isinstance(value, float):
+        return value
+    return value[:-1] if value.endswith(".") and value[:-1].isalpha() else value.lower()
+
+
+@lru_cache(4096)
+def folded_key(key: Any) -> str:
+    if not isinstance(key, str):
+        raise ValueError(f"the keys of JSON are strings, but one is {key!r}; convert it")
+    return fold(key)
 
 
 def compressed(items: list[Any]) -> NDArray[np.float64]:

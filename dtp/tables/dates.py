@@ -1,20 +1,48 @@
-"""Cells as moments in time."""
+"""Cells as moments in time, and as times of day."""
 
 import re
 import warnings
+from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dtp.tables.numbers import NO_NUMBER
 from dtp.tables.table import Table, distinct
 
+DAY = 86_400
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
 # With dots the year needs four digits, or 1.2.10 would be a date and not a version.
 _YEAR_LAST = r"(\d\d?)(?:[-/]|\. ?)(\d\d?)(?:[-/](\d{4}|\d\d)|\. ?(\d{4}))"
 _NAMED = rf"\d\d?[ -]{_MONTH}[ -]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
 _DATE = rf"(?i)^({_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})((t|,? +)\d\d?:\d\d.*)?$"
+_TIME = r"(?i)^\d{1,3}:[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[ap]m|z|[+-]\d\d:?\d\d)?$"
+
+
+def looks_like_times(table: Table, name: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(table.columns[name], _TIME), dtype=bool)
+
+
+def read_times(table: Table, name: str) -> NDArray[np.float64]:
+    """Seconds since midnight, or of a duration such as 25:30, with NaN where one is missing."""
+    import pandas as pd
+
+    texts, positions = distinct(table.cells(name, NO_NUMBER))
+    shaped = pd.Series(texts, dtype=object).where(lambda each: each.str.match(_TIME), "")
+    plain = shaped.where(shaped.str.fullmatch(r"[\d:.]+"), "")
+    spans = pd.to_timedelta(
+        plain.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True), errors="coerce"
+    )
+    seconds = spans.dt.total_seconds().to_numpy(np.float64, copy=True)
+    worded = (shaped != plain).to_numpy()  # with "PM" or a zone
+    seconds[worded] = _seconds("1970-01-02 " + shaped[worded], "mixed") % DAY
+    stray = np.isnan(seconds) & np.array([bool(text) for text in texts], bool)
+    if stray.any():
+        remedy = f"write it as 13:45, or {table.source.if_missing}"
+        raise table.error_at(stray[positions], name, "{} is not a time like the others", remedy)
+    return np.asarray(seconds[positions], np.float64)
 
 
 def looks_like_dates(table: Table, name: str) -> NDArray[np.bool_]:
@@ -41,23 +69,30 @@ def read_dates(table: Table, name: str, day_first: bool | None) -> NDArray[np.fl
     shaped = np.zeros(len(texts), bool)
     shaped[positions] = looks_like_dates(table, name)
     if day_first is None:
-        in_doubt = np.array([bool(re.match(_YEAR_LAST, text)) for text in texts]) & shaped
+        in_doubt = np.array([bool(re.match(_YEAR_LAST, text)) for text in texts], bool) & shaped
         if in_doubt.any():
-            problem, remedy = "{} could start with the day or the month", "pass --dates day-first"
-            raise table.error_at(in_doubt[positions], name, problem, f"{remedy} or month-first")
+            problem = "{} could start with the day or the month"
+            remedy = f"pass {table.source.option('dates')} day-first or month-first"
+            raise table.error_at(in_doubt[positions], name, problem, remedy)
 
     ordered = pd.Series([_year_first(text, day_first) for text in texts], dtype=object)
     seconds = np.full(len(texts), np.nan)
     for style in ("ISO8601", "mixed"):  # the second is slow, and knows names of months and "PM"
         todo = shaped & np.isnan(seconds)
-        with warnings.catch_warnings(action="ignore"):
-            moments = pd.to_datetime(ordered[todo], format=style, utc=True, errors="coerce")
-        seconds[todo] = (moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
-    stray = np.isnan(seconds) & np.array([bool(text) for text in texts])
+        seconds[todo] = _seconds(ordered[todo], style)
+    stray = np.isnan(seconds) & np.array([bool(text) for text in texts], bool)
     if stray.any():
-        remedy = "write it as 2024-01-31, or pass --missing WORD if it stands for a missing value"
+        remedy = f"write it as 2024-01-31, or {table.source.if_missing}"
         raise table.error_at(stray[positions], name, "{} is not a date like the others", remedy)
     return seconds[positions]
+
+
+def _seconds(texts: Any, style: str) -> NDArray[np.float64]:
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore"):
+        moments = pd.to_datetime(texts, format=style, utc=True, errors="coerce")
+    return np.asarray((moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds())
 
 
 def _year_first(text: str, day_first: bool | None) -> str:

@@ -6,12 +6,11 @@ from itertools import islice
 from operator import getitem
 from typing import Any
 
-import numpy as np
-
+from dtp.folding import fold
 from dtp.hmil.reading import read_numbered
-from dtp.tables.grid import Chunk
-from dtp.tables.source import InputError, Source, fold
-from dtp.tables.table import CHUNK_ROWS, cell_text, trimmed
+from dtp.tables.grid import Chunk, chunks_of_rows
+from dtp.tables.source import InputError, Source
+from dtp.tables.table import cell_text
 
 #: The keys of this many documents are the columns, besides those that are asked for.
 TOP_DOCUMENTS = 1000
@@ -35,28 +34,31 @@ def read_documents(source: Source, wanted: Sequence[str]) -> Iterator[Chunk]:
     names = _columns(source, wanted)
     documents = numbered_documents(source)
     rows = ((line, [_text(d, name) for name in names]) for line, d in documents)
-    while block := list(islice(rows, CHUNK_ROWS)):
-        lines, cells = zip(*block, strict=True)
-        columns = map(trimmed, zip(*cells, strict=True))
-        yield dict(zip(names, columns, strict=True)), np.array(lines)
+    return chunks_of_rows(dict(enumerate(names)), rows)
 
 
 def has_path(source: Source, path: str) -> bool:
-    return any(_keys(document, path) for _, document in numbered_documents(source))
+    """Whether some document has this path, through objects or lists."""
+    return any(without(document, [path]) != document for _, document in numbered_documents(source))
 
 
-def without(document: dict[str, Any], paths: Iterable[str]) -> dict[str, Any]:
-    """The document, from which these paths have been removed in any spelling.
+def without(document: Any, paths: Iterable[str]) -> Any:
+    """A copy of the document without these paths in any spelling, also within its lists.
 
     An object that held nothing else goes too, since an unlabelled document will not have it.
     """
-    for path in map(fold, paths):
-        for key, inner in list(document.items()):
-            name = fold(key)
-            holds_path = path.startswith(f"{name}.") and isinstance(inner, dict)
-            if name == path or (holds_path and not without(inner, [path[len(name) + 1 :]])):
-                del document[key]
-    return document
+    if isinstance(document, list):
+        return [without(item, paths) for item in document]
+    if not isinstance(document, dict):
+        return document
+    folded, kept = list(map(fold, paths)), {}
+    for key, inner in document.items():
+        name = fold(str(key))
+        within = [path[len(name) + 1 :] for path in folded if path.startswith(f"{name}.")]
+        inner = without(inner, within) if within else inner
+        if name not in folded and not (within and inner == {}):
+            kept[key] = inner
+    return kept
 
 
 def _columns(source: Source, wanted: Sequence[str]) -> list[str]:
@@ -65,7 +67,12 @@ def _columns(source: Source, wanted: Sequence[str]) -> list[str]:
         for key, value in document.items():
             if not isinstance(value, dict | list) and len(plain) < MOST_COLUMNS:
                 plain.setdefault(fold(key), _encodable(key))
-    found = {fold(path): path for path in wanted if has_path(source, path)}
+    found = {}
+    for path in wanted:
+        if any(_keys(document, path) for _, document in numbered_documents(source)):
+            found[fold(path)] = path
+        elif "." in path and has_path(source, path):
+            raise source.error("it lies in a list, but a document needs one value", column=path)
     return list((plain | found).values())
 
 

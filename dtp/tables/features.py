@@ -6,23 +6,27 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dtp.folding import fold
 from dtp.sampling import Rows
-from dtp.tables.columns import Dates, Inputs, Numbers, Text
-from dtp.tables.dates import is_day_first, read_dates
-from dtp.tables.grid import UNNAMED
+from dtp.tables.columns import Dates, Inputs, Numbers, Text, Times
+from dtp.tables.dates import is_day_first, read_dates, read_times
+from dtp.tables.drift import Oddities
+from dtp.tables.header import UNNAMED
 from dtp.tables.kinds import kind_of
 from dtp.tables.numbers import read_numbers
 from dtp.tables.scaling import Scale
-from dtp.tables.source import fold, listed
+from dtp.tables.source import listed
 from dtp.tables.table import Table
 
-Column = Numbers | Dates | Text
+Column = Numbers | Dates | Times | Text
 
 #: The text columns share this many inputs, but each may have the second number.
 TEXT_INPUTS, FEWEST_TEXT_INPUTS = 600, 30
-_KINDS: dict[str, type[Column]] = {"numbers": Numbers, "dates": Dates, "text": Text}
+USUAL_RANGE = 0.01, 0.99  # as quantiles
+_KINDS: dict[str, type[Column]] = {"numbers": Numbers, "dates": Dates, "times": Times, "text": Text}
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|index)$|^unnamed: \d+$)|[a-z]I[Dd]$")
 
 
@@ -48,9 +52,12 @@ class Encoding:
         for name in sorted(named, key=fold):  # so that the order in the file changes nothing
             column: Column | None
             if name in texts:
-                column = Text.learn(table, name, train, positive[train], most)
+                column = Text.learn(table, name, train, positive[train], most, name in text)
             elif kinds[name].name == "dates":
                 column = _learn_dates(table, name, train)
+            elif kinds[name].name == "times":
+                seconds = read_times(table, name)[train]
+                column = Times(name, Scale.learn(seconds)) if len(np.unique(seconds)) > 1 else None
             else:
                 column = _learn_numbers(table, name, kinds[name].unit, train)
             if column and column.width:
@@ -71,12 +78,18 @@ class Encoding:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def apply(self, table: Table) -> Inputs:
+    def apply(self, table: Table, oddities: Oddities | None = None) -> Inputs:
+        """The inputs. Those that are missing, unseen or out of range add to `oddities`."""
+        oddities = oddities or Oddities()
+        oddities.rows += len(table)
         inputs = np.empty((len(table), sum(c.width for c in self.columns)), np.float32)
         start = 0
         for column in self.columns:
             name = table.find(column.name, "the model was fitted with it, so add or rename it")
-            inputs[:, start : start + column.width] = column.encode(table, name)
+            inputs[:, start : start + column.width], odd = column.encode(table, name)
+            oddities.counts.update(
+                {(column.name, kind): int(rows.sum()) for kind, rows in odd.items()}
+            )
             start += column.width
         return inputs
 
@@ -92,6 +105,18 @@ class Encoding:
         return cls(columns)
 
 
+def is_identifier(table: Table, name: str) -> bool:
+    """Whether a column only names its rows: it never repeats, and is called so or is a code."""
+    cells = table.columns[name]
+    if pc.count_distinct(cells).as_py() < len(cells):
+        return False
+    if name.startswith(UNNAMED) or _IDENTIFIER.search(name):
+        return True
+    return (
+        not pc.any(pc.match_substring(cells, " ")).as_py() and kind_of(table, name).name == "text"
+    )
+
+
 def _learn_dates(table: Table, name: str, train: Rows) -> Dates | None:
     day_first = is_day_first(table, name)
     seconds = read_dates(table, name, day_first)[train]
@@ -99,10 +124,8 @@ def _learn_dates(table: Table, name: str, train: Rows) -> Dates | None:
 
 
 def _learn_numbers(table: Table, name: str, unit: str, train: Rows) -> Numbers | None:
-    remedy = (
-        "correct it, pass --missing WORD if it stands for a missing value, "
-        "or name the column in --text or --drop"
-    )
+    text, drop = map(table.source.option, ("text", "drop"))
+    remedy = f"correct it, {table.source.if_missing}, or name the column in {text} or {drop}"
     values = read_numbers(table, name, unit, remedy)[train]
     count = len(np.unique(values))
     if count == len(values) and (values == values.round()).all():
@@ -110,6 +133,8 @@ def _learn_numbers(table: Table, name: str, unit: str, train: Rows) -> Numbers |
             return None
         if (np.diff(values) > 0).all():
             table.source.note(
-                f"{name!r} rises from row to row; if it only numbers them, name it in --drop"
+                f"{name!r} rises from row to row; if it only numbers them, name it in {drop}"
             )
-    return Numbers(name, unit, Scale.learn(values)) if count > 1 else None
+    known = values[np.isfinite(values)]
+    usual = np.quantile(known, USUAL_RANGE, method="nearest").tolist() if len(known) else []
+    return Numbers(name, unit, Scale.learn(values), usual) if count > 1 else None

@@ -1,4 +1,4 @@
-"""Whether a column holds numbers, dates or text."""
+"""Whether a column holds numbers, dates, times of day or text."""
 
 import re
 from collections import Counter
@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dtp.tables.dates import looks_like_dates
+from dtp.folding import fold
+from dtp.tables.dates import looks_like_dates, looks_like_times
 from dtp.tables.numbers import NO_NUMBER, TRUTH, parse_numbers
-from dtp.tables.source import fold
 from dtp.tables.table import Table
 
 #: With fewer distinct numbers, a column such as 0, 1, 2, 3+ does well as categories.
@@ -19,7 +19,7 @@ _WITH_UNIT = re.compile(r"[-+(]?([$€£¥₹]?) ?-?\d[\d., ']*?(?: ?([$€£¥�
 
 
 class Kind(NamedTuple):
-    name: str  # numbers, dates or text
+    name: str  # numbers, dates, times or text
     unit: str = ""
 
 
@@ -34,8 +34,11 @@ def kind_of(table: Table, name: str) -> Kind:
         stray = parse_numbers(table, name, unit, truth=False).stray
         if _is_mostly(cells, filled & ~stray, stray):
             return Kind("numbers", unit)
-    dated = looks_like_dates(table, name)
-    return Kind("dates" if _is_mostly(cells, dated, filled & ~dated) else "text")
+    for kind, looks_like in (("dates", looks_like_dates), ("times", looks_like_times)):
+        fitting = looks_like(table, name)
+        if _is_mostly(cells, fitting, filled & ~fitting):
+            return Kind(kind)
+    return Kind("text")
 
 
 def _is_mostly(cells: Any, fitting: NDArray[np.bool_], stray: NDArray[np.bool_]) -> bool:

@@ -51,11 +51,15 @@ class Labelled:
             elif not has_path(source, name):
                 raise source.error(f"no document has the key {name!r} to drop; check the spelling")
 
-    def encoding(self, train: Rows) -> Encoding:
+    @property
+    def inputs(self) -> list[str]:
+        """The columns of a table that the network may see."""
         hidden = set(map(self.table.find, self.roles.hidden))
-        names = [name for name in self.table.columns if name not in hidden]
+        return [name for name in self.table.columns if name not in hidden]
+
+    def encoding(self, train: Rows) -> Encoding:
         text = list(map(self.table.find, self.roles.text))
-        return Encoding.learn(self.table, names, train, self.positive, text)
+        return Encoding.learn(self.table, self.inputs, train, self.positive, text)
 
     def documents(self, rows: Rows) -> Iterator[dict[str, Any]]:
         """These documents in the file's order, without what the network must not see."""
@@ -72,9 +76,9 @@ class Labelled:
                     continue
                 remedy = f"add {noun}"
                 if self.groups is not None:
-                    remedy += " from other groups, or leave out --group"
+                    remedy += f" from other groups, or leave out {self.source.option('group')}"
                 elif self.times is not None:
-                    remedy += " from that period, or leave out --time"
+                    remedy += f" from that period, or leave out {self.source.option('time')}"
                 raise self.source.error(
                     f"none of its {mask.sum():,} {noun} is left for the {part} rows; {remedy}"
                 )

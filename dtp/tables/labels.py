@@ -6,8 +6,10 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from dtp.tables.source import fold, quoted
-from dtp.tables.table import Table, distinct
+from dtp.folding import fold
+from dtp.tables.formulas import unescaped
+from dtp.tables.source import quoted
+from dtp.tables.table import Table, distinct, trimmed
 
 _MEANINGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "positive", "pos", "+"), True),
@@ -22,6 +24,11 @@ def canonical(text: str) -> str:
     return whole[1] if whole else text
 
 
+def meaning_of(label: str) -> bool | None:
+    """Whether a label such as yes or 0 is positive, or None if it does not say."""
+    return _MEANINGS.get(canonical(label))
+
+
 def read_labels(table: Table, name: str, positive: str | None = None) -> NDArray[np.bool_]:
     """Which rows are positive. Every row needs a label, and both classes a row."""
     values, positions = _values(table, name, "label")
@@ -32,6 +39,7 @@ def read_labels(table: Table, name: str, positive: str | None = None) -> NDArray
     found += f" and {len(counts) - 6:,} more" if len(counts) > 6 else ""
     meanings = {_MEANINGS.get(value) for value in values}
     self_evident = meanings == {True, False} and not {"0", "-1"} <= counts.keys()
+    option = table.source.option("positive")
 
     if len(counts) == 1:
         raise table.source.error(
@@ -40,19 +48,19 @@ def read_labels(table: Table, name: str, positive: str | None = None) -> NDArray
     if positive is None and self_evident:
         chosen = [_MEANINGS[value] for value in values]
     elif positive is None and len(counts) == 2:
-        problem = f"it is not clear which of {found} is positive; pass --positive VALUE"
+        problem = f"it is not clear which of {found} is positive; pass {option} VALUE"
         raise table.source.error(problem, column=name)
     elif positive is None:
         rarest = np.array([value == counts.most_common()[-1][0] for value in values])
         problem = f"the labels take {len(counts):,} values, not two: {found}; this row has {{}}"
-        remedy = "correct the labels, or pass --positive VALUE to set one against all others"
+        remedy = f"correct the labels, or pass {option} VALUE to set one against all others"
         raise table.error_at(rarest[positions], name, problem, remedy)
     elif self_evident and (meant := canonical(positive)) in _MEANINGS:
         chosen = [_MEANINGS[value] == _MEANINGS[meant] for value in values]
     else:
-        chosen = [value == canonical(positive) for value in values]
+        chosen = [value == canonical(_bare(positive)) for value in values]
         if not any(chosen):
-            problem = f"no label is {positive!r}; give --positive one of {found}"
+            problem = f"no label is {positive!r}; give {option} one of {found}"
             raise table.source.error(problem, column=name)
         if len(counts) > 2:
             table.source.note(f"of the labels {found}, all but {positive!r} count as negative")
@@ -67,8 +75,12 @@ def read_flags(table: Table, name: str) -> NDArray[np.bool_]:
     return np.array([_MEANINGS[value] for value in values])[positions]
 
 
+def _bare(label: str) -> str:
+    return str(unescaped(trimmed([label]))[0].as_py())
+
+
 def _values(table: Table, name: str, what: str) -> tuple[list[str], NDArray[np.int64]]:
-    texts, positions = distinct(table.cells(name))
+    texts, positions = distinct(unescaped(table.cells(name)))
     if "" in texts:
         missing = positions == texts.index("")
         raise table.error_at(missing, name, f"{{}} is no {what}", "fill it in, or delete the row")

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dtp.folding import fold
 from dtp.tables.decimal_marks import Mark
-from dtp.tables.source import fold
 from dtp.tables.table import Cells, Table, distinct
 
 NO_NUMBER = ("none", "-", "--", "\u2013", "\u2014", ".")
@@ -36,11 +36,12 @@ def read_numbers(table: Table, name: str, unit: str = "", remedy: str = "") -> N
     """A column that must hold numbers, with NaN where one is missing."""
     parsed = parse_numbers(table, name, unit)
     if parsed.stray.any():
-        remedy = remedy or "correct it, or pass --missing WORD if it stands for a missing value"
+        remedy = remedy or f"correct it, or {table.source.if_missing}"
         raise table.error_at(parsed.stray, name, "{} is text in a column of numbers", remedy)
     if parsed.in_doubt.any():
         problem = "{} could have a decimal mark or a thousands separator"
-        raise table.error_at(parsed.in_doubt, name, problem, "pass --decimal . or --decimal ,")
+        option = table.source.option("decimal")
+        raise table.error_at(parsed.in_doubt, name, problem, f"pass {option} . or {option} ,")
     return parsed.values
 
 

@@ -1,4 +1,4 @@
-"""Parquet, with its typed values turned to the text that a CSV would hold."""
+"""Parquet files and DataFrames, with typed values turned to the text that a CSV would hold."""
 
 import json
 from collections.abc import Iterator
@@ -10,9 +10,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dtp.tables.decimal_marks import AMBIGUOUS_POINT
-from dtp.tables.grid import UNNAMED, Chunk, check_unique
+from dtp.tables.grid import Chunk
+from dtp.tables.header import UNNAMED, check_unique
 from dtp.tables.source import Source
-from dtp.tables.table import PADDING, Cells, chunk_rows, trimmed
+from dtp.tables.table import PADDING, Cells, blocks, cell_text, trimmed
+
+BATCH_ROWS = 100  # few, since a row may be large
 
 
 def read_parquet(source: Source) -> Iterator[Chunk]:
@@ -24,13 +27,27 @@ def read_parquet(source: Source) -> Iterator[Chunk]:
             for name, field in zip(names, file.schema_arrow, strict=True):
                 if pa.types.is_nested(field.type):
                     source.note(f"{name!r} is nested and is read as text; JSON lines keep nesting")
-            done = 0
-            for batch in file.iter_batches(chunk_rows(len(names))):
-                columns = dict(zip(names, map(_text, batch.columns), strict=True))
-                yield columns, np.arange(done, done + len(batch)) + 1
-                done += len(batch)
+            done, batches = 0, file.iter_batches(BATCH_ROWS, use_threads=False)
+            for block in blocks(batches, len(names), lambda batch: (len(batch), batch.nbytes)):
+                table = pa.Table.from_batches(block, file.schema_arrow)
+                texts = (_text(column.combine_chunks()) for column in table.columns)
+                yield dict(zip(names, texts, strict=True)), np.arange(done, done + len(table)) + 1
+                done += len(table)
     except (pa.ArrowException, OSError) as error:
         raise source.error(f"it cannot be read as Parquet ({error}); write it again") from None
+
+
+def frame_columns(source: Source, frame: Any) -> dict[str, Cells]:
+    """A DataFrame's columns, as they would be read from Parquet."""
+    names = [_name(str(name), position) for position, name in enumerate(frame.columns, 1)]
+    check_unique(source, names)
+    columns = {}
+    for name, (_, values) in zip(names, frame.items(), strict=True):
+        try:
+            columns[name] = _text(pa.array(values, from_pandas=True))
+        except (pa.ArrowException, OverflowError):  # values of several types
+            columns[name] = trimmed(list(map(cell_text, values.where(values.notna(), None))))
+    return columns
 
 
 def _name(name: str, position: int) -> str:

@@ -5,13 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dtp.tables import grid
 from dtp.tables.decimal_marks import DecimalMarks
 from dtp.tables.delimited import read_delimited
 from dtp.tables.documents import read_documents
+from dtp.tables.formulas import unescaped
 from dtp.tables.source import Source
-from dtp.tables.table import Table
+from dtp.tables.table import Table, trimmed
+
+ADDED_BY_SCORE = ("score", "flagged")
+_TOTAL = r"(?i)^((grand|sub)[ -]?)?(totals?|sum|summe|gesamt)\s*:?$"
 
 
 def stream_table(source: Source, wanted: Sequence[str]) -> Iterator[Table]:
@@ -19,16 +24,22 @@ def stream_table(source: Source, wanted: Sequence[str]) -> Iterator[Table]:
     chunks, separator = _chunks(source, wanted)
     marks = None
     for columns, rows in chunks:
+        if tuple(columns)[-2:] == ADDED_BY_SCORE:
+            names = unescaped(trimmed(list(columns))).to_pylist()
+            columns = dict(zip(names, map(unescaped, columns.values()), strict=True))
         marks = marks or DecimalMarks(columns, source.decimal, "," if separator == ";" else ".")
-        yield Table(source, columns, rows, marks)
-    if marks is None:
-        raise source.error("it has no rows of data; export it again")
+        table = Table(source, columns, rows, marks)
+        if len(table) and not source.holds_documents:
+            _note_totals(table)
+        yield table
 
 
 def read_table(source: Source, wanted: Sequence[str], *, only_wanted: bool = False) -> Table:
     """The whole file, which must have the `wanted` columns."""
     parts: list[Table] = []
     for part in stream_table(source, wanted):
+        if not len(part):
+            raise source.error("it has no rows of data; export it again")
         found = {name: part.columns[name] for name in map(part.find, wanted)}
         parts.append(replace(part, columns=found) if only_wanted else part)
     first = parts[0]
@@ -41,6 +52,20 @@ def check_readable(source: Source) -> None:
         raise source.error("there is no such file; check the path")
     if not source.path.is_file():
         raise source.error("it is a folder or a pipe; give a file")
+
+
+def _note_totals(table: Table) -> None:
+    """A total has that word in a cell, and is the last row or has many empty cells."""
+    empty = sum(np.asarray(pc.equal(cells, ""), int) for cells in table.columns.values())
+    suspects = np.union1d(np.flatnonzero(empty >= len(table.columns) / 3), [len(table) - 1])
+    for name, cells in table.columns.items():
+        found = suspects[np.asarray(pc.match_substring_regex(cells.take(suspects), _TOTAL), bool)]
+        # Where most rows with the word are ordinary ones, it is a category.
+        if len(found) and pc.match_substring_regex(cells, _TOTAL).true_count <= len(found):
+            table.source.note(
+                f"row {table.rows[found[0]]} looks like a total, by its {name!r}, but is read as "
+                "any other row; delete it if it is not data"
+            )
 
 
 def _chunks(source: Source, wanted: Sequence[str]) -> tuple[Iterator[grid.Chunk], str]:

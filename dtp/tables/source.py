@@ -2,13 +2,13 @@
 
 import difflib
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dtp.folding import fold
+
 _JSON_NAME = re.compile(r"\.(jsonl|ndjson|json)(\.(gz|bz2|xz))?$", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 
 class InputError(ValueError):
@@ -23,17 +23,33 @@ class Source:
     dates: str | None = None  # "day-first" or "month-first"
     missing: Sequence[str] = ()  # further words that stand for a missing value
     tell: Callable[[str], None] = lambda note: None
+    alert: Callable[[str], None] | None = None  # takes the warnings, which otherwise go to `tell`
+    no_header: bool = False
+    #: How the user writes the option of this name, for a message's remedy.
+    option: Callable[[str], str] = lambda name: f"--{name.replace('_', '-')}"
     _told: set[str] = field(default_factory=set)
 
     @property
     def holds_documents(self) -> bool:
         return bool(_JSON_NAME.search(self.path.name))
 
+    @property
+    def if_missing(self) -> str:
+        """The remedy for a word in a column of numbers or dates."""
+        return f"pass {self.option('missing')} WORD if it stands for a missing value"
+
     def note(self, text: str) -> None:
         """Say what was skipped or assumed, once."""
+        self._say(self.tell, text)
+
+    def warn(self, text: str) -> None:
+        """Say why the result may be wrong, once."""
+        self._say(self.alert or self.tell, text)
+
+    def _say(self, channel: Callable[[str], None], text: str) -> None:
         if text not in self._told:
             self._told.add(text)
-            self.tell(f"{self.path}: {text}")
+            channel(f"{self.path}: {text}")
 
     def error(self, text: str, *, row: int | None = None, column: str | None = None) -> InputError:
         place = [str(self.path)]
@@ -54,13 +70,6 @@ class Source:
         hint = f" (is it {close[0]!r}?)" if close else ""
         kind = "key" if self.holds_documents else "column"
         raise self.error(f"there is no {kind} {name!r}{hint} among {listed(names, 12)}; {remedy}")
-
-
-def fold(text: str) -> str:
-    """Text without what people do not mean: letter case, stray spaces, and forms of an accent."""
-    if not text.isascii() or "\0" in text:
-        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
-    return " ".join(text.casefold().split())
 
 
 def listed(values: Iterable[str], most: int = 6) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import openpyxl
 
-from dtp.tables.grid import TOP_ROWS, Row, find_header
+from dtp.tables.header import TOP_ROWS, Row, find_header
 from dtp.tables.source import InputError, Source, listed
 from dtp.tables.table import cell_text
 
@@ -37,7 +37,8 @@ def _sheet(source: Source, sheets: dict[str, Any], wanted: Sequence[str]) -> Any
     best = max(sheets, key=lambda title: (matches[title], len(tops[title])))
     rivals = [title for title in sheets if matches[title] == matches[best] > 0]
     if len(rivals) > 1:
-        raise source.error(f"the sheets {listed(rivals)} could all be meant; pass --sheet NAME")
+        remedy = f"pass {source.option('sheet')} NAME"
+        raise source.error(f"the sheets {listed(rivals)} could all be meant; {remedy}")
     if len(sheets) > 1:
         source.note(f"read the sheet {best!r}")
     return sheets[best]
@@ -46,4 +47,11 @@ def _sheet(source: Source, sheets: dict[str, Any], wanted: Sequence[str]) -> Any
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state too small a size, which would cut rows off
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield number, [cell_text(value) for value in values]
+        # A row can run on for thousands of cells that only have a style.
+        cells, to_come = [], len(values) - values.count(None)
+        for value in values:
+            if not to_come:
+                break
+            cells.append(cell_text(value))
+            to_come -= value is not None
+        yield number, cells

@@ -66,7 +66,7 @@ def test_a_saved_schema_is_the_same_schema(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [({"format": 2}, "upgrade"), ({"format": 1}, "not a schema")]
+    ("content", "message"), [({"format": 3}, "upgrade"), ({"format": 1}, "not a schema")]
 )
 def test_a_foreign_schema_is_refused(tmp_path, content, message):
     (tmp_path / "schema.json").write_text(json.dumps(content))

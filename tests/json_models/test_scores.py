@@ -78,6 +78,17 @@ def test_a_number_may_be_written_as_a_string(scorer):
     assert other != close(first)
 
 
+def test_case_spaces_and_the_form_of_an_accent_change_nothing(scorer):
+    score = scorer([{"Café": ["Zürich Nord", True]}] * 5)
+    first, same, other = score(
+        {"Café": ["Zürich Nord", True]},
+        {" CAFE\u0301": ["zu\u0308rich\xa0 NORD ", "TRUE."]},
+        {"Café": ["Zurich Nord", True]},
+    )
+    assert same == close(first)
+    assert other != close(first)
+
+
 def test_a_key_never_seen_is_ignored_unless_keys_are_data(scorer):
     plain, extended = scorer([{"a": 1}])({"a": 1}, {"a": 1, "new": [{"b": 2}]})
     assert extended == close(plain)

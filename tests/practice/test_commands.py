@@ -8,10 +8,13 @@ import pandas as pd
 import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
+from scipy import stats
 
-from dtp import metrics
+from dtp import load, metrics
 from dtp.fitting.splits import split_for_threshold
-from dtp.neyman_pearson import exact_interval
+from dtp.neyman_pearson import choose_threshold, exact_interval
+from dtp.tables.reading import read_table
+from dtp.tables.source import Source
 
 FORMAT1 = Path(__file__).parent / "format1"
 MODEL = FORMAT1 / "table.dtp"
@@ -36,15 +39,17 @@ def test_fit_leads_with_what_the_saved_model_then_delivers(dtp, payments):
 
     new = scored(dtp, "m.dtp", "new.parquet")
     assert new.id.tolist() == list(range(1, 10_001))
-    low, high = report["tpr_interval"]
-    assert low < new.flagged[new.fraud == 1].mean() < high
     # The threshold is one extreme score, which rounding moves, so the ranking shows the quality.
     assert metrics.tpr_at_fpr(new.fraud, new.score, 0.01) > 0.75
-    assert new.flagged[new.fraud == 0].mean() < 0.01
 
+    # The promise is about 95% of fits. What one fit must do is follow the rule that keeps it.
     own = scored(dtp, "m.dtp", "a.csv")
     held_out = own.iloc[split_for_threshold(own.fraud.to_numpy() == 1, 0.01, 0.05, 1).held_out]
     assert held_out.flagged[held_out.fraud == 1].sum() == report["caught"]
+    assert report["tpr_interval"] == list(exact_interval(report["caught"], held_out.fraud.sum()))
+    negatives = held_out[held_out.fraud == 0]
+    assert report["threshold"] == pytest.approx(choose_threshold(negatives.score, 0.01, 0.05).value)
+    assert stats.binom.cdf(negatives.flagged.sum(), len(negatives), 0.01) <= 0.05
 
 
 def test_held_out_rows_influence_neither_the_encoding_nor_the_weights_nor_the_choice(dtp, payments):
@@ -156,7 +161,7 @@ def test_a_mistake_gets_a_message_and_changes_nothing(dtp, payments, command, me
     Path("link").symlink_to("a.csv")
     Path("m.dtp").write_bytes(MODEL.read_bytes())
     Path("cut.dtp").write_bytes(MODEL.read_bytes()[:-9])
-    save_file(load_file(MODEL), "later.dtp", {"format": "2", "model": "{}"})
+    save_file(load_file(MODEL), "later.dtp", {"format": "3", "model": "{}"})
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = dtp(command)
     assert result.status
@@ -174,6 +179,8 @@ def test_evaluate(dtp):
         "negatives": 10,
         "fpr": 0.2,
         "tpr_at_fpr": 1.0,
+        "precision": 4 / 6,
+        "threshold": 5.0,
         "tpr_at_top": 0.5,
         "auc": 35.5 / 40,
         "flagged": {
@@ -186,13 +193,41 @@ def test_evaluate(dtp):
         },
     }
     assert Path("r.png").read_bytes().startswith(b"\x89PNG")
+    several = dtp("evaluate --fpr 0 10% 1 a.jsonl --label y --score p --json").json
+    found = [(each["fpr"], each["threshold"], each["precision"]) for each in several]
+    assert found == [(0, 9, 1), (0.1, 7, 2 / 3), (1, None, 4 / 14)]
 
 
-def test_evaluate_and_the_scoring_of_tables_do_not_import_torch(tmp_path):
+def test_threshold(dtp):
+    scores = [*range(1000), *range(900, 1100)]
+    frame = pd.DataFrame({"y": [0] * 1000 + [1] * 200, "p": scores})
+    frame.to_csv("a.csv", index=False)
+    one = dtp("threshold a.csv --label y --score p --json").json
+    # P(Binomial(1000, 1%) <= k) is 0.029 for k = 4 and 0.066 for 5, so 4 negatives may lie above.
+    assert (one["threshold"], one["promised_fpr"], one["tpr"]) == (995, 0.01, 104 / 200)
+    assert one["tpr_interval"] == list(exact_interval(104, 200))
+    same, short = dtp("threshold a.csv --label y --score p --fpr 0.01 0.001 --json").json
+    assert same == one
+    assert short["promised_fpr"] == pytest.approx(1 - 0.05 ** (1 / 1000))
+    assert "needs 2,995" in short["warnings"][0]
+    assert "above 995.0." in dtp("threshold a.csv --label y --score p").out
+
+
+def test_threshold_counts_copies_once_but_not_ties(dtp, payments):
+    frame = payments(600)
+    pd.concat([frame] * 3).to_csv("a.csv", index=False)
+    frame.assign(tied=frame.amount // 100)[["fraud", "tied", "day"]].to_csv("b.csv", index=False)
+    for options in ("a.csv --score amount", "b.csv --score tied"):
+        found = dtp(f"threshold {options} --label fraud --json").json
+        assert found["negatives"] == (frame.fraud == 0).sum()
+
+
+def test_evaluate_threshold_and_the_scoring_of_tables_do_not_import_torch(tmp_path):
     out = str(tmp_path / "s.csv")
     commands = [
         ["score", str(MODEL), str(FORMAT1 / "table.csv"), "--out", out],
         ["evaluate", out, "--label", "fraud", "--score", "score"],
+        ["threshold", out, "--label", "fraud", "--score", "score"],
     ]
     failed = f"any(map(dtp.cli.main, {commands})) or 'torch' in sys.modules"
     code = f"import sys, dtp.cli; sys.exit({failed})"
@@ -226,3 +261,59 @@ def test_nested_documents(dtp, write_reports):
     for line, message in (("{", "not valid JSON"), ("7", "an object"), ("{}", "is no label")):
         Path("a.jsonl").write_text("\n".join([*lines, line]))
         assert all(words in dtp(fit).err for words in ("a.jsonl, line 71", message))
+
+
+def test_repeated_rows_count_once_toward_the_promise(dtp, payments):
+    pd.concat([payments(300)] * 4).assign(id=range(1200)).to_csv("a.csv", index=False)
+    result = dtp(f"{QUICK} --json")
+    assert "900 of its rows repeat" in result.err
+    assert sum(sum(part.values()) for part in result.json["rows"].values()) == 300
+    assert result.json["promised_fpr"] > 0.02
+
+
+def test_repeated_documents_count_once_and_a_path_may_enter_a_list(dtp, write_reports):
+    Path("a.jsonl").write_text(write_reports(Path("a.jsonl"), 60).read_text() * 3)
+    fit = "fit a.jsonl --out m.dtp --epochs 1 --method cross_entropy --label"
+    assert "120 of its rows repeat" in dtp(f"{fit} verdict.bad --drop calls.path").err
+    assert list(load("m.dtp").scorer.schema.root.fields["calls"].items.fields) == ["name"]
+    assert "lies in a list" in dtp(f"{fit} calls.name").err
+
+
+def test_a_column_that_gives_the_label_away_is_named(dtp, payments):
+    frame = payments(400)
+    fraud, noise = frame.fraud == 1, np.arange(400) % 3
+    frame.assign(
+        loss=frame.fraud * frame.amount,
+        outcome=np.where(fraud, np.array([*"abc"])[noise], np.array([*"xyz"])[noise]),
+        refund=frame.day.where(fraud),
+        constant=1,
+    ).to_csv("a.csv", index=False)
+    [warning] = [each for each in dtp(f"{QUICK} --json").json["warnings"] if "leak" in each]
+    assert warning.startswith("'loss', 'outcome', 'refund' alone")
+
+
+@pytest.mark.parametrize(
+    ("positive", "negatives", "options"),
+    [("23:45", ["9:05", "1:30 PM"], ""), ("NA", ["", "EU"], ""), ("NA", ["EU"], "--text x")],
+)
+def test_times_and_the_text_na_are_inputs(dtp, positive, negatives, options):
+    cells = [positive] * 100 + negatives * 300
+    pd.DataFrame({"x": cells, "fraud": np.arange(len(cells)) < 100}).to_csv("a.csv", index=False)
+    assert dtp(f"{QUICK} --epochs 30 --method cross_entropy --json {options}").json["tpr"] == 1
+    unseen = "23:50" if ":" in positive else ""
+    one, other = load("m.dtp").scorer.encoding.apply(table_of([positive, unseen]))
+    assert np.allclose(one, other, atol=0.1) == (":" in positive)
+
+
+def table_of(cells):
+    pd.DataFrame({"x": cells, "y": 1}).to_csv("b.csv", index=False)
+    return read_table(Source(Path("b.csv")), ["x"])
+
+
+def test_a_file_without_a_header(dtp, payments):
+    frame = payments(200).drop(columns="id").replace({"fraud": {0: "ok", 1: "bad"}})
+    frame.to_csv("a.csv", index=False, header=False)
+    fit = "fit a.csv --positive bad --out m.dtp --epochs 1 --label"
+    assert all("--no-header" in dtp(fit, label).err for label in ("7", "ok"))
+    assert "Read 200 rows" in dtp(fit, "7", "--no-header").err
+    assert scored(dtp, "m.dtp", "a.csv", "--no-header")["7"].tolist() == frame.fraud.tolist()

@@ -9,8 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from dtp import DeepTopPushClassifier, TooFewNegativesWarning, estimator, metrics, tpr_at_fpr_scorer
+from dtp import DeepTopPushClassifier, TooFewNegativesWarning, metrics, tpr_at_fpr_scorer
+from dtp.fitting import methods
 from dtp.fitting.dense import LAYERS, dense_scores
+from dtp.fitting.splits import Split, split_for_threshold
 from dtp.trainer.networks import Network
 
 
@@ -38,8 +40,25 @@ def test_it_nears_the_best_possible_on_raw_numbers_with_gaps():
     assert torch.equal(generator, torch.get_rng_state())
     best = metrics.tpr_at_fpr(new_y, new_x[:, :2].sum(1), 0.01)
     assert tpr_at_fpr_scorer()(model, raw(new_x), new_y) > best - 0.05
-    kept = max(model.comparison_, key=lambda trial: trial["partial_auc"])
-    assert (len(model.comparison_), model.method_) == (3, kept["method"])
+    assert len(model.comparison_) == 3
+
+
+@pytest.mark.parametrize(("gain", "fewest", "most"), [(0, 0, 5), (1.5, 38, 40)])
+def test_cross_entropy_is_left_for_a_real_lead_and_not_for_noise(monkeypatch, gain, fewest, most):
+    """Training is replaced by scores of known quality. Two of three equal fits have a leader."""
+    random, y = np.random.default_rng(0), np.arange(1000) % 5 == 0
+
+    def train(self, method, *_):
+        scores = random.normal(size=len(y)) + y * (1.5 + gain * (method == "deeptoppush"))
+        return methods._Trained(self._validate(method, scores), {}, 0.0, scores)
+
+    monkeypatch.setattr(methods.Contest, "_train", train)
+    monkeypatch.setattr(methods, "RESAMPLES", 120)
+    task, rows = methods.Task(None, None, 32, 10, 0.1, 0.1, (0.0,)), np.arange(len(y))
+    contest = methods.Contest(task, y, Split(rows, rows, rows[:0]), 0.01, 1, progress=False)
+    assert (
+        fewest <= sum(contest.choose("best").method != "cross_entropy" for _ in range(40)) <= most
+    )
 
 
 def test_the_promise_holds_over_repeated_fits():
@@ -56,7 +75,7 @@ def test_the_promise_holds_over_repeated_fits():
 def test_the_negatives_of_the_threshold_influence_nothing_else():
     x, y = gaussians(1000, 0)
     seed = np.random.RandomState(0).randint(2**31 - 1)
-    held_out = estimator.split_for_threshold(y, 0.01, 0.05, seed, hold_out_positives=False).held_out
+    held_out = split_for_threshold(y, 0.01, 0.05, seed, hold_out_positives=False).held_out
     changed = x.copy()
     changed[held_out] += 3
     one, other = (DeepTopPushClassifier(epochs=3, random_state=0).fit(v, y) for v in (x, changed))
@@ -67,7 +86,7 @@ def test_the_negatives_of_the_threshold_influence_nothing_else():
 
 
 def test_too_few_negatives_warn_with_the_rate_that_can_be_promised():
-    with pytest.warns(TooFewNegativesWarning, match=r"299 .* only 50 .* promise is 5.82%"):
+    with pytest.warns(TooFewNegativesWarning, match=r"299 .* only 50, .* promise is 5.82%"):
         model = DeepTopPushClassifier(epochs=1).fit(
             np.arange(120.0)[:, None], np.arange(120) >= 100
         )

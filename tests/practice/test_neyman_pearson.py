@@ -32,9 +32,18 @@ def test_the_threshold_is_the_lowest_that_keeps_the_promise(count):
 
 
 @pytest.mark.parametrize(("hits", "count"), [(0, 10), (3, 10), (10, 10), (17, 4000)])
-def test_intervals_are_scipys_exact_ones(hits, count):
-    expected = stats.binomtest(hits, count).proportion_ci(method="exact")
-    assert exact_interval(hits, count) == pytest.approx(tuple(expected))
+def test_each_end_of_an_interval_leaves_two_and_a_half_percent(hits, count):
+    low, high = exact_interval(hits, count)
+    assert stats.binom.sf(hits - 1, count, low) == pytest.approx(0.025 if hits else 1, rel=1e-4)
+    assert stats.binom.cdf(hits, count, high) == pytest.approx(
+        0.025 if hits < count else 1, rel=1e-4
+    )
+
+
+def test_copies_count_once_and_never_lower_the_threshold():
+    scores = np.append(np.arange(1000), [999] * 50)
+    threshold = choose_threshold(scores, 0.01, 0.05, once=np.arange(1050) < 1000)
+    assert (threshold.negatives, threshold.value) == (1000, 999)
 
 
 @pytest.mark.parametrize(

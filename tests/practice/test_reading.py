@@ -1,19 +1,22 @@
 """Files as people save them give what a clean one gives, and ambiguous ones a message."""
 
+import bz2
 import gzip
 import unicodedata
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
-from dtp.tables.dates import is_day_first, read_dates
+from dtp.tables.dates import is_day_first, read_dates, read_times
 from dtp.tables.kinds import kind_of
 from dtp.tables.labelled import Labelled, Roles
 from dtp.tables.labels import read_labels
 from dtp.tables.numbers import read_numbers
-from dtp.tables.reading import read_table
+from dtp.tables.reading import read_table, stream_table
 from dtp.tables.source import InputError, Source
+from dtp.tables.workbook import read_workbook
 
 
 def csv(frame, **options):
@@ -43,6 +46,10 @@ SAVED = {
     "utf-16": lambda f: csv(f, sep="\t").encode("utf-16"),
     "utf-16 without a mark": lambda f: csv(f).encode("utf-16-be"),
     "windows-1252": lambda f: csv(f).encode("cp1252"),
+    "utf-32": lambda f: csv(f).encode("utf-32"),
+    "zeros at the end": lambda f: csv(f) + "\0" * 500,
+    "bzip2": lambda f: bz2.compress(csv(f).encode("cp1252")),
+    "two rows of header": lambda f: "Key,,Money,,Place,,,fraud\n" + csv(f).replace("fraud", "", 1),
     "decomposed accents": lambda f: unicodedata.normalize("NFD", csv(f)),
     "gzip": lambda f: gzip.compress(csv(f).encode()),
     "crlf": lambda f: csv(f, lineterminator="\r\n"),
@@ -143,6 +150,8 @@ AMBIGUOUS = {
     r"row 4: a quote opens": lambda f: with_row(f, '0,2024-01-01,1,1,a,b,no,"1'),
     r"no column 'fraud' \(is it 'frauds'\?\)": lambda f: csv(f.rename(columns={"fraud": "frauds"})),
     r"no column is left": lambda f: csv(f[["id", "fraud"]]),
+    r"row 1: .* looks like data.*--no-header": lambda f: csv(f, header=False),
+    r"row 122: .*another encoding": lambda f: csv(f).encode() + b"0,,1,1,caf\xe9,b,no,1\n",
     r"no rows": lambda f: csv(f[:0]),
     r"empty": lambda f: "",
     r"cut short": lambda f: gzip.compress(csv(f).encode())[:500],
@@ -234,3 +243,81 @@ def test_what_only_resembles_numbers_or_dates_is_text(cells, tmp_path):
 )
 def test_labels(cells, positive, expected, tmp_path):
     assert read_labels(column(tmp_path, cells), "x", positive).tolist() == expected
+
+
+def test_times_of_day(tmp_path):
+    cells = ["13:58:05", "1:58:05 PM", "14:58:05+01:00", "13:58:05.0", "0:30", "25:30", "NA"]
+    table = column(tmp_path, cells)
+    assert kind_of(table, "x").name == "times"
+    np.testing.assert_array_equal(read_times(table, "x"), [*[50_285] * 4, 1800, 91_800, np.nan])
+    with pytest.raises(InputError, match=r"row 3.*'noon' is not a time"):
+        read_times(column(tmp_path, ["12:00", "noon"]), "x")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+@pytest.mark.parametrize("word", ["café", "½", "€5", "„Fuß“", "µm", "ÉCOLE", "°C"])
+def test_an_accent_is_read_in_a_tiny_file_and_late_in_a_long_one(
+    encoding, word, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("dtp.tables.lines.SAMPLE_BYTES", 64)
+    for rows in (0, *range(40, 56)):  # so that the word also straddles the end of a block
+        source = saved(tmp_path, ("x,y\n" + "a,1\n" * rows + f"{word},2\n").encode(encoding))
+        assert read_table(source, ["x"]).columns["x"][-1].as_py() == word
+
+
+def test_mixed_encodings_are_named(tmp_path, monkeypatch):
+    warnings, utf8, windows = [], "Zürich,1\n".encode(), b"caf\xe9,0\n"
+    read_table(saved(tmp_path, b"x,y\n" + windows * 9 + utf8, alert=warnings.append), ["x"])
+    assert "from row 11, may be in UTF-8" in warnings[0]
+    monkeypatch.setattr("dtp.tables.lines.SAMPLE_BYTES", 64)
+    with pytest.raises(InputError, match=r"row 52: .*another encoding"):
+        read_table(saved(tmp_path, b"x,y\n" + utf8 * 50 + windows), ["x"])
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_stray_quotes_swallow_no_rows(separator, tmp_path):
+    remarks = ["none", '"urgent', "none", 'screen 24"', "none"]
+    rows = [["n", "x", "y"], *([str(n), remark, "a"] for n, remark in enumerate(remarks))]
+    source = saved(tmp_path, "".join(separator.join(cells) + "\n" for cells in rows))
+    assert read_table(source, ["x"]).columns["x"].to_pylist() == remarks
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_a_cell_may_have_several_lines(separator, tmp_path):
+    frame = pd.DataFrame({"x": ["Main St, 5\nLondon", "Dear all,\n\nwell, hello,\nbye"], "y": 1})
+    found = read_table(saved(tmp_path, csv(frame, sep=separator)), ["x"])
+    assert found.columns["x"].to_pylist() == frame.x.tolist()
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "2023,2024,spam", "400.5,410.5,y", "a,b,spam"])
+def test_an_unusual_header_is_not_taken_for_data(header, tmp_path):
+    source = saved(tmp_path, f"{header}\n" + "0,1,spam\n1,2,ham\n" * 3)
+    assert len(read_table(source, header.split(",")[-1:])) == 6
+
+
+def test_chunks_are_bounded_by_bytes(tmp_path, monkeypatch):
+    monkeypatch.setattr("dtp.tables.table.CHUNK_BYTES", 10_000)
+    frame = pd.DataFrame({"x": ["a" * 1000] * 400, "y": 1})
+    frame.to_csv(tmp_path / "a.csv")
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    for path in tmp_path.iterdir():
+        sizes = [len(chunk) for chunk in stream_table(Source(path), ["x"])]
+        assert (sum(sizes), max(sizes)) == (400, 100 if path.suffix == ".parquet" else 10)
+
+
+def test_an_endless_line_is_refused_without_reading_it_all(tmp_path, monkeypatch):
+    monkeypatch.setattr("dtp.tables.lines.LONGEST_LINE", 1000)
+    cut_short = gzip.compress(b"a" * 5_000_000)[:-8]  # its end would give another message
+    with pytest.raises(InputError, match=r"row 1: .*limit of 1,000 characters"):
+        read_table(saved(tmp_path, cut_short), ["x"])
+
+
+def test_cells_that_only_have_a_style_are_not_read(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["x", None, "y"], [0, None, ""], [2, None, 3]):
+        book.active.append(row)
+    book.active["XFD2"].number_format = "0.0"
+    book.save(tmp_path / "a.xlsx")
+    rows = read_workbook(Source(tmp_path / "a.xlsx"), ["x"])
+    assert [cells for _, cells in rows] == [["x", "", "y"], ["0"], ["2", "", "3"]]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from dtp.fitting.copies import find_copies
 from dtp.fitting.splits import split_for_threshold
 
 
@@ -38,3 +39,26 @@ def test_a_group_stays_on_one_side(with_times):
     found = [set(groups[rows]) for rows in parts(labels(2900, 100), groups=groups, times=times)]
     assert sum(map(len, found)) == 200
     assert (min(found[2]) > max(found[0])) == with_times
+
+
+def copies_among(table):
+    columns = (np.unique(column, return_inverse=True)[1] for column in table.T)
+    return find_copies(columns, len(table))
+
+
+@pytest.mark.parametrize("values", [(2,), (4, 3), (5, 5, 5, 5), (3000, 4), (2000, 50, 2, 2)])
+def test_rows_that_are_equal_by_chance_are_no_copies(values):
+    table = np.random.default_rng(0).integers(values, size=(3000, len(values)))
+    assert len(np.unique(table, axis=0)) < 3000
+    assert copies_among(table).tolist() == list(range(3000))
+
+
+@pytest.mark.parametrize("times", [2, 6])
+@pytest.mark.parametrize("values", [(10**9,), (3000, 4), (2000, 50, 2, 2), (2,) * 30])
+def test_copies_stay_on_one_side_and_count_once(values, times):
+    table = np.tile(np.random.default_rng(0).integers(values, size=(700, len(values))), (times, 1))
+    copies, positive = copies_among(table), np.tile(labels(600, 100), times)
+    assert len(set(copies)) == len(np.unique(table, axis=0))
+    split = split_for_threshold(positive, 0.01, 0.05, 1, copies=copies)
+    assert set(copies[split.train]).isdisjoint(copies[np.append(split.validation, split.held_out)])
+    assert len(set(copies[split.held_out[~positive[split.held_out]]])) >= 299
