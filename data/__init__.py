@@ -33,5 +33,5 @@ DATASETS = {
 #: What a user's entry under `own_datasets` may hold.
 OWN_OPTIONS = (
     *("path", "label", "positive", "drop", "time", "group", "test_path", "test_share"),
-    *("text", "missing", "sheet", "decimal", "dates"),
+    *("text", "missing", "sheet", "decimal", "dates", "no_header"),
 )

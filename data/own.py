@@ -22,6 +22,11 @@ from dtp.tables.table import cell_text
 
 TEST_SHARE = 0.25
 SPLIT_SEED = 0  # every run and method meets the same split
+CHOICES: dict[str, tuple[Any, ...]] = {
+    "decimal": (".", ","),
+    "dates": ("day-first", "month-first"),
+    "no_header": (False, True),
+}
 LICENCE = "the user's own"
 
 Part = tuple[Labelled, Rows]
@@ -49,7 +54,7 @@ def prepare(order: Order) -> Description:
 
 def _check(options: Mapping[str, Any], where: str) -> None:
     """The values. Planning has checked the keys."""
-    for key, choices in (("decimal", (".", ",")), ("dates", ("day-first", "month-first"))):
+    for key, choices in CHOICES.items():
         if options.get(key, choices[0]) not in choices:
             raise DataError(f"{where}: `{key}` is {options[key]!r}; choose from {list(choices)}")
 

@@ -59,8 +59,8 @@ class DocumentScorer:
         next(documents, None)
 
     def score_data(self, source: Source, data: Any, oddities: Oddities) -> Scores:
-        if hasattr(data, "to_dict"):  # a DataFrame has NaN where a document lacks a key
-            data = [{k: v for k, v in row.items() if v == v} for row in data.to_dict("records")]
+        if hasattr(data, "iterrows"):  # a DataFrame has a gap where a document lacks a key
+            data = [row.dropna().to_dict() for _, row in data.astype(object).iterrows()]
         if not all(isinstance(document, dict) for document in data):
             raise source.error("each document must be a dict")
         return self.scores(source, (without(each, self.hidden) for each in data), oddities)

@@ -100,10 +100,15 @@ def _check_is_no_data(
     source: Source, number: int, header: list[str], below: list[list[str]], wanted: Sequence[str]
 ) -> None:
     """Stop if most cells resemble their columns, unless a wanted one is plainly a name."""
-    numbers = [int(name) for name in header if name.isdecimal() and len(name) < 10]
-    if len(numbers) > 1 and all(after - before == 1 for before, after in pairwise(numbers)):
-        return  # columns that are numbered, or years
     names = list(map(fold, header))
+    numbers = [int(name) for name in names if name.isdecimal() and len(name) < 10]
+    steps = {after - before for before, after in pairwise(numbers)}
+    is_numbered = steps == {1} or (len(steps) == 1 and len(numbers) > 2 and 0 not in steps)
+    found = [name for name in wanted if fold(name) in names]
+    # A small whole number may be a cell by chance, but several other names are not.
+    is_named = len(found) > max(len(wanted) / 2, 2 if "".join(found).isdecimal() else 1)
+    if is_numbered or is_named:
+        return
     rows = [row for cells in below if (row := list(map(fold, cells))) != names]
 
     def resembles(position: int, name: str) -> bool:

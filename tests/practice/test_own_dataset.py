@@ -62,6 +62,7 @@ def test_documents_lose_their_label(prepare, write_reports, tmp_path):
     ("options", "message"),
     [
         ({"label": "city"}, r"a\.csv.*`positive:`"),
+        ({"label": 8, "no_header": True}, r"'fraud' \(1\).*`positive:`"),
         ({"label": "fraud", "test_share": 25}, "such as 0.25"),
         ({"label": "fraud", "test_path": "none.csv"}, "no such file"),
         ({"label": "fraud", "test_path": "none.jsonl"}, "one format"),

@@ -321,3 +321,9 @@ def test_cells_that_only_have_a_style_are_not_read(tmp_path):
     book.save(tmp_path / "a.xlsx")
     rows = read_workbook(Source(tmp_path / "a.xlsx"), ["x"])
     assert [cells for _, cells in rows] == [["x", "", "y"], ["0"], ["2", "", "3"]]
+
+
+@pytest.mark.parametrize("names", [["400.5", "412.1"], ["2000", "2005", "2024"]])
+def test_a_model_may_know_its_columns_by_numbers(names, tmp_path):
+    source = saved(tmp_path, ",".join(names) + "\n" + (",".join("7" * len(names)) + "\n") * 3)
+    assert len(read_table(source, names)) == 3
