@@ -68,7 +68,8 @@ def prepare(order: Order) -> Description:
         }
         caveat = ""  # it has the other tasks' descriptors too, so their number says nothing
     molecules.check_rows(tables, ROWS)
-    return Description(NETWORK, molecules.save(order.folder, tables), LICENCE, caveat)
+    features = molecules.save(order.folder, tables)
+    return Description(NETWORK, features, LICENCE, caveat, positives=molecules.POSITIVE_SHARE)
 
 
 def fetch(order: Order) -> Path | dict[str, Path]:

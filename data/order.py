@@ -36,6 +36,7 @@ class Description:
     caveat: str = ""
     #: What the data were made with, beside the dataset's own files, such as a network's weights.
     made_with: Mapping[str, Any] = field(default_factory=dict)
+    positives: Any = None  # what makes a sample positive, if data/paper_tasks.py asks for it
 
 
 class DataError(Exception):

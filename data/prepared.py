@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.order import DataError, Description
+from data.paper_tasks import departure
 from dtp.files import DATASET_FACTS, DamagedError, read_versioned, write_json
 
 FORMAT = 1
@@ -52,7 +53,9 @@ def seal(folder: Path, name: str, kind: str, description: Description) -> Prepar
                 raise DataError(f"{name} has {rows} {split} inputs but {len(labels)} labels")
         counts[split] = {"rows": len(labels), "positives": int(labels.sum(dtype=np.int64))}
     facts = {"format": FORMAT, "name": name, "kind": kind, **asdict(description), "counts": counts}
-    write_json(folder / DATASET_FACTS, {**facts, "hash": _hash(folder, description.network)})
+    data_hash = _hash(folder, description.network)
+    caveat = description.caveat or departure(name, description, data_hash)
+    write_json(folder / DATASET_FACTS, {**facts, "caveat": caveat, "hash": data_hash})
     return Prepared(folder)
 
 

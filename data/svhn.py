@@ -58,7 +58,9 @@ def prepare(order: Order) -> Description:
         official = all(SOURCES[part].is_official(path) for part, path in paths.items())
         caveat = "" if official else sources.UNOFFICIAL
     caveat = "; ".join(filter(None, [caveat, other_class]))
-    return Description(NETWORK, colour_network.FEATURES, "non-commercial use", caveat)
+    return Description(
+        NETWORK, colour_network.FEATURES, "non-commercial use", caveat, positives=positive
+    )
 
 
 def fetch(order: Order) -> dict[str, Path]:

@@ -54,7 +54,8 @@ def prepare(order: Order) -> Description:
     pretrained = np.concatenate([_load(shard, "pretrained") for shard in shards["test"]])
     np.save(order.folder / "test_pretrained.npy", pretrained)
     shutil.rmtree(scratch)
-    return Description(NETWORK, f"{width:,}", LICENCE, "; ".join(caveats), backbone.facts)
+    caveat = "; ".join(caveats)
+    return Description(NETWORK, f"{width:,}", LICENCE, caveat, backbone.facts, sorted(TURTLES))
 
 
 def fetch(order: Order) -> None:

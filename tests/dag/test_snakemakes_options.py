@@ -4,6 +4,9 @@ import shutil
 
 from checkouts import BRIGHTNESS, runs_in
 
+from figures import OUTPUTS
+from workflow.identity import ROOT
+
 RUNS = "results/smoke/tables/runs.csv"
 SMALL = {"datasets": "fashion_mnist", "methods": "counts", "seeds": 1}
 
@@ -84,6 +87,16 @@ def test_touch_accepts_the_runs_of_other_code_on_the_same_data(checkout):
     assert len(runs_in(checkout.snakemake(RUNS, "--dry-run", **more))) == 2
 
 
+def test_touch_accepts_a_run_of_the_first_release(checkout):
+    stored = ROOT / "tests/format1/smoke_records"
+    shutil.copytree(stored, checkout.folder / "results/records")
+    config = {**SMALL, "methods": "baseline"}
+    checkout.snakemake(RUNS, "--touch", **config)
+    assert runs_in(checkout.snakemake(RUNS, **config)) == []
+    (row,) = checkout.table(RUNS)
+    assert (row["record"], row["other_code"]) == (f"records/{next(stored.iterdir()).name}", "1")
+
+
 def test_tables_figures_and_the_report_are_targets_and_each_rule_is_described(checkout):
     config = {**SMALL, "preset": "smoke", "methods": "bright"}
     for target, rule in ("tables", "table"), ("figures", "figure"), ("report", "report_page"):
@@ -95,8 +108,6 @@ def test_tables_figures_and_the_report_are_targets_and_each_rule_is_described(ch
 
 
 def test_snakemakes_report_holds_the_outputs_with_their_captions(checkout):
-    from figures import OUTPUTS
-
     config, targets = (
         {**SMALL, "methods": "bright"},
         [RUNS, "results/smoke/figures/quantile_bias.png"],

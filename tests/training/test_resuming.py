@@ -1,20 +1,16 @@
 """Nothing is lost, and nothing changes: real processes, really killed."""
 
 import json
-import os
-import resource
-import signal
 import subprocess
 import sys
-import time
 from importlib.util import find_spec
 
 import numpy as np
-import psutil
 import pytest
 import toys
 from safetensors.numpy import load_file
 
+from dtp.files import locked
 from dtp.records import read_facts, read_scores
 from dtp.trainer.checkpoints import load_checkpoint
 from dtp.trainer.loop import train
@@ -33,16 +29,11 @@ def data(tmp_path_factory):
     return toys.prepared(tmp_path_factory.mktemp("data") / "toy", toys.CONV, rows=800)
 
 
-def start(settings, data, folder, launcher=(), **options):
+def start(settings, data, folder, launcher=(), mishap=None):
     arguments = [json.dumps(settings), data.folder, folder, "--device", "cpu"]
-    command = [sys.executable, *launcher, "-m", "workflow.train", *arguments]
-    return subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True, **options)
-
-
-def wait_for_checkpoint(folder, process):
-    while not (folder / "checkpoint.safetensors").exists():
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.005)
+    program = ["tests.training.stop_at_checkpoint", mishap] if mishap else ["workflow.train"]
+    command = [sys.executable, *launcher, "-m", *program, *arguments]
+    return subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True)
 
 
 def assert_same_run(folder, expected):
@@ -55,13 +46,10 @@ def assert_same_run(folder, expected):
 def test_a_killed_run_ends_bit_for_bit_as_an_unbroken_one(method, data, tmp_path):
     if method == "tfco" and not find_spec("tensorflow"):
         pytest.skip("needs TensorFlow")
-    settings = toys.settings_of(method, epochs=6 if method == "ap_perf" else 14, lr=1e-3)
-    process = start(settings, data, tmp_path / "killed")
-    wait_for_checkpoint(tmp_path / "killed", process)
-    process.kill()
-    process.communicate()
+    settings = toys.settings_of(method, epochs=3, lr=1e-3)
+    start(settings, data, tmp_path / "killed", mishap="kill").communicate()
     saved, _ = load_checkpoint(tmp_path / "killed" / "checkpoint.safetensors")
-    assert len(saved.history) < settings["epochs"]
+    assert len(saved.history) == 1
 
     for name in "killed", "whole":
         job.train(job._settings(json.dumps(settings), data), data, CPU, tmp_path / name)
@@ -94,21 +82,14 @@ def test_all_state_survives_a_stop_within_an_epoch(network, tmp_path, monkeypatc
 
 
 def test_a_full_disk_keeps_the_last_checkpoint_and_two_commands_share_one_run(data, tmp_path):
-    def fill_disk(process):
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (100, 100))
+    settings, folder = toys.settings_of("deeptoppush", epochs=3), tmp_path / "run"
+    assert "File too large" in start(settings, data, folder, mishap="full disk").communicate()[1]
+    assert len(load_checkpoint(folder / "checkpoint.safetensors")[0].history) == 1
 
-    if not hasattr(resource, "prlimit"):
-        pytest.skip("needs Linux")
-    settings, folder = toys.settings_of("deeptoppush", epochs=14), tmp_path / "run"
-    process = start(settings, data, folder)
-    wait_for_checkpoint(folder, process)
-    fill_disk(process)
-    assert "File too large" in process.communicate()[1]
-    assert load_checkpoint(folder / "checkpoint.safetensors")[0].steps > 0
-
-    both = [start(settings, data, folder) for _ in range(2)]
-    said = "".join(process.communicate()[1] for process in both)
-    assert [process.returncode for process in both] == [0, 0] and said.count("waiting") == 1
+    with locked(folder / ".lock"):
+        both = [start(settings, data, folder) for _ in range(2)]
+        assert all(any("waiting" in line for line in process.stderr) for process in both)
+    assert [(process.communicate(), process.returncode)[1] for process in both] == [0, 0]
     job.train(job._settings(json.dumps(settings), data), data, CPU, tmp_path / "whole")
     assert_same_run(folder, tmp_path / "whole")
 
@@ -117,12 +98,9 @@ def test_when_one_of_two_processes_dies_the_run_stops_and_resumes(data, tmp_path
     meet = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", *meet]
     settings, folder = toys.settings_of("deeptoppush", epochs=5, lr=1e-4), tmp_path / "shared"
-    process = start(settings, data, folder, torchrun)
-    wait_for_checkpoint(folder, process)
-    workers = psutil.Process(process.pid).children()
-    os.kill(workers[-1].pid, signal.SIGKILL)
-    process.communicate()
-    assert process.returncode and len(workers) == 2 and not any(w.is_running() for w in workers)
+    process = start(settings, data, folder, torchrun, mishap="kill")
+    process.communicate()  # it returns only when the other process has closed the pipe too
+    assert process.returncode and (folder / "checkpoint.safetensors").exists()
     assert not (folder / "run.json").exists()
 
     process = start(settings, data, folder, torchrun)
