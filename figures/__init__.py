@@ -19,7 +19,8 @@ class Output:
     folded: bool = False  # the report hides it until it is asked for
 
 
-_MEASURED = ("dataset", "run", "timing", "batch_timing", "tracking", "bias", "search")
+_FIGURE_5 = ("tracking", "trained_tracking")
+_CLAIMED = ("dataset", "run", "timing", "batch_timing", *_FIGURE_5, "bias", "search")
 
 #: In the order in which the report shows them.
 OUTPUTS = {
@@ -33,7 +34,7 @@ OUTPUTS = {
     "claims": Output(
         "figures.claims.claims_table",
         "tables",
-        _MEASURED,
+        _CLAIMED,
         title="Every claim",
         caption="Each statement of the paper that can be checked, with its verdict.",
     ),
@@ -51,6 +52,30 @@ OUTPUTS = {
         per_dataset=True,
         title="ROC curves",
         caption="The paper's Figure 4. The left end is the top, which allows one false alarm.",
+    ),
+    "top_negatives": Output(
+        "figures.top_negatives",
+        "figures",
+        ("run",),
+        per_dataset=True,
+        datasets=("fashion_mnist", "cifar100", "svhn"),
+        title="The negatives that decide the top",
+        caption="Beyond the paper: the test images that the runs most often score highest.",
+    ),
+    "sweep": Output(
+        "figures.sweep",
+        "tables",
+        ("sweep",),
+        title="The sweep",
+        caption="The test results for each combination of the swept values.",
+    ),
+    "sweep_plot": Output(
+        "figures.sweep_plot",
+        "figures",
+        ("sweep",),
+        per_dataset=True,
+        title="The sweep, against its first setting",
+        caption="How much the swept settings matter.",
     ),
     "leaderboard": Output(
         "figures.leaderboard",
@@ -90,10 +115,17 @@ OUTPUTS = {
     "threshold_tracking": Output(
         "figures.threshold_tracking",
         "figures",
-        ("tracking",),
+        _FIGURE_5,
         title="The delayed sample",
         caption="The paper's Figure 5. It says that the delayed sample keeps the sampled "
         "threshold near the true one, and the sampled gradient within 90° of the true one.",
+    ),
+    "threshold_by_rate": Output(
+        "figures.threshold_by_rate",
+        "figures",
+        ("rate_tracking",),
+        title="The learning rate decides what the delayed sample does",
+        caption="Beyond the paper: how near to the top the threshold of a training step lies.",
     ),
     "bias_by_batch": Output(
         "figures.bias_by_batch",
@@ -147,7 +179,7 @@ OUTPUTS = {
     "report": Output(
         "figures.report.page",
         "",
-        _MEASURED,
+        (*_CLAIMED, "rate_tracking", "sweep"),
         title="The report",
         caption="Whether the paper holds, with every table and figure on one page.",
     ),

@@ -9,7 +9,7 @@ from figures.stats.intervals import Estimate, difference
 
 OTHER_DATA = "not the paper's data"
 HARDWARE = "an NVIDIA P100"
-SEEDS = 10
+SEEDS, LEARNING_RATE = 10, 1e-4
 
 _LABELS = {
     "baseline": "BaseLine",
@@ -82,6 +82,7 @@ MALWARE_DETECTED, MALWARE_FPR = 0.46, 1e-5
 TRACKING_DATASET = "cifar100"
 TRUE_THRESHOLD_SHARES = (0.63, 0.007)
 MEAN_ANGLES = (34.8, 85.7)
+ANGLES_UNDER_90 = 0.63  # of Algorithm 2; the paper's text says that all are
 
 
 def lead(one: Reported, other: Reported) -> Estimate | None:

@@ -123,10 +123,11 @@ class Results:
             and method in (None, entry.method)
         ]
 
-    def of_first_dataset(self, kind: str) -> list[Entry]:
+    def of_first_dataset(self, *kinds: str) -> list[Entry]:
         """For a figure that compares the methods on one dataset."""
-        datasets = self.datasets_in(self.of(kind))
-        return self.of(kind, datasets[0]) if datasets else []
+        entries = [entry for entry in self.entries if entry.kind in kinds]
+        first = self.datasets_in(entries)[:1]
+        return [entry for entry in entries if entry.dataset in first]
 
     def method_label(self, method: str) -> str:
         return self.methods[method].label if method in self.methods else method

@@ -1,61 +1,92 @@
 """The paper's Figure 5: the sampled threshold and gradient against the true ones, in a real run."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MultipleLocator
 
 from figures.render import style
-from figures.render.canvas import drawing
+from figures.render.canvas import drawing, label, plain_ticks
 from figures.results import Entry, Results
+from figures.stats.probes import ALGORITHMS, STARTS, probed
 from figures.text import notes
 
-_ALGORITHMS = {
-    "patmat_np": "Algorithm 1: no delayed sample",
-    "deeptoppush": "Algorithm 2: DeepTopPush",
+_QUANTITIES = {
+    "sampled_threshold": "Threshold",
+    "rank": "Its rank among\nthe negatives",
+    "angle": "Angle to the\ntrue gradient",
 }
+_TRUE: style.Look = {"ls": "-", "lw": 0.9, "alpha": 0.8}
 
 
 def make(results: Results, stem: Path) -> None:
-    planned = results.of_first_dataset("tracking")
-    shown = [e for m in _ALGORITHMS for e in planned if e.method == m and e.facts.get("probes")]
-    with drawing(results, stem, planned, height=4.2) as canvas:
-        if not shown:
+    planned = results.of_first_dataset(*STARTS)
+    runs = [e for m in ALGORITHMS for e in planned if e.method == m and e.facts.get("probes")]
+    starts = [kind for kind in STARTS if any(entry.kind == kind for entry in runs)]
+    # Records of the first release have no ranks.
+    quantities = [key for key in _QUANTITIES if key != "rank" or len(probed(runs, key))]
+    with drawing(results, stem, planned, height=0.6 + 1.45 * len(quantities)) as canvas:
+        if not runs:
             return
-        panels = canvas.figure.subplots(2, len(shown), sharex=True, sharey="row", squeeze=False)
-        for (above, below), entry in zip(panels.T, shown, strict=True):
-            _draw(results, above, below, entry)
-            canvas.rows += [{"method": entry.method, **probe} for probe in entry.facts["probes"]]
-        panels[0, 0].set_ylabel("Threshold")
-        panels[1, 0].set_ylabel("Angle to the true gradient")
-        dataset = shown[0].dataset
+        grid = canvas.figure.subplots(len(quantities), len(starts), sharex="col", squeeze=False)
         canvas.notes.append(
-            f"One training run of each algorithm on {results.dataset_label(dataset)}, probed "
-            f"{len(shown[0].facts['probes'])} times. The true threshold (dashed) and gradient take "
-            "a pass over the training set. A filled marker is a probe at which the sampled "
-            "threshold is the true one."
+            f"One run of each algorithm on {results.dataset_label(runs[0].dataset)}. A probe "
+            "compares a step's threshold with the true one: the score of the highest training "
+            "negative, whose rank is 1. A filled marker is a probe at which they are the same."
         )
-        canvas.notes += notes.full_protocol(results, dataset, planned)
+        for kind, column in zip(starts, grid.T, strict=True):
+            own = [entry for entry in runs if entry.kind == kind]
+            for key, axes in zip(quantities, column, strict=True):
+                _draw(results, axes, own, key)
+            column[0].set_title(label(f"From {STARTS[kind]}", canvas.letters(0.62 / len(starts))))
+            column[-1].set_xlabel("Epoch")
+            canvas.notes.append(f"From {STARTS[kind]}: {'; '.join(map(_summary, own))}.")
+        for key, axes in zip(quantities, grid[:, 0], strict=True):
+            axes.set_ylabel(_QUANTITIES[key])
+        methods = list(dict.fromkeys(entry.method for entry in runs))
+        lines = [Line2D([], [], **_points(results, method)) for method in methods]
+        names = [*(ALGORITHMS[method] for method in methods), "The run's true threshold"]
+        canvas.legend = [*lines, Line2D([], [], color=style.GREY, **_TRUE)], names
+        canvas.rows += [
+            {"method": entry.method, **probe, "trained": entry.kind != "tracking"}
+            for entry in runs
+            for probe in entry.facts["probes"]
+        ]
+        canvas.notes += notes.full_protocol(results, runs[0].dataset, planned)
 
 
-def _draw(results: Results, above: Axes, below: Axes, entry: Entry) -> None:
-    epoch, sampled, true, is_true, angle = (
-        np.array([probe[key] for probe in entry.facts["probes"]], dtype=float)
-        for key in ("epoch", "sampled_threshold", "true_threshold", "is_true", "angle")
-    )
-    look: style.Look = style.marked_line(results, entry.method) | {"lw": 0.8, "ms": 3, "mew": 0.7}
-    filled: style.Look = look | {"linestyle": "", "markerfacecolor": look["color"]}
-    hit = is_true > 0
-    for axes, values in (above, sampled), (below, angle):
+def _points(results: Results, method: str) -> style.Look:
+    return style.marked_line(results, method) | {"linestyle": "", "ms": 3, "mew": 0.7}
+
+
+def _draw(results: Results, axes: Axes, runs: Sequence[Entry], key: str) -> None:
+    for entry in runs:
+        epoch, values, true, is_true = (
+            np.array([probe.get(name) for probe in entry.facts["probes"]], dtype=float)
+            for name in ("epoch", key, "true_threshold", "is_true")
+        )
+        look, hit = _points(results, entry.method), is_true > 0
         axes.plot(epoch, values, **look)
-        axes.plot(epoch[hit], values[hit], **filled)
-    above.plot(epoch, true, color="black", ls="--", lw=1.1, zorder=4)
-    above.set_title(f"{_ALGORITHMS[entry.method]}\ntrue at {hit.mean():.0%} of the probes", size=9)
-    below.axhline(90, color="black", lw=0.8)
-    if defined := angle[~np.isnan(angle)].tolist():
-        below.set_title(f"mean angle {np.mean(defined):.0f}°", size=9)
-    below.set_xlabel("Epoch")
-    below.update_datalim([(epoch[0], 0)])
-    below.yaxis.set_major_locator(MultipleLocator(45))
-    below.yaxis.set_major_formatter("{x:.0f}°")
+        axes.plot(epoch[hit], values[hit], **look | {"markerfacecolor": look["color"]})
+        if key == "sampled_threshold":
+            axes.plot(epoch, true, color=look["color"], **_TRUE)
+    if key == "rank":
+        axes.set(yscale="log", ylim=(2 * max(10, *probed(runs, key), 1), 0.6))
+        plain_ticks(axes.yaxis, [10**power for power in range(8)])
+    elif key == "angle":
+        axes.axhline(90, color="black", lw=0.8)
+        axes.set_ylim(-5, max(95, 5 + probed(runs, key).max(initial=0)))
+        axes.yaxis.set_major_locator(MultipleLocator(45))
+        axes.yaxis.set_major_formatter("{x:.0f}°")
+
+
+def _summary(entry: Entry) -> str:
+    hits, ranks, angles = (probed([entry], key) for key in ("is_true", "rank", "angle"))
+    parts = [f"true at {hits.sum():.0f} of {len(hits)} probes"]
+    parts += [f"median rank {np.median(ranks):,.0f}"] if len(ranks) else []
+    parts += [f"mean angle {angles.mean():.0f}°"] if len(angles) else []
+    which = "with" if entry.method == "deeptoppush" else "without"
+    return f"{which} the delayed sample, {', '.join(parts)}"

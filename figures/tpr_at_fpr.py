@@ -78,11 +78,7 @@ def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str,
 
 
 def _further_metrics(results: Results, seeds: Seeds) -> dict[str, float | None]:
-    values = {level_column(level): seeds.tprs(level) for level in scores.further_levels(results)}
-    values[scores.PARTIAL_AUC_COLUMN] = seeds.partial_aucs()
-    row = {}
-    for key, by_seed in values.items():
-        row[f"{key}_mean"], row[f"{key}_std"] = scores.mean_and_std(by_seed)
+    row = seeds.summary(scores.further_levels(results))
     for level in scores.PAPER_LEVELS:
         tpr = None if seeds.ensemble is None else scores.tpr(seeds.ensemble, level)
         row[f"ensemble_{level_column(level)}"] = tpr

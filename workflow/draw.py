@@ -7,7 +7,7 @@ from typing import Any
 
 from dtp.files import DamagedError, write_text
 from dtp.records import read_facts
-from figures.results import DatasetInfo, Entry, MethodInfo, Results
+from figures.results import DatasetInfo, Entry, FigureOptions, MethodInfo, Results
 from workflow.methods import METHODS
 from workflow.planning.differences import differences
 from workflow.planning.plan import Plan
@@ -53,6 +53,12 @@ def results_for(plan: Plan, name: str) -> Results:
         published=published,
         fprs=tuple(experiment.general["fpr"]),
         notes=tuple(plan.selection.notes()),
+        figure=FigureOptions(
+            width=experiment.general["figure_width"],
+            footnote=experiment.general["figure_footnote"],
+            formats=("pdf", "png", *["svg"] * experiment.general["figure_svg"]),
+            own_fonts=experiment.general["figure_fonts"],
+        ),
     )
 
 

@@ -27,6 +27,8 @@ MEASURERS = {
     "timing": "workflow.measure.timing",
     "batch_timing": "workflow.measure.timing",
     "tracking": "workflow.measure.tracking",
+    "trained_tracking": "workflow.measure.tracking",
+    "rate_tracking": "workflow.measure.rates",
     "bias": "workflow.measure.bias",
     "search": "workflow.measure.search",
     "trial": "workflow.measure.validation",

@@ -69,6 +69,10 @@ SETTINGS = {
     "probe_lr": Setting(POSITIVE, "The learning rate of the runs of Figure 5.", 1e-6, "jobs"),
     "bias_batch_sizes": Setting(_SIZES, "The batch sizes of the figure `bias_by_batch`.",
         [16, 32, 128, 512, 2048, 8192, 32768], "jobs"),
+    "rates": Setting(list_of(POSITIVE), "The learning rates of the figure `threshold_by_rate`.",
+        [1e-6, 1e-5, 1e-4, 1e-3, 1e-2], "jobs"),
+    "rate_dataset": Setting(_DATASET, "Its dataset.", "fashion_mnist", "jobs"),
+    "rate_seeds": Setting(whole(0), "The most seeds whose trained networks it takes.", 3, "jobs"),
     "timed": Setting(FLAG, "`false` leaves out the timings.", True, "jobs"),
     "timing_rounds": Setting(whole(1), "The turns that each method gets in a timing.", 7, "jobs"),
     "timing_seconds": Setting(POSITIVE, "The length of such a turn.", 1.0, "jobs"),
@@ -77,6 +81,11 @@ SETTINGS = {
     "timing_batch_sizes": Setting(_SIZES, "Its batch sizes.", [16, 32, 64, 128], "jobs"),
 
     "fpr": Setting(list_of(_RATE), "Further false-positive rates for the tables.", [], "drawing"),
+    "figure_width": Setting(number("a number from 3 to 20", lambda x: 3 <= x <= 20),
+        "In inches, [for your own paper](paper.md#figures-for-your-own-paper).", 6.5, "drawing"),
+    "figure_footnote": Setting(FLAG, "`false` leaves out a figure's note.", True, "drawing"),
+    "figure_svg": Setting(FLAG, "Also writes each figure as SVG.", False, "drawing"),
+    "figure_fonts": Setting(FLAG, "Takes the fonts of your `matplotlibrc`.", False, "drawing"),
 
     "device": Setting(choice("auto", "cpu", "cuda"),
         "`auto` takes a GPU if there is one, and `cuda` insists on it.", "auto", "place"),

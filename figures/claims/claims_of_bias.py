@@ -1,56 +1,58 @@
 """The paper's claims about the bias of the sampled threshold and gradient."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from dtp.metrics import Vector
 from figures import paper
 from figures.claims.verdicts import BELOW_ZERO, LEVEL, Claim
-from figures.results import Entry, Results
+from figures.results import Results
 from figures.stats.intervals import difference_of_series, share_interval
+from figures.stats.probes import STARTS, probed
 
 _TOPIC = "The sampled gradient"
 
 
-def probed(entries: Sequence[Entry], key: str) -> Vector:
-    """One quantity at each probe where it is defined."""
-    values = [probe[key] for entry in entries for probe in entry.facts.get("probes", [])]
-    return np.array([value for value in values if value is not None], dtype=float)
-
-
 def claims(results: Results) -> Iterator[Claim]:
-    yield from _delayed_sample(results)
+    for kind in STARTS:
+        yield from _delayed_sample(results, kind)
     yield _larger_batches(results)
 
 
-def _delayed_sample(results: Results) -> Iterator[Claim]:
-    entries = results.of_first_dataset("tracking")
+def _delayed_sample(results: Results, kind: str) -> Iterator[Claim]:
+    """The authors' script starts from a new network, but their data look like a trained one's."""
+    entries = results.of_first_dataset(kind)
     dataset = entries[0].dataset if entries else paper.TRACKING_DATASET
     delayed, basic = ([e for e in entries if e.method == m] for m in ("deeptoppush", "patmat_np"))
     broken = [entry.status for entry in entries if entry.record and entry.status != "ok"]
-    stated = partial(
-        Claim,
-        _TOPIC,
-        dataset,
-        family=2,  # the two differences
-        too_little=f"a run {broken[0]}" if broken else "",
-    )
+
+    def stated(key: str, statement: str, unit: str, theirs: float) -> Claim:
+        claim = Claim(_TOPIC, dataset, statement, entries, unit, theirs, about=(key, kind))
+        if kind != "tracking":
+            topic, statement = f"{_TOPIC}, from {STARTS[kind]}", f"After training: {statement}"
+            claim = replace(claim, topic=topic, statement=statement)
+        return replace(claim, family=2, too_little=f"a run {broken[0]}" if broken else "")
 
     statement = "With the delayed sample, the sampled threshold is more often the true one"
-    claim = stated(statement, entries, "points", float(np.subtract(*paper.TRUE_THRESHOLD_SHARES)))
-    claim = replace(claim, about=("is_true",))
-    yield _difference(claim, probed(delayed, "is_true"), probed(basic, "is_true"), 1)
+    claim = stated("is_true", statement, "points", float(np.subtract(*paper.TRUE_THRESHOLD_SHARES)))
+    claim = _difference(claim, probed(delayed, "is_true"), probed(basic, "is_true"), 1)
+    ranks = [np.median(found) for runs in (delayed, basic) if len(found := probed(runs, "rank"))]
+    if len(ranks) == 2:
+        remark = f"{claim.remark}; its median rank is {ranks[0]:,.0f} and {ranks[1]:,.0f}"
+        claim = replace(claim, remark=remark)
+    yield claim
 
     statement = "With the delayed sample, the angle to the true gradient is smaller"
-    claim = stated(
-        statement, entries, "degrees", float(np.subtract(*paper.MEAN_ANGLES)), BELOW_ZERO
-    )
+    claim = stated("angle", statement, "degrees", float(np.subtract(*paper.MEAN_ANGLES)))
+    claim = replace(claim, holds_within=BELOW_ZERO)
     yield _difference(claim, probed(delayed, "angle"), probed(basic, "angle"), 180)
 
-    claim = stated("DeepTopPush's angle is under 90° at every probe", delayed, "share", 1.0)
+    statement = "DeepTopPush's angle is under 90° at every probe"
+    slip = "the paper's text says so, but its own figure does not"
+    claim = stated("under_90", statement, "share", paper.ANGLES_UNDER_90)
+    claim = replace(claim, entries=delayed, remark=slip)
     if len(angles := probed(delayed, "angle")):
         under = int((angles < 90).sum())
         claim = replace(
@@ -58,7 +60,7 @@ def _delayed_sample(results: Results) -> Iterator[Claim]:
             ours=under / len(angles),
             shown_interval=share_interval(under, len(angles), LEVEL),
             settled=None if claim.too_little else under == len(angles),
-            remark=f"{under} of {len(angles)} probes; the largest angle is {angles.max():.1f}°",
+            remark=f"{under} of {len(angles)} probes, and at most {angles.max():.1f}°; {slip}",
         )
     yield claim
 

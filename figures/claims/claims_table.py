@@ -46,7 +46,7 @@ def as_table(results: Results) -> Table:
             (finding, row)
         )
     sections = [
-        _section(heading, fold, group)
+        _section(results, heading, fold, group)
         for fold in ("", *_FOLDS.values())
         for (its_fold, heading), group in grouped.items()
         if its_fold == fold
@@ -119,10 +119,14 @@ def _ruled_out(finding: Finding) -> str:
     return f"equal in practice: {said}" if equal and claim.about[-1] == 0.01 else said
 
 
-def _section(heading: str, fold: str, group: list[tuple[Finding, dict[str, Any]]]) -> Section:
+def _section(
+    results: Results, heading: str, fold: str, group: list[tuple[Finding, dict[str, Any]]]
+) -> Section:
     """What all its measured rows have in common is said once, and empty columns are left out."""
     measured = [finding.departures for finding, _ in group if finding.claim.ours is not None]
     shared = [d for departures in measured for d in departures if all(d in m for m in measured)]
+    runs = [e for f, _ in group if f.departures for e in f.claim.entries if e.kind == "run"]
+    shared += notes.attributed_differences(results, runs)  # each of these names its method
     cells = [_cells(finding, row, shared) for finding, row in group]
     header = [name for name in cells[0] if any(c[name] not in ("", ABSENT) for c in cells)]
     said = notes.differing(shared)

@@ -62,15 +62,19 @@ def own_fonts() -> dict[Any, Any]:
 
 
 def line(results: Results, method: str) -> Look:
-    place = _place(results, method)
-    dashes = _DASHES[place % len(_DASHES)]
-    return {"color": _COLOURS[place % len(_COLOURS)], "linestyle": (0, dashes) if dashes else "-"}
+    look = marked_line(results, method)
+    return {key: look[key] for key in ("color", "linestyle")}
 
 
 def marked_line(results: Results, method: str) -> Look:
-    marker = _MARKERS[_place(results, method) % len(_MARKERS)]
-    return line(results, method) | {"marker": marker, "markerfacecolor": "white"}
+    return marked_look(results.methods[method].style if method in results.methods else 0)
 
 
-def _place(results: Results, method: str) -> int:
-    return results.methods[method].style if method in results.methods else 0
+def marked_look(place: int) -> Look:
+    dashes = _DASHES[place % len(_DASHES)]
+    return {
+        "color": _COLOURS[place % len(_COLOURS)],
+        "linestyle": (0, dashes) if dashes else "-",
+        "marker": _MARKERS[place % len(_MARKERS)],
+        "markerfacecolor": "white",
+    }

@@ -8,6 +8,7 @@ from figures import paper
 from figures.claims.findings import findings
 from figures.claims.verdicts import FAILS, HOLDS, MEANINGS, Finding
 from figures.results import DatasetInfo, Results
+from figures.stats.probes import STARTS, probed
 from figures.text.wording import counted, in_words, quantity, rate
 
 #: A main claim has several parts, such as the top and 1%, whose verdicts may differ.
@@ -172,18 +173,23 @@ def _time(results: Results, found: Sequence[Finding]) -> Iterator[Line]:
     parts = [f for f in found if (f.claim.topic, f.claim.about) == ("Time", ("deeptoppush",))]
     for label, (finding,) in _by_dataset(results, parts):
         took = f"its step takes {quantity(finding.claim.ours, 'ratio')} the time of BaseLine's"
-        yield Line(finding.verdict, f"On {label}, {took}{_papers(finding)}.")
+        theirs = f" (paper: {quantity(finding.theirs, 'ratio')})" * (finding.theirs is not None)
+        yield Line(finding.verdict, f"On {label}, {took}{theirs}.")
 
 
 def _probes(results: Results, found: Sequence[Finding]) -> Iterator[Line]:
-    parts = [finding for finding in found if finding.claim.about[:1] == ("is_true",)]
-    for label, own in _by_dataset(results, parts):
-        for finding in (f for f in own if f.claim.ours is not None):
-            more = f"changes by {quantity(finding.claim.ours, 'points')} points{_papers(finding)}"
-            share = "the share of steps that find the highest training negative"
-            yield Line(finding.verdict, f"On {label}, {share} {more}.")
-
-
-def _papers(finding: Finding) -> str:
-    theirs = finding.theirs
-    return "" if theirs is None else f" (paper: {quantity(theirs, finding.claim.unit)})"
+    for finding in found:
+        claim = finding.claim
+        if claim.about[:1] == ("is_true",) and claim.ours is not None:
+            delayed, basic = (
+                probed([entry for entry in claim.entries if entry.method == method], "is_true")
+                for method in ("deeptoppush", "patmat_np")
+            )
+            theirs = " (paper: {:.0%} and {:.1%})".format(*paper.TRUE_THRESHOLD_SHARES)
+            yield Line(
+                finding.verdict,
+                f"On {paper.dataset_label(results, claim.dataset)}, from "
+                f"{STARTS[str(claim.about[1])]}, a step finds the highest training negative "
+                f"{delayed.mean():.0%} of the time with it and {basic.mean():.0%} without"
+                f"{theirs * (finding.theirs is not None)}.",
+            )

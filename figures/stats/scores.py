@@ -97,8 +97,15 @@ class Seeds:
     def tprs(self, level: Level) -> list[float]:
         return [value for tprs in self.curves if (value := tpr(tprs, level)) is not None]
 
-    def partial_aucs(self) -> list[float]:
-        return [value for entry in self.healthy if (value := partial_auc(entry)) is not None]
+    def summary(self, levels: Sequence[Level]) -> dict[str, float | None]:
+        """The CSV columns of mean and deviation, at these levels and of the partial AUC."""
+        values = {level_column(level): self.tprs(level) for level in levels}
+        areas = map(partial_auc, self.healthy)
+        values[PARTIAL_AUC_COLUMN] = [area for area in areas if area is not None]
+        row = {}
+        for key, by_seed in values.items():
+            row[f"{key}_mean"], row[f"{key}_std"] = mean_and_std(by_seed)
+        return row
 
     @cached_property
     def ensemble(self) -> Vector | None:

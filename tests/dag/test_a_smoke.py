@@ -10,10 +10,11 @@ from data import DATASETS
 from dtp import metrics
 from dtp.records import read_facts, read_scores
 
-TABLES = ["runs", "tpr_at_fpr", "timing", "datasets", "claims"]
+TABLES = ["runs", "tpr_at_fpr", "timing", "datasets", "claims", "leaderboard"]
 FIGURES = [
     *("quantile_bias", "accuracy_vs_top", "threshold_tracking", "molecules"),
-    *("bias_by_batch", "timing_by_batch"),
+    *("bias_by_batch", "timing_by_batch", "threshold_by_rate", "leads", "leaderboard_chart"),
+    *(f"top_negatives_{dataset}" for dataset in ("fashion_mnist", "cifar100", "svhn")),
     *(f"{kind}_{dataset}" for kind in ("roc", "learning") for dataset in DATASETS),
 ]
 
@@ -50,6 +51,16 @@ def test_five_methods_learn_and_the_table_agrees_with_the_records(smoke):
         assert float(row["tpr_at_0.01"]) == pytest.approx(metrics.tpr_at_fpr(labels, scores, 0.01))
         assert (record / "weights.safetensors").exists()
         assert ("train_fpr" in read_facts(record)["summary"]) == (row["method"] == "tfco")
+
+
+def test_the_probes_have_ranks_and_the_top_negatives_have_pictures(smoke):
+    probes = smoke.table("results/smoke/figures/threshold_tracking.csv")
+    assert {(row["method"], row["trained"]) for row in probes if int(row["rank"])} == {
+        (method, trained) for method in ("deeptoppush", "patmat_np") for trained in "01"
+    }
+    by_rate = smoke.table("results/smoke/figures/threshold_by_rate.csv")
+    assert [row["lr"] for row in by_rate] == ["0.0001", "0.01"] * 2
+    assert len([*smoke.folder.glob("results/records/*/top_negatives.npz")]) >= 10
 
 
 def test_a_second_run_does_nothing(smoke):

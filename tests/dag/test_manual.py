@@ -3,8 +3,11 @@
 import re
 
 import numpy as np
+import pytest
 from checkouts import runs_in
 
+from dtp.metrics import tpr_at_fpr
+from dtp.records import read_scores
 from workflow.identity import ROOT
 
 RUNS = "results/quick/tables/runs.csv"
@@ -47,6 +50,22 @@ def test_a_users_table_joins_by_a_config_file_and_is_tuned(checkout):
     assert (
         "--configfile payments.yaml" in (checkout.folder / "results/tuned/report.html").read_text()
     )
+
+
+def test_a_sweep_gives_a_table_and_a_figure_that_fits_another_paper(checkout):
+    (sweep,) = (block for block in blocks("running.md", "yaml") if "sweep:" in block)
+    (checkout.folder / "sweep.yaml").write_text(sweep)
+    table, figure = "results/smoke/tables/sweep.csv", "results/smoke/figures/sweep_plot_3a4_sample"
+    config = {"datasets": "3a4_sample", "fpr": 0.2, "figure_width": 3.25, "figure_svg": True}
+    checkout.snakemake(table, f"{figure}.pdf", "--configfile", "sweep.yaml", **config)
+    cells = {(row["lr"], row["batch_size"]): row for row in checkout.table(table)}
+    assert len(cells) == len(checkout.records()) == 4
+    for record, facts in checkout.records().items():
+        row = cells[str(facts["settings"]["lr"]), str(facts["settings"]["batch_size"])]
+        run = read_scores(record)
+        caught = tpr_at_fpr(run["labels"], run["scores"], 0.2)
+        assert float(row["tpr_at_0.2_mean"]) == pytest.approx(caught)
+    assert 'width="234pt"' in (checkout.folder / f"{figure}.svg").read_text()
 
 
 def test_every_link_leads_somewhere():

@@ -45,7 +45,9 @@ class Lab:
 
     def add(self, kind, method="", dataset="fashion_mnist", seed=1, arrays=None, **more):
         fields = {
-            key: more.pop(key) for key in ("status", "published", "differences") if key in more
+            key: more.pop(key)
+            for key in ("status", "published", "differences", "cell")
+            if key in more
         }
         settings = {"dataset": dataset, "method": method, "seed": seed, **more.pop("settings", {})}
         facts = {
@@ -66,7 +68,7 @@ class Lab:
     def absent(self, kind, method="", dataset="fashion_mnist", seed=1, status="missing", reason=""):
         self.entries.append(Entry(kind, dataset, method, seed, status, reason))
 
-    def run(self, method, positives, negatives, activity=False, **more):
+    def run(self, method, positives, negatives, activity=False, kind="run", **more):
         scores = np.concatenate([positives, negatives]).astype(np.float32)
         arrays = {"scores": scores, "labels": np.repeat([1, 0], [len(positives), len(negatives)])}
         if activity:
@@ -76,7 +78,7 @@ class Lab:
             gain = 1 - 1 / (point["epoch"] + more.get("seed", 1) + len(method) / 4)
             point |= {"tpr_at_top": 0.3 * gain, "tpr_at_0.01": 0.7 * gain, "auc": gain}
         usual = {"timings": {"train_seconds": 12.0, "seconds_per_epoch": 2.0}, "history": history}
-        self.add("run", method, arrays=arrays, **usual | more)
+        self.add(kind, method, arrays=arrays, **usual | more)
 
     def seeds(self, method, shift, seeds=5, sizes=(200, 600), **more):
         """Runs whose positives lie `shift` above the negatives, on rows that all methods share."""
@@ -100,7 +102,9 @@ class Lab:
         ]
         self.add(kind, method, measurements=measurements, **more)
 
-    def tracking(self, method, hit_rate, angles, probes=60, dataset="cifar100", **more):
+    def tracking(
+        self, method, hit_rate, angles, probes=60, dataset="cifar100", kind="tracking", **more
+    ):
         rng = generator(method)
         hits, true = rng.random(probes) < hit_rate, 1 + np.log1p(np.arange(probes))
         found = [
@@ -110,11 +114,21 @@ class Lab:
                 "sampled_threshold": true[probe]
                 - (0 if hit else rng.uniform(0, 3 * (1 - hit_rate))),
                 "is_true": hit,
+                "rank": 1 if hit else 1 + int(rng.exponential(3000 * (1 - hit_rate) ** 6) + 1),
                 "angle": None if probe == 3 else rng.uniform(*angles),
             }
             for probe, hit in enumerate(hits.tolist())
         ]
-        self.add("tracking", method, dataset, probes=found, **more)
+        self.add(kind, method, dataset, probes=found, **more)
+
+    def rates(self, method, seed, ranks, **more):
+        """For each rate, three probes whose median rank is the given one times the seed."""
+        probes = [
+            {"lr": rate, "rank": max(1, int(rank * seed * factor))}
+            for rate, rank in ranks.items()
+            for factor in (0.5, 1, 9)
+        ]
+        self.add("rate_tracking", method, seed=seed, probes=probes, negatives=50_000, **more)
 
     def everything(self, sizes=(200, 600), seeds=5, **more):
         shifts = {"baseline": 1.8, "deeptoppush": 3, "patmat_np": 2.8, "tfco": 2.5, "ap_perf": 2.2}
@@ -126,8 +140,21 @@ class Lab:
                 method, plain, shift / 400, "batch_timing", (16, 32, 64, 128), power, **more
             )
         self.seeds("deeptoppush", 1.5, 2, (20, 300), dataset="3a4_sample", activity=True, **more)
-        self.tracking("deeptoppush", 0.6, (10, 60), **more)
-        self.tracking("patmat_np", 0.02, (70, 100), **more)
+        for kind in "tracking", "trained_tracking":
+            self.tracking("deeptoppush", 0.6, (10, 60), kind=kind, **more)
+            self.tracking("patmat_np", 0.02, (70, 100), kind=kind, **more)
+        for seed in range(1, seeds + 1):
+            self.rates("deeptoppush", seed, {1e-6: 10, 1e-4: 400, 1e-2: 2000}, **more)
+            self.rates("patmat_np", seed, {1e-6: 2100, 1e-4: 2200, 1e-2: 2000}, **more)
+        for cell in (
+            {"lr": 0.001, "flip": False},
+            {"lr": 0.01, "flip": False},
+            {"lr": 0.01, "flip": True},
+        ):
+            shift = 2 + 50 * cell["lr"] + cell["flip"]
+            self.seeds(
+                "deeptoppush", shift, seeds, sizes, kind="sweep", cell=cell, settings=cell, **more
+            )
         bias = [
             {
                 "batch_size": size,

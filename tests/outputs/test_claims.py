@@ -257,3 +257,14 @@ def test_zero_has_no_sign(value, unit, shown):
 
 def test_a_tie_is_rounded_alike_whatever_its_last_bit():
     assert len({wording.quantity(0.0515 + noise, "points") for noise in (-1e-16, 0, 1e-16)}) == 1
+
+
+def test_a_trained_start_is_judged_apart_and_the_papers_own_angles_pass_90_degrees(lab):
+    for kind, hit_rate in ("tracking", 0.02), ("trained_tracking", 0.9):
+        lab.tracking("deeptoppush", hit_rate, (10, 60), kind=kind)
+        lab.tracking("patmat_np", 0.02, (80, 100), kind=kind)
+    stem, start = lab.make("claims"), "With the delayed sample, the sampled"
+    new, trained = (claim(stem, prefix + start, "cifar100") for prefix in ("", "After training: "))
+    assert (new["verdict"], trained["verdict"]) == ("inconclusive", "agrees")
+    assert "its median rank is 1 and" in trained["remarks"]
+    assert claim(stem, "DeepTopPush's angle", "cifar100")["paper"] == "0.63"

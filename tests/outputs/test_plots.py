@@ -2,10 +2,12 @@ import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from outputs.committed import published
 from outputs.invented import METHODS, rows, text
 from scipy import stats
 
 from dtp.metrics import tpr_at_fpr, tpr_at_top
+from dtp.pictures import PICTURES, write_pictures
 from figures.render import style
 from figures.results import FigureOptions, Results
 
@@ -90,7 +92,7 @@ def test_the_csv_holds_what_the_records_hold(lab, drawn):
     first = next(entry for entry in lab.entries if entry.dataset == "3a4_sample")
     assert [float(row["activity"]) for row in molecules] == pytest.approx(first.arrays["activity"])
     probes = rows(lab.make("threshold_tracking"))
-    assert (len(probes), sum(not probe["angle"] for probe in probes)) == (120, 2)
+    assert (len(probes), sum(not probe["angle"] for probe in probes)) == (240, 4)
     assert rows(lab.make("bias_by_batch"))[0]["gradient_bias"] == "1"
     steps = rows(lab.make("timing_by_batch"))
     slow = [
@@ -132,3 +134,67 @@ def test_a_figure_fits_another_paper_and_takes_its_fonts_only_if_asked(lab):
         own = svg(width=3.25, footnote=False, own_fonts=True)
     assert 'width="234pt"' in own and "DejaVuSerif" in own and "DejaVuSans" not in own
     assert "one standard deviation" not in own and "stroke-width: 9" not in own
+
+
+def test_figure_5_draws_ranks_and_a_trained_start_only_where_records_have_them(lab, drawn):
+    lab.make(
+        "threshold_tracking",
+        entries=[e for e in published("quick").entries if e.kind == "tracking"],
+    )
+    lab.tracking("deeptoppush", 0.6, (10, 60))
+    lab.tracking("deeptoppush", 0.1, (10, 60), kind="trained_tracking")
+    lab.make("threshold_tracking")
+    assert [len(figure.axes) for figure in drawn[::2]] == [2, 6]
+
+
+def test_the_threshold_by_rate_is_the_median_rank_as_a_share_of_the_negatives(lab, drawn):
+    for seed in 1, 2, 3:
+        lab.rates("deeptoppush", seed, {1e-6: 10, 1e-3: 1000})
+    assert [row["median_rank"] for row in rows(lab.make("threshold_by_rate"))][:3] == [
+        "10",
+        "1000",
+        "20",
+    ]
+    (axes,) = drawn[0].axes
+    assert axes.lines[0].get_xydata().tolist() == [[1e-6, 20 / 50_000], [1e-3, 2000 / 50_000]]
+    assert {note.get_text(): note.get_position()[0] for note in axes.texts} == {
+        "paper": 1e-4,
+        "quick": 1e-3,
+    }
+
+
+def test_the_top_negatives_are_counted_over_runs_and_shown_where_a_record_has_them(lab, drawn):
+    images = np.arange(6, dtype=np.uint8).reshape(6, 1, 1, 1)
+    for seed, negatives in enumerate(([1, 5, 4, 0], [1, 4, 0, 5]), start=1):
+        lab.run("baseline", [9, 9], negatives, seed=seed)
+    write_pictures(lab.entries[0].record / PICTURES, images, [lab.entries[0].arrays], 2)
+    found = [(row["row"], row["share"]) for row in rows(lab.make("top_negatives"))]
+    assert found == [("3", "0.5"), ("4", "0.25"), ("5", "0.25")]
+    assert [axes.images[0].get_array().item() for axes in drawn[0].axes[0].child_axes] == [3, 4]
+
+
+@pytest.mark.parametrize("preset", ["paper", "quick", "tuned", "improved"])
+def test_the_published_top_negatives_have_their_pictures(lab, drawn, preset):
+    places = rows(lab.make("top_negatives", entries=published(preset).entries))
+    assert len(drawn[0].axes[0].child_axes) == min(10, len(places))
+
+
+def test_a_sweep_gives_each_cell_its_results_over_the_seeds(lab, drawn):
+    for surrogate, caught in ("quadratic", (10, 30)), ("hinge", (50, 50)):
+        for seed, count in enumerate(caught, start=1):
+            scores, cell = np.repeat([2, 0], [count, 100 - count]), {"surrogate": surrogate}
+            lab.run(
+                "deeptoppush",
+                scores,
+                np.ones(200),
+                kind="sweep",
+                seed=seed,
+                cell=cell,
+                settings=cell,
+            )
+        lab.run("baseline", [2, 0], np.ones(200), kind="sweep", cell=cell)
+    table = text(lab.make("sweep"))
+    assert "| DeepTopPush | surrogate quadratic | 2 | 20.0 ± 14.1 |" in table
+    assert "BaseLine does not take surrogate." in table and "DeepTopPush does not" not in table
+    assert rows(lab.make("sweep_plot")) == rows(lab.make("sweep"))
+    assert drawn[0].axes[0].lines[1].get_xydata().tolist() == [[0, 20], [1, 50]]

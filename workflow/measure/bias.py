@@ -5,17 +5,15 @@ positives are sampled without bias. So the expectations are sums over ranks, not
 """
 
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor
 
 from data.prepared import Prepared
-from dtp.records import WEIGHTS
-from dtp.trainer.learner import TorchLearner
-from workflow.engines.learners import JobSettings, make_learner
-from workflow.measure.gradients import FrozenNetwork, angle
+from workflow.engines.learners import DatasetLearner, JobSettings
+from workflow.measure.gradients import FrozenNetwork, angle, starting_learner
 from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
 
@@ -23,9 +21,7 @@ NEGLIGIBLE_CHANCE = 1e-6  # of all the ranks that are left out together
 
 
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
-    learner = make_learner(settings, data, machine)
-    assert isinstance(learner, TorchLearner)
-    learner.model.load_state_dict(load_file(folder.parent / settings["run"] / WEIGHTS))
+    learner = starting_learner(settings, data, machine, folder)
     positive = torch.tensor(np.asarray(data.array("train", "labels")) > 0)
     frozen = FrozenNetwork(learner, positive, settings["surrogate"])
     true, thresholds = frozen.true_gradient(), frozen.scores[frozen.negatives].double().cpu()
@@ -46,7 +42,8 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
                 "angle": angle(true, expected),
             }
         )
-    return Outcome({"hardware": learner.hardware(), "measurements": measurements})
+    hardware = cast(DatasetLearner, learner).hardware()
+    return Outcome({"hardware": hardware, "measurements": measurements})
 
 
 def chance_of_being_highest(population: int, drawn: int) -> Tensor:

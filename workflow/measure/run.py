@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from data.prepared import Prepared
 from dtp import metrics
 from dtp.health import diagnose
+from dtp.pictures import PICTURES, write_pictures
 from dtp.records import Arrays
 from dtp.trainer.checkpoints import Progress
 from dtp.trainer.loop import train
@@ -48,7 +49,10 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
         "history": progress.history,
         "summary": {} if status == "diverged" else learner.notes(final=True),
     }
-    return Outcome(facts, status, _test_columns(data, scores), learner.weights())
+    columns = _test_columns(data, scores)
+    if data.has("test", "inputs") and (inputs := data.array("test", "inputs")).ndim == 4:
+        write_pictures(folder / PICTURES, inputs, [columns], 2)  # the two that decide the top
+    return Outcome(facts, status, columns, learner.weights())
 
 
 def follow(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> None:

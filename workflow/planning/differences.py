@@ -23,10 +23,12 @@ def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> lis
         return []
     paper = _paper()
     reference = paper.training(dataset, method, 1)
-    if kind == "tracking":
+    if kind in ("tracking", "trained_tracking"):
         reference |= {"epochs": paper.general["probe_epochs"], "lr": paper.general["probe_lr"]}
         reference["dataset"] = paper.general["probe_dataset"]
     ignored = {*_SAME_RESULT, *settings.get("grid", ())}  # a search only starts from those values
+    if kind == "rate_tracking":  # the paper has no such experiment
+        ignored |= {"epochs", "lr"}
     found = [
         f"{key} {setting_value(settings[key])} "
         f"({_source(dataset, method, key)}: {setting_value(value)})"

@@ -62,7 +62,8 @@ def core_seconds(jobs: Jobs, job: Job, cores: int) -> float:
     if key.kind == "bias":
         return 2 * epoch
     training = settings.get("epochs", 0) * epoch * (METHODS[key.method].cost if key.method else 0)
-    return float(training * settings.get("trials", 1) + settings.get("probes", 0) * epoch / 3)
+    once = training * settings.get("trials", 1) + settings.get("probes", 0) * epoch / 3
+    return float(once * len(settings.get("rates", [0])))
 
 
 def _gflops() -> float:

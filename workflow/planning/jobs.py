@@ -11,6 +11,9 @@ from workflow.receipts import TIMINGS, Job, Key
 from workflow.settings import SETTINGS, defaults
 
 TRACKED = ("deeptoppush", "patmat_np")  # Algorithms 2 and 1
+RATE_EPOCHS, RATE_PROBES = 2, 10  # at each rate of the figure `threshold_by_rate`
+# The probes follow the paper's algorithms, over the training set as it is.
+_PLAIN = {"warm_up": 0.0, "flip": False, "shift": 0}
 
 
 class Jobs:
@@ -40,12 +43,17 @@ class Jobs:
                     "timing": timed,
                     "batch_timing": timed and dataset == given["timing_dataset"],
                     "tracking": probed and method in TRACKED,
+                    "trained_tracking": probed and method in TRACKED,
                     "bias": probed and method == TRACKED[0],
                     "search": self.experiment.grid(dataset, method),
                 }
                 if kind == "run":
                     seeds = self.experiment.seeds(dataset, method)
                     yield from (Key(kind, dataset, method, seed) for seed in seeds)
+                elif kind == "rate_tracking":
+                    if given["probes"] and dataset == given["rate_dataset"] and method in TRACKED:
+                        seeds = self.experiment.seeds(dataset, method)[: given["rate_seeds"]]
+                        yield from (Key(kind, dataset, method, seed) for seed in seeds)
                 elif wanted.get(kind):
                     yield Key(kind, dataset, method, 1)
 
@@ -54,8 +62,8 @@ class Jobs:
             yield Key("dataset", key.dataset)
         if key.kind == "run" and self.experiment.grid(key.dataset, key.method):
             yield Key("search", key.dataset, key.method, 1)
-        if key.kind == "bias":
-            yield key._replace(kind="run")
+        if key.kind in ("bias", "trained_tracking", "rate_tracking"):
+            yield key._replace(kind="run", method=TRACKED[0])
 
     def _build(self, key: Key) -> Job:
         listed, members = self.experiment.datasets[key.dataset], []
@@ -104,12 +112,15 @@ class Jobs:
                     "round_seconds": given["timing_seconds"] / (4 if sizes else 1),
                     "in_turns_with": [other.method for other in self.keys(key.kind, [key.dataset])],
                 }
-            case "tracking":
+            case "tracking" | "trained_tracking":
                 epochs = min(given["probe_epochs"], training["epochs"])
                 epochs = self.experiment.config.get("probe_epochs", epochs)
                 probing = {"epochs": epochs, "lr": given["probe_lr"], "probes": given["probes"]}
-                # The probes follow the paper's algorithms, over the training set as it is.
-                return training | probing | {"warm_up": 0.0, "flip": False, "shift": 0}
+                return training | probing | _PLAIN
+            case "rate_tracking":
+                probing = {"epochs": RATE_EPOCHS, "probes": min(given["probes"], RATE_PROBES)}
+                rates = {"rates": sorted(set(given["rates"])), "schedule": "constant"}
+                return training | probing | rates | _PLAIN
             case "bias":
                 return training | {"batch_sizes": given["bias_batch_sizes"]}
             case "search":

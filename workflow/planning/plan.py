@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from dtp.files import checksum
 from dtp.trainer.setting import SettingsError, known
 from figures import OUTPUTS, SUFFIXES, Output
 from workflow.identity import ROOT, code_hash, digest
@@ -64,7 +65,8 @@ class Plan:
         if dataset or found.local or found.published or output.folder != "figures":
             return found
         # Asked for by its path, a figure about one dataset is made even if that is not selected.
-        home = general["timing_dataset" if "batch_timing" in output.needs else "probe_dataset"]
+        homes = {"batch_timing": "timing_dataset", "rate_tracking": "rate_dataset"}
+        home = general[next((homes[k] for k in output.needs if k in homes), "probe_dataset")]
         return self._sources(output, list(output.datasets[:1]) or [home])
 
     def stem(self, name: str) -> Path:
@@ -95,7 +97,7 @@ class Plan:
         return digest(
             [
                 code_hash("workflow.draw", *modules),
-                [path.read_text("utf-8") for path in others if ".py" not in path.suffix],
+                [checksum(path) for path in others if ".py" not in path.suffix],
                 repr(
                     [OUTPUTS, METHODS, self.jobs.experiment.datasets, self.jobs.experiment.preset]
                 ),

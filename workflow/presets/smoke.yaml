@@ -12,6 +12,8 @@ settings:
   timing_seconds: 0.02
   timing_batch_sizes: [16, 24]
   probes: 2
+  rates: [1.0e-4, 1.0e-2]
+  rate_seeds: 1
   bias_batch_sizes: [16, 64, 256]
 
 datasets:

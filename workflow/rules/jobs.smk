@@ -55,17 +55,17 @@ rule train:
 
 
 rule track:
-    """Compare the sampled threshold with the true one during a run: the paper's Figure 5."""
-    input: dag.receipts_of("dataset")
+    """Compare the sampled threshold with the true one during a run: Figure 5, and at each rate."""
+    input: dag.receipts_of("dataset", "run")
     output: RECEIPT
-    wildcard_constraints: kind="tracking"
+    wildcard_constraints: kind="tracking|trained_tracking|rate_tracking"
     log: LOG
     params: job=dag.job_command
     threads: demands.threads
     priority: IN_TURN
     resources: **RESOURCES
     conda: CONDA
-    message: "tracking: {wildcards.dataset}, {wildcards.method}"
+    message: "{wildcards.kind}: {wildcards.dataset}, {wildcards.method}, seed {wildcards.seed}"
     shell: RUN
 
 

@@ -48,7 +48,8 @@ def record_name(job: Job) -> dict[str, Any]:
     facts = {kind: read_facts(folder) for kind, folder in folders.items() if folder}
     settings = job.settings | facts.get("search", {}).get("winner", {})
     if run := folders.get("run"):
-        settings |= {**facts["run"]["settings"], "run": run.name}
+        # The bias is that of the run itself. The probes only start from its weights.
+        settings |= {**(facts["run"]["settings"] if job.kind == "bias" else {}), "run": run.name}
         if weights := facts["run"].get("checksums", {}).get(WEIGHTS):
             settings["weights"] = weights  # a run that is trained again keeps its name
     if job.kind in TIMINGS:
