@@ -1,0 +1,161 @@
+"""The numbers of the README and the results' pages are the published records'.
+
+With UPDATE_README=1, the parts between comments such as <!-- table --> are written anew.
+"""
+
+import os
+import re
+
+import numpy as np
+import pytest
+from outputs.committed import ROOT, published
+
+from figures import paper, timing
+from figures.claims.findings import findings
+from figures.stats import scores
+from figures.stats.intervals import mean_of
+from figures.stats.probes import probed
+from figures.text.wording import counted, in_words, percent, quantity, settings
+
+METHODS = list(paper.TPR["fashion_mnist", "top"])
+LEVELS = scores.PAPER_LEVELS
+
+
+def seeds(preset, method):
+    return scores.Seeds(method, published(preset).of("run", "fashion_mnist", method))
+
+
+def spread(values):
+    return percent(*scores.mean_and_std(values))
+
+
+def leads(preset, *rivals):
+    """DeepTopPush's, on FashionMNIST: at the top for each rival, and then at 1%."""
+    pairs = [("deeptoppush", rival) for rival in rivals]
+    found = [f for f in findings(published(preset)) if f.claim.dataset == "fashion_mnist"]
+    return [finding for finding in found if finding.claim.about[:2] in pairs]
+
+
+def table(header, cells, methods=METHODS):
+    label = published("paper").method_label
+    rows = [[label(method), *cells(method)] for method in methods]
+    rule = ["---" if name in ("Method", "Chosen") else "--:" for name in header]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
+def finished():
+    return sum(len(seeds("paper", method).entries) for method in METHODS)
+
+
+def answer():
+    clauses = []
+    for rival in METHODS[:1] + METHODS[2:]:
+        top, low = leads("paper", rival)
+        if top.claim.ours is not None:
+            name = published("paper").method_label(rival).replace("BaseLine", "cross-entropy")
+            lead, count = quantity(top.claim.ours, "points"), counted(top.claim.seeds, "seed")
+            verdict = top.verdict + f"; at 1%, {low.verdict}" * (low.verdict != top.verdict)
+            clauses.append(f"{lead} points over {name} ({count}: {verdict})")
+    planned = paper.SEEDS * len(METHODS)
+    state = "all" if finished() == planned else f"only {finished()} of the"
+    return (
+        f"**Under the paper's own protocol, {state} {planned} runs are finished** "
+        "([the report](published/paper/report.html)).\n"
+        f"DeepTopPush's lead at the top is {in_words(clauses)}."
+    )
+
+
+def main_table():
+    def cells(method):
+        found = [str(len(seeds("paper", method).healthy))]
+        for level in LEVELS:
+            theirs = paper.TPR["fashion_mnist", level][method]
+            found += [spread(seeds(preset, method).tprs(level)) for preset in ("paper", "quick")]
+            found.append(percent(theirs.mean, theirs.std))
+        return found
+
+    others = ["`quick`", "The paper's"]
+    header = ["Method", "Our seeds", "At the top: ours", *others, "At 1%: ours", *others]
+    preset = "paper" if finished() == paper.SEEDS * len(METHODS) else "quick"
+    picture = f"published/{preset}/figures/leads.png"
+    caption = f"DeepTopPush's lead over each other method under `{preset}`, beside the paper's"
+    return f"{table(header, cells)}\n\n{caption}:\n\n![A chart of the leads]({picture})"
+
+
+def tuned():
+    def cells(method):
+        (search,), runs = published("tuned").of("search", method=method), seeds("tuned", method)
+        assert len(search.facts["trials"]) == 10 and search.facts["on_edge"] == []
+        tprs = [spread(runs.tprs(level)) for level in (*LEVELS, 0.001)]
+        areas = spread([*map(scores.partial_auc, runs.healthy)])
+        return [settings(search.facts["winner"]), *tprs, areas]
+
+    return table(["Method", "Chosen", "At the top", "At 1%", "At 0.1%", "Partial AUC"], cells)
+
+
+def improved():
+    def cells(method):
+        for level in LEVELS:
+            mean = mean_of(seeds("improved", method).tprs(level))
+            yield f"{percent(mean.value)} ({' to '.join(map(percent, mean.interval(0.95)))})"
+
+    return table(["Method", "At the top", "At 1%"], cells, METHODS[:3])
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "make"),
+    [
+        ("README.md", "answer", answer),
+        ("README.md", "table", main_table),
+        ("docs/results.md", "tuned", tuned),
+        ("docs/improved.md", "improved", improved),
+    ],
+)
+def test_the_generated_parts_are_the_records(page, name, make):
+    start, end = f"<!-- {name} -->\n", f"<!-- end of {name} -->"
+    before, written, after = re.split(f"{start}|{end}", (ROOT / page).read_text("utf-8"))
+    expected = f"\n{make()}\n\n"
+    if os.environ.get("UPDATE_README"):
+        (ROOT / page).write_text(before + start + expected + end + after, "utf-8")
+    else:
+        assert written == expected, "run this test with UPDATE_README=1"
+
+
+def words(page):
+    return " ".join((ROOT / page).read_text("utf-8").split())
+
+
+def test_the_readmes_answers_are_the_records():
+    shared, own = (leads(preset, "baseline")[0] for preset in ("quick", "tuned"))
+    assert shared.size == "consistent"
+    said = f"{percent(shared.claim.ours)} points, as in the paper, and only "
+    said += percent(own.claim.ours)
+    assert said in words("README.md")
+    verdicts = [finding.verdict for finding in leads("quick", "tfco", "ap_perf", "patmat_np")]
+    assert verdicts == ["inconclusive", "agrees", "agrees", "disagrees", "inconclusive", "agrees"]
+    assert f"takes {step_ratio('fashion_mnist', 'deeptoppush'):.2f} times" in words("README.md")
+
+
+def step_ratio(dataset, method, variant="paper"):
+    slow, base = (
+        np.median(timing.measurement(entry, variant)["seconds_per_step"])
+        for name in (method, "baseline")
+        for entry in published("quick").of("timing", dataset, name)
+    )
+    return slow / base
+
+
+def test_the_further_results_are_the_records():
+    page, datasets = words("docs/results.md"), ("fashion_mnist", "cifar100")
+    ratios = [step_ratio(dataset, "ap_perf") for dataset in datasets]
+    assert "{:.0f} times BaseLine's time on FashionMNIST and {:.0f} times".format(*ratios) in page
+    ours = max(step_ratio(dataset, "ap_perf", "ours") for dataset in datasets)
+    assert ours < float(re.search(r"takes under ([\d.]+) times", page)[1])
+    delayed, basic = (
+        probed(published("quick").of("tracking", method=method), "is_true")
+        for method in ("deeptoppush", "patmat_np")
+    )
+    hits = f"{delayed.sum():.0f} of {len(delayed)} probes with the delayed sample"
+    assert f"at {hits}, and at {basic.sum():.0f} without" in page
+    assert {finding.size for finding in leads("tuned", "baseline")} == {"smaller"}
+    assert {f.verdict for f in findings(published("tuned"))} == {"inconclusive", "not run"}
