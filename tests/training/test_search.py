@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 import toys
 
-from dtp.metrics import partial_auc
+from baselines import gradient_boosting
+from dtp.metrics import auc, partial_auc
 from dtp.records import read_facts, read_scores
 from workflow import train
 from workflow.measure import search, validation
@@ -41,6 +42,21 @@ def test_every_method_gets_the_same_budget():
     assert (
         len({(s["trials"], s["epochs"], s["lr"], len(s["grid"])) for s in searches.values()}) == 1
     )
+
+
+def test_the_field_has_nine_methods_with_the_searches_of_tuned():
+    field, tuned = Jobs("field", {}), Jobs("tuned", {})
+    for key in tuned.keys("search", ["fashion_mnist"]):
+        assert field[key].settings == tuned[key].settings
+    searches = [field[key].settings for key in field.keys("search", field.experiment.selected)]
+    assert len(searches) == 9 * 5
+    assert {(s["trials"], s["epochs"], len(s["grid"])) for s in searches} == {(10, 20, 2)}
+
+
+def test_boosting_is_a_reference_that_learns_a_table(tmp_path):
+    data = toys.prepared(tmp_path / "toy", toys.PLAIN, rows=600)
+    scores = gradient_boosting.score(data.folder, {"seed": 1})
+    assert auc(data.array("test", "labels"), scores) > 0.85
 
 
 def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(

@@ -29,85 +29,38 @@ class Method:
 _QUADRATIC = {"surrogate": "quadratic"}
 _SURROGATES = {"surrogate": ("quadratic", "hinge")}
 
+# fmt: off
 METHODS = {
-    "baseline": Method(
-        "BaseLine", "baselines.baseline", grid={"penalty": (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)}
-    ),
-    "deeptoppush": Method(
-        "DeepTopPush",
-        "workflow.methods.deeptoppush",
-        _QUADRATIC,
-        at_top=True,
-        cost=0.8,
-        grid=_SURROGATES,
-    ),
-    "patmat_np": Method(
-        "Pat&Mat-NP",
-        "workflow.methods.patmat_np",
-        {"tau": 0.01, **_QUADRATIC},
-        cost=0.8,
-        grid=_SURROGATES,
-    ),
-    "tfco": Method(
-        "TFCO",
-        "baselines.tfco",
-        {"tau": 0.01, "dual_scale": 100.0},
-        "tensorflow",
-        ("arrays",),
-        grid={"dual_scale": (0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)},
-    ),
-    "ap_perf": Method(
-        "AP-Perf",
-        "baselines.ap_perf",
-        {"tau": 0.01, "ap_solver": "exact"},
-        only=("arrays",),
-        cost=1.2,
-        as_in_paper={"ap_solver": "package"},
-        grid={"tau": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5)},
-    ),
-    "patmat_np_1e-3": Method(
-        "Pat&Mat-NP (0.1%)",
-        "workflow.methods.patmat_np",
-        {"tau": 0.001, **_QUADRATIC},
-        only=("documents",),
-        fixed=("tau",),
-    ),
-    "pretrained": Method(
-        "Pretrained", "baselines.pretrained", framework="none", only=("imagenet",), seeded=False
-    ),
-    "random_forest": Method(
-        "Random forest", "baselines.random_forest", framework="none", only=("sandbox_reports",)
-    ),
-    "patmat_np_smooth": Method(
-        "Pat&Mat-NP (smooth)",
-        "baselines.patmat_np_smooth",
+    "baseline": Method("BaseLine", "baselines.baseline",
+        grid={"penalty": (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)}),
+    "deeptoppush": Method("DeepTopPush", "workflow.methods.deeptoppush", _QUADRATIC,
+        grid=_SURROGATES, at_top=True, cost=0.8),
+    "patmat_np": Method("Pat&Mat-NP", "workflow.methods.patmat_np", {"tau": 0.01, **_QUADRATIC},
+        grid=_SURROGATES, cost=0.8),
+    "tfco": Method("TFCO", "baselines.tfco", {"tau": 0.01, "dual_scale": 100.0}, "tensorflow",
+        grid={"dual_scale": (0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)}, only=("arrays",)),
+    "ap_perf": Method("AP-Perf", "baselines.ap_perf", {"tau": 0.01, "ap_solver": "exact"},
+        grid={"tau": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5)}, only=("arrays",), cost=1.2,
+        as_in_paper={"ap_solver": "package"}),
+    "patmat_np_1e-3": Method("Pat&Mat-NP (0.1%)", "workflow.methods.patmat_np",
+        {"tau": 0.001, **_QUADRATIC}, fixed=("tau",), only=("documents",)),
+    "pretrained": Method("Pretrained", "baselines.pretrained",
+        framework="none", only=("imagenet",), seeded=False),
+    "random_forest": Method("Random forest", "baselines.random_forest",
+        framework="none", only=("sandbox_reports",)),
+    "patmat_np_smooth": Method("Pat&Mat-NP (smooth)", "baselines.patmat_np_smooth",
         {"tau": 0.01, "theta": 0.1, "surrogate": "hinge"},
-        grid={"theta": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0)},
-        by_default=False,
-    ),
-    "ico": Method(
-        "ICO",
-        "baselines.ico",
-        {"tau": 0.01, "sharpness": 1.0},
-        cost=1.4,
-        grid={"sharpness": (1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)},
-        by_default=False,
-    ),
-    "sopa": Method(
-        "SOPA",
-        "baselines.sopa",
-        {"beta": 0.2},
-        grid={"beta": (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)},
-        by_default=False,
-    ),
-    "sopa_s": Method(
-        "SOPA-s",
-        "baselines.sopa_s",
-        {"temperature": 1.0},
-        grid={"temperature": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)},
-        by_default=False,
-    ),
+        grid={"theta": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0)}, by_default=False),
+    "ico": Method("ICO", "baselines.ico", {"tau": 0.01, "sharpness": 1.0},
+        grid={"sharpness": (1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)}, by_default=False, cost=1.4),
+    "sopa": Method("SOPA", "baselines.sopa", {"beta": 0.2},
+        grid={"beta": (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)}, by_default=False),
+    "sopa_s": Method("SOPA-s", "baselines.sopa_s", {"temperature": 1.0},
+        grid={"temperature": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)}, by_default=False),
+    "gradient_boosting": Method("Gradient boosting", "baselines.gradient_boosting",
+        framework="none", only=("arrays",), by_default=False),
 }
+# fmt: on
 
 #: The module that joins a framework to a kind of dataset.
 ENGINES = {
