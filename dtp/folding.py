@@ -10,3 +10,8 @@ def fold(text: str) -> str:
     if not text.isascii() or "\0" in text:
         text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
     return " ".join(text.casefold().split())
+
+
+def without_full_stop(text: str) -> str:
+    """A single word without the full stop that someone typed after it."""
+    return text[:-1] if text.endswith(".") and text[:-1].isalpha() else text

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dtp.folding import fold
+from dtp.folding import fold, without_full_stop
 
 Value = float | str
 
@@ -43,9 +43,7 @@ def canonical(scalar: Any) -> Value:
 def folded(scalar: Any) -> Value:
     """As `canonical`, but with text folded, and without a full stop after a single word."""
     value = canonical(fold(scalar) if isinstance(scalar, str) else scalar)
-    if isinstance(value, float):
-        return value
-    return value[:-1] if value.endswith(".") and value[:-1].isalpha() else value.lower()
+    return without_full_stop(value.lower()) if isinstance(value, str) else value
 
 
 @lru_cache(4096)

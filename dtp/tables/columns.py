@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from dtp.folding import without_full_stop
 from dtp.tables.dates import DAY, is_day_first, read_dates, read_times
 from dtp.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN
 from dtp.tables.labels import canonical
@@ -89,6 +90,7 @@ class Text:
     values: list[str]
     words: list[str]
     not_missing: list[str] = field(default_factory=list)  # such as NA for North America
+    drops_full_stops: bool = False  # as every model after format 1 does
 
     @classmethod
     def learn(
@@ -103,7 +105,7 @@ class Text:
         gaps = written.intersection(MISSING_WORDS)
         not_missing = sorted(gaps - {""}) if as_written or len(gaps) > 1 else []
         texts, positions = distinct(table.cells(name, kept=not_missing).take(rows))
-        values = [canonical(text) for text in texts]
+        values = [without_full_stop(canonical(text)) for text in texts]
         with_words = len(set(values)) > MOST_CATEGORIES
         seen: Counter[tuple[bool, str]] = Counter()
         hits: Counter[tuple[bool, str]] = Counter()
@@ -121,7 +123,7 @@ class Text:
         useful = [token for token, count in seen.items() if FEWEST_ROWS <= count < len(rows)]
         kept = sorted(sorted(useful, key=weakness)[:most])
         whole, parts = ([text for is_word, text in kept if is_word == w] for w in (False, True))
-        return cls(name, whole, parts, not_missing)
+        return cls(name, whole, parts, not_missing, drops_full_stops=True)
 
     @property
     def width(self) -> int:
@@ -133,6 +135,7 @@ class Text:
         of_word = {word: i for i, word in enumerate(self.words, len(self.values))}
         inputs = np.zeros((len(texts), self.width), np.float32)
         for row, value in enumerate(map(canonical, texts)):
+            value = without_full_stop(value) if self.drops_full_stops else value
             if value in of_value:
                 inputs[row, of_value[value]] = 1
             if of_word:

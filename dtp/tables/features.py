@@ -28,6 +28,7 @@ TEXT_INPUTS, FEWEST_TEXT_INPUTS = 600, 30
 USUAL_RANGE = 0.01, 0.99  # as quantiles
 _KINDS: dict[str, type[Column]] = {"numbers": Numbers, "dates": Dates, "times": Times, "text": Text}
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|index)$|^unnamed: \d+$)|[a-z]I[Dd]$")
+_DATE_NAME = re.compile(r"(?i)date|day|time|(^|_)(at|on)$")
 
 
 @dataclass(frozen=True)
@@ -136,5 +137,9 @@ def _learn_numbers(table: Table, name: str, unit: str, train: Rows) -> Numbers |
                 f"{name!r} rises from row to row; if it only numbers them, name it in {drop}"
             )
     known = values[np.isfinite(values)]
+    if _DATE_NAME.search(name) and len(known) and 25_000 < known.min() < known.max() < 60_000:
+        table.source.note(
+            f"{name!r} is read as numbers; if they are a spreadsheet's dates, format them as dates"
+        )
     usual = np.quantile(known, USUAL_RANGE, method="nearest").tolist() if len(known) else []
     return Numbers(name, unit, Scale.learn(values), usual) if count > 1 else None

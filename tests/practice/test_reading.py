@@ -58,6 +58,7 @@ SAVED = {
     "padded titles": lambda f: "Fraud;;;;;;;\n;;;;;;;\n" + csv(f, sep=";", decimal=","),
     "blank rows": lambda f: with_row(f, "\n  \n,,,,,,,") + "\n\n",
     "spaces": lambda f: csv(f, quoting=1).replace(",", " , "),
+    "full stops": lambda f: csv(f).replace("Köln", "Köln.", 5),
     "capitals": lambda f: csv(f).upper(),
     "reversed columns": lambda f: csv(f.iloc[:, ::-1]),
     "pandas' index": lambda f: csv(f, index=True),
@@ -126,6 +127,12 @@ def test_what_is_skipped_is_told(frame, tmp_path):
     seen_by_the_network(saved(tmp_path, "Report\n" + with_row(frame, ""), tell=notes.append))
     for words in ("header is row 2", "1 blank row", "left out 'id'"):
         assert any(words in note for note in notes)
+
+
+def test_a_spreadsheets_numbers_for_dates_get_a_note(frame, tmp_path):
+    notes, serials = [], frame.assign(day=45_000 + frame.index // 4)
+    seen_by_the_network(saved(tmp_path, csv(serials), tell=notes.append))
+    assert any("'day' is read as numbers" in note for note in notes)
 
 
 AMBIGUOUS = {
