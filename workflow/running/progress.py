@@ -31,7 +31,17 @@ def reporter(settings: Mapping[str, Any]) -> Callable[[Progress, int], None]:
         elif now - last[0] >= SECONDS_BETWEEN_LINES:
             left = (total - progress.steps) * (now - last[0]) / (progress.steps - last[1])
             done = f"{progress.steps / total:.0%} of {total:,} steps"
-            say(settings, f"{done}, about {rough_duration(left)} left")
+            latest = _latest(progress, total // settings["epochs"])
+            say(settings, f"{done}, about {rough_duration(left)} left; {latest}")
             last = now, progress.steps
 
     return report
+
+
+def _latest(progress: Progress, steps_per_epoch: int) -> str:
+    """The mean loss of the epoch so far, and the last test result, if there is one."""
+    steps = progress.steps % steps_per_epoch
+    loss = progress.epoch_loss / steps if steps else progress.history[-1]["loss"]
+    tested = [epoch for epoch in progress.history if "tpr_at_0.01" in epoch][-1:]
+    results = [f", test tpr@1% {100 * e['tpr_at_0.01']:.1f} at epoch {e['epoch']}" for e in tested]
+    return f"loss {loss:.4g}" + "".join(results)

@@ -1,0 +1,19 @@
+import re
+
+import toys
+
+from workflow.measure import run
+from workflow.running.machine import Machine
+
+
+def test_progress_shows_the_loss_and_the_latest_test_result(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("workflow.running.progress.SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr("dtp.trainer.loop.BLOCK_SAMPLES", 64)
+    data = toys.prepared(tmp_path / "toy", toys.PLAIN)
+    history = run.measure(toys.settings_of("baseline"), data, Machine("cpu"), tmp_path).facts[
+        "history"
+    ]
+    early, ended, within, *_ = capsys.readouterr().err.splitlines()
+    tested = f"test tpr@1% {100 * history[0]['tpr_at_0.01']:.1f} at epoch 1"
+    assert re.search(r"33% of 12 steps, about .* left; loss \d\.\d+$", early)
+    assert ended.endswith(f"loss {history[0]['loss']:.4g}, {tested}") and within.endswith(tested)
