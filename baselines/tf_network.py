@@ -20,7 +20,7 @@ class TensorFlowNetwork:
     def __init__(
         self, layers: Sequence[Layer], input_shape: Sequence[int], seed: int, shortcuts: bool = True
     ) -> None:
-        self._layers = layers
+        self._layers, self.description = layers, described.description(layers, input_shape)
         self.variables = {
             name: tf.Variable(array.transpose(_AXES[array.ndim]), trainable="running" not in name)
             for name, array in described.initial_weights(layers, input_shape, seed).items()

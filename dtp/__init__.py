@@ -23,6 +23,8 @@ _HOMES = {
     "TopPush": "dtp.losses",
     "TrainingMethod": "dtp.trainer.method",
     "load": "dtp.fitting.model",
+    "load_network": "dtp.trained",
+    "load_runs": "dtp.runs",
     "tpr_at_fpr_scorer": "dtp.budget",
 }
 

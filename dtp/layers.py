@@ -61,6 +61,11 @@ def initial_weights(layers: Sequence[Layer], input_shape: Sequence[int], seed: i
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
+def description(layers: Sequence[Layer], input_shape: Sequence[int]) -> dict[str, Any]:
+    """How a record names this network."""
+    return {"layers": list(layers), "input_shape": tuple(input_shape)}
+
+
 def shapes(layers: Sequence[Layer], input_shape: Sequence[int]) -> list[tuple[int, ...]]:
     """The shape of one sample before each layer, and after the last."""
     found = [tuple(input_shape)]

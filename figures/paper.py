@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from figures.results import Entry, Results
 from figures.stats.intervals import Estimate, difference
 
-OTHER_DATA = "not the paper's data"
+OTHER_DATA, OTHER_NETWORK = "not the paper's data", "not the paper's network"
 HARDWARE = "an NVIDIA P100"
 SEEDS, LEARNING_RATE = 10, 1e-4
 
@@ -99,6 +99,9 @@ def why_not_comparable(results: Results, dataset: str, entries: Iterable[Entry])
     """Why the paper's values may not stand beside these entries, or "" if they may."""
     if results.smoke:
         return "smoke data"
+    entries = list(entries)
+    if any("network" in entry.facts.get("settings", ()) for entry in entries):
+        return OTHER_NETWORK
     if caveats := sorted({entry.facts.get("caveat") or "" for entry in entries} - {""}):
         return "; ".join(caveats)
     known = results.datasets.get(dataset)

@@ -86,13 +86,20 @@ class Results:
 
         So no comparison can mix them. The published records say what a dataset is.
         """
+        published = {entry.dataset for entry in self.entries if entry.published}
+
+        def basis(entry: Entry) -> str:
+            # Without published records, a network of the user's is that of all the runs.
+            own = entry.dataset in published and entry.facts["settings"].get("network_code")
+            return f"{own or ''}{entry.facts['data_hash']}"
+
         usual: dict[str, str] = {}
         for entry in sorted(self.entries, key=lambda entry: not entry.published):
             if entry.record:
-                usual.setdefault(entry.dataset, entry.facts["data_hash"])
+                usual.setdefault(entry.dataset, basis(entry))
         entries, datasets = [], dict(self.datasets)
         for entry in self.entries:
-            if entry.record and (data := entry.facts["data_hash"]) != usual[entry.dataset]:
+            if entry.record and (data := basis(entry)) != usual[entry.dataset]:
                 name = f"{entry.dataset}@{data[:8]}"
                 label = f"{self.dataset_label(entry.dataset)} (other data or network, {data[:8]})"
                 datasets[name] = DatasetInfo(label, False, entry.dataset)

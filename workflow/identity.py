@@ -8,7 +8,7 @@ import hashlib
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import dtp
+from dtp.trainer.network_file import file_and_name
 from workflow.methods import ENGINES, METHODS
 from workflow.syntax import as_data, behaviour, imported
 
@@ -92,6 +93,19 @@ def source_file(module: str) -> Path | None:
 def expect_code(planned: str, found: str) -> None:
     if planned != found:
         raise StaleCodeError("The code changed after the jobs were planned.")
+
+
+def network_settings(reference: str | None) -> dict[str, str]:
+    """What a user's own network adds to a run's settings, and so to its name."""
+    if reference is None:
+        return {}
+    tree = behaviour(ast.parse(_content(file_and_name(reference)[0])))
+    return {"network": reference, "network_code": digest(as_data(tree))}
+
+
+def network_source(settings: Mapping[str, Any]) -> bytes:
+    expect_code(settings["network_code"], network_settings(settings["network"])["network_code"])
+    return _content(file_and_name(settings["network"])[0])
 
 
 def import_as_hashed() -> None:

@@ -11,10 +11,9 @@ from dtp.files import DamagedError
 from workflow.identity import StaleCodeError, import_as_hashed
 from workflow.receipts import Job, Receipt, read_receipt, write_receipt
 from workflow.running.dispatch import carry_out
-from workflow.running.machine import Machine, MachineError
+from workflow.running.machine import Machine, MachineError, SkipError
 from workflow.running.progress import say
 from workflow.running.recording import remake_what_is_older
-from workflow.running.tensorflow_environment import SkipError
 from workflow.running.turns import run_in_turns
 
 REPORTED = 3  # the exit status of a job that has written down why it failed

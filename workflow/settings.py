@@ -10,6 +10,7 @@ from typing import Any
 
 from data import DATASETS
 from data.own_options import own_datasets
+from dtp.trainer.network_file import NETWORK_FILE
 from dtp.trainer.recipe import recipe_settings
 from dtp.trainer.setting import (
     FLAG,
@@ -49,11 +50,16 @@ SETTINGS = {
     "published": Setting(FLAG, "Draws [our published records](results.md).", False, "selection"),
 
     **{name: setting for name, setting in recipe_settings().items() if name != "seed"},
+    "network": Setting(NETWORK_FILE, "[Your own](extending.md#a-network), not the dataset's."),
     # Each method gives these its own default.
     "surrogate": Setting(choice("quadratic", "hinge"), "The loss of a positive that is too low."),
     "tau": Setting(_RATE, "The false-positive rate that a method trains for."),
     "dual_scale": Setting(POSITIVE, "TFCO's multiplier learns at this times the rate."),
     "ap_solver": Setting(choice("exact", "package"), "How AP-Perf solves its inner game."),
+    "theta": Setting(POSITIVE, "The lower, the more negatives smooth Pat&Mat-NP learns from."),
+    "sharpness": Setting(POSITIVE, "ICO multiplies the scores by this before its sigmoid."),
+    "beta": Setting(POSITIVE, "SOPA learns from this top share of the negatives."),
+    "temperature": Setting(POSITIVE, "The lower, the more SOPA-s weights the highest negatives."),
 
     "own_datasets": Setting(Values("a mapping", own_datasets),
         "[Your own files](extending.md#your-data-without-code).", None, "data"),

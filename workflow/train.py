@@ -13,7 +13,13 @@ from dtp.records import read_facts
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe, recipe_settings
 from dtp.trainer.setting import known
-from workflow.identity import StaleCodeError, expect_code, import_as_hashed, measuring_code
+from workflow.identity import (
+    StaleCodeError,
+    expect_code,
+    import_as_hashed,
+    measuring_code,
+    network_settings,
+)
 from workflow.measure import run, validation
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, MachineError
@@ -78,9 +84,9 @@ def _settings(text: str, data: Prepared) -> dict[str, Any]:
     defaults = {"dataset": data.facts["name"], "method": "", **recipe, **method.settings}
     declared = SETTINGS | recipe_settings()
     for key, value in given.items():
-        known(key, defaults, "setting")
+        known(key, [*defaults, "network", "network_code"], "setting")
         defaults[key] = declared[key].values.parse(key, value) if key in declared else value
-    return defaults
+    return network_settings(defaults.get("network")) | defaults
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,7 @@ from torch.nn.functional import linear
 from dtp import layers as described
 from dtp.fused.convolution import FastConvolution
 from dtp.layers import Layer
+from dtp.records import Arrays
 
 
 class Network(nn.Module):
@@ -35,7 +37,7 @@ class Network(nn.Module):
         start = {name: torch.from_numpy(array) for name, array in weights.items()}
         self.layers.load_state_dict(start, strict=False)  # batch norm also counts its batches
 
-        self._shortcuts = shortcuts
+        self._shortcuts, self._description = shortcuts, described.description(layers, input_shape)
         if shortcuts:
             self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._folds = shortcuts and described.ends_in_two_dense(layers)
@@ -53,6 +55,10 @@ class Network(nn.Module):
         with torch.autocast("cuda" if x.is_cuda else "cpu", enabled=False):
             weight, bias = self._held_head or self._head()
             return linear(x.to(weight.dtype), weight, bias)[:, 0]
+
+    def description(self, weights: Arrays) -> dict[str, Any]:
+        """What `dtp.load_network` needs to build it again."""
+        return self._description
 
     def skips_idle_samples(self) -> bool:
         """Whether going backward costs next to nothing for a sample without a gradient."""

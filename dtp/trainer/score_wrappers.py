@@ -18,8 +18,9 @@ def couples_samples(model: nn.Module) -> bool:
 
 
 def is_random(model: nn.Module) -> bool:
-    """Whether, in training, scoring a sample twice gives two scores."""
-    return any(isinstance(module, _RANDOM) and module.p > 0 for module in model.modules())
+    """Whether, in training, scoring a sample twice may give two scores."""
+    drops = any(isinstance(module, _RANDOM) and module.p > 0 for module in model.modules())
+    return drops or getattr(model, "may_be_random", False)
 
 
 @torch.no_grad()

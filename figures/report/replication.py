@@ -65,6 +65,8 @@ def _changes(mine: Entry, theirs: Entry) -> str:
     if mine.facts["data_hash"] != theirs.facts["data_hash"]:
         return "other data"
     ours, published = mine.facts["settings"], theirs.facts["settings"]
+    if ours.get("network_code") != published.get("network_code"):
+        return "another network"
     # A setting that only one side has came or went with a release, at its default.
     return ", ".join(
         f"{key} {wording.setting_value(value)} (published: {wording.setting_value(published[key])})"

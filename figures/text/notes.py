@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from figures.paper import OTHER_DATA, why_not_comparable
+from figures.paper import OTHER_DATA, OTHER_NETWORK, why_not_comparable
 from figures.results import Entry, Results
 from figures.stats.scores import Seeds
 from figures.text.wording import counted, listed, sentence
@@ -119,7 +119,8 @@ def protocol(results: Results, dataset: str, entries: Sequence[Entry]) -> list[s
         return []
     said = []
     if not results.smoke and (why := why_not_comparable(results, dataset, entries)):
-        said.append(sentence("Not the paper's data" + ("" if why == OTHER_DATA else f": {why}")))
+        whole = why in (OTHER_DATA, OTHER_NETWORK)
+        said.append(sentence(why.capitalize() if whole else f"Not the paper's data: {why}"))
     return said + differing(shared_differences(entries))
 
 

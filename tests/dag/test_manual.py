@@ -17,6 +17,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
+def example(words):
+    (block,) = [block for block in blocks("extending.md", "python") if words in block]
+    return block
+
+
 def test_the_own_loop_learns():
     names = {}
     exec(blocks("library.md", "python")[0], names)
@@ -24,14 +29,32 @@ def test_the_own_loop_learns():
 
 
 def test_a_new_method_and_a_new_dataset_are_a_file_and_a_line_each(checkout):
-    method, method_line, dataset, dataset_line = blocks("extending.md", "python")
-    (checkout.folder / "baselines/pairwise.py").write_text(method)
+    dataset, dataset_line = example("def prepare"), example("Dataset(")
+    for name in "pairwise", "mining":
+        (checkout.folder / f"baselines/{name}.py").write_text(example(f"class {name.title()}"))
+        line = example(f"baselines.{name}")
+        checkout.edit("workflow/methods/__init__.py", "METHODS = {", f"METHODS = {{{line}")
     (checkout.folder / "data/rings.py").write_text(dataset)
-    checkout.edit("workflow/methods/__init__.py", "METHODS = {", f"METHODS = {{{method_line}")
     checkout.edit("data/__init__.py", "DATASETS = {", f"DATASETS = {{{dataset_line}")
-    checkout.snakemake(RUNS, datasets="rings", methods="pairwise", seeds=1, margin=2)
-    (row,) = checkout.table(RUNS)
-    assert (row["dataset"], row["method"]) == ("rings", "pairwise") and float(row["auc"]) > 0.95
+    checkout.snakemake(RUNS, datasets="rings", methods="pairwise,mining", seeds=1, margin=2)
+    learnt = {row["method"] for row in checkout.table(RUNS) if float(row["auc"]) > 0.95}
+    assert learnt == {"pairwise", "mining"}
+
+
+def test_the_resnet_trains_apart_from_the_paper_and_loads_again(checkout):
+    source, table = example("def small_resnet"), "results/quick/tables/tpr_at_fpr.csv"
+    (checkout.folder / "resnet.py").write_text(source)
+    config = {"datasets": "fashion_mnist", "methods": "deeptoppush,tfco", "seeds": 1, "epochs": 1}
+    config |= {"smoke": True, "network": "resnet.py:small_resnet"}
+    checkout.snakemake(table, **config)
+    ours, tfco = checkout.table(table)
+    assert (ours["status"], tfco["status"]) == ("ok", "skipped") and "TensorFlow" in tfco["reason"]
+    assert checkout.python("-c", example("load_runs") + "print(scores.shape)").endswith("8, 1])\n")
+
+    for edit, due in (source + "# A comment.", False), (source.replace("64", "48"), True):
+        (checkout.folder / "resnet.py").write_text(edit)
+        planned = runs_in(checkout.snakemake(table, "--dry-run", **config))
+        assert ("fashion_mnist deeptoppush 1" in planned) == due
 
 
 def test_a_users_table_joins_by_a_config_file_and_is_tuned(checkout):

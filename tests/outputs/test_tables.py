@@ -241,3 +241,15 @@ def test_notes_and_runs_from_other_code_are_said(lab):
 def test_the_table_says_where_patmat_is_toppush(lab, batch_size, said):
     add(lab, "patmat_np", (30, 70), settings={"batch_size": batch_size, "tau": 0.01})
     assert ("So here it is TopPush" in text(lab.make("tpr_at_fpr"))) == said
+
+
+def test_a_users_network_stands_beside_neither_the_paper_nor_published_runs(lab):
+    own = {"network": "resnet.py:small_resnet", "network_code": "00112233"}
+    add(lab, "deeptoppush", (30, 70), settings=own)
+    stem = lab.make("tpr_at_fpr")
+    assert "Not the paper's network" in text(stem) and "| Paper" not in text(stem)
+    add(lab, "baseline", (20, 60), published=True)
+    found = {row["method"]: row for row in rows(lab.make("tpr_at_fpr"))}
+    assert found["baseline"]["paper_tpr_at_top_mean"]
+    assert not found["deeptoppush"]["paper_tpr_at_top_mean"]
+    assert found["deeptoppush"]["dataset"] != found["baseline"]["dataset"]

@@ -11,7 +11,7 @@ from dtp.records import Arrays
 from dtp.sampling import Rows
 from dtp.trainer.loop import Learner
 from workflow.methods import ENGINES, METHODS
-from workflow.running.machine import Machine
+from workflow.running.machine import Machine, SkipError
 
 JobSettings = Mapping[str, Any]
 
@@ -34,9 +34,14 @@ def make_learner(
     settings: JobSettings, data: Prepared, machine: Machine, rows: Rows | None = None
 ) -> DatasetLearner:
     """With `rows`, it trains on those rows of the training set alone, and numbers them from 0."""
+    engine = METHODS[settings["method"]].framework, data.facts["kind"]
+    if "network" in settings and engine[0] != "torch":
+        raise SkipError(f"It runs in TensorFlow, and {settings['network']} is a torch network.")
+    if "network" in settings and engine[1] != "arrays":
+        raise SkipError(f"It has documents, and {settings['network']} takes images or vectors.")
     # Imported by name, so that neither the other framework nor its code is part of this run.
-    engine = import_module(ENGINES[METHODS[settings["method"]].framework, data.facts["kind"]])
-    learner: DatasetLearner = engine.EngineLearner(settings, data, machine, rows)
+    make = import_module(ENGINES[engine]).EngineLearner
+    learner: DatasetLearner = make(settings, data, machine, rows)
     return learner
 
 

@@ -2,15 +2,14 @@
 
 from dtp.hmil import Documents, Hmil, Schema
 from dtp.trainer.learner import Fetch
-from dtp.trainer.recipe import Recipe
 from workflow.engines.learners import JobSettings
 from workflow.engines.torch_learner import TorchDatasetLearner
 
 
 class EngineLearner(TorchDatasetLearner):
-    def build_network(self, settings: JobSettings, recipe: Recipe) -> Hmil:
+    def build_network(self, settings: JobSettings) -> Hmil:
         schema = Schema.load(self.data.folder / "schema.json")
-        return Hmil(schema, recipe.seed, **self.data.facts["network"])
+        return Hmil(schema, self.recipe.seed, **self.data.facts["network"])
 
     def network(self) -> dict[str, object]:
         return {"hmil": self.data.facts["network"]}

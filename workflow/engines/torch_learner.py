@@ -11,7 +11,6 @@ from data.prepared import Prepared
 from dtp.gathering import process_count
 from dtp.sampling import Rows
 from dtp.trainer.learner import Fetch, TorchLearner, fetch_among, seeded
-from dtp.trainer.networks import convolution_path
 from dtp.trainer.recipe import Recipe
 from workflow.engines.learners import JobSettings, method_module
 from workflow.engines.torch_device import torch_device
@@ -22,18 +21,18 @@ class TorchDatasetLearner(TorchLearner):
     def __init__(
         self, settings: JobSettings, data: Prepared, machine: Machine, rows: Rows | None
     ) -> None:
-        self.data, self._machine, recipe = data, machine, Recipe.from_settings(settings)
+        recipe = self.recipe = Recipe.from_settings(settings)
+        self.data, self._machine = data, machine
         self.device = torch_device(machine, recipe.precision)
         self._opened = cache(self.open_split)  # a search never opens the test set
         fetch = fetch_among(self._opened("train"), rows, self.device)
         with seeded(recipe.seed):
-            model = self.build_network(settings, recipe)
-            loss = method_module(settings).make_loss(settings)
+            model, loss = self.build_network(settings), method_module(settings).make_loss(settings)
         labels = data.array("train", "labels")[slice(None) if rows is None else rows]
         fixed = data.facts["kind"] == "arrays"
         super().__init__(model, loss, fetch, recipe, self.device, fixed_shapes=fixed, labels=labels)
 
-    def build_network(self, settings: JobSettings, recipe: Recipe) -> nn.Module:
+    def build_network(self, settings: JobSettings) -> nn.Module:
         raise NotImplementedError
 
     def open_split(self, split: str) -> Fetch:
@@ -46,9 +45,7 @@ class TorchDatasetLearner(TorchLearner):
         return {}
 
     def hardware(self) -> dict[str, object]:
-        with self.autocast():
-            shared = {"processes": process_count(), "convolution": convolution_path(self.model)}
         if self.device.type == "cpu":
-            return describe(self._machine, "cpu", **shared)
+            return describe(self._machine, processes=process_count())
         name = torch.cuda.get_device_name(self.device)
-        return describe(self._machine, name, **shared, cuda_graph=self.replays)
+        return describe(self._machine, name, processes=process_count(), cuda_graph=self.replays)

@@ -52,7 +52,7 @@ METHODS = {
         {"tau": 0.01, "theta": 0.1, "surrogate": "hinge"},
         grid={"theta": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 1.0, 10.0)}, by_default=False),
     "ico": Method("ICO", "baselines.ico", {"tau": 0.01, "sharpness": 1.0},
-        grid={"sharpness": (1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)}, by_default=False, cost=1.4),
+        grid={"sharpness": (1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)}, by_default=False, cost=1.6),
     "sopa": Method("SOPA", "baselines.sopa", {"beta": 0.2},
         grid={"beta": (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)}, by_default=False),
     "sopa_s": Method("SOPA-s", "baselines.sopa_s", {"temperature": 1.0},

@@ -35,6 +35,8 @@ def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> lis
         for key, value in reference.items()
         if key not in ignored and settings.get(key, value) != value
     ]
+    if "network" in settings:
+        found.append(f"network {settings['network']}")
     if "timing" in kind and device and _PAPERS_GPU not in device:
         found.append(f"device {device} (paper: NVIDIA {_PAPERS_GPU})")
     return found

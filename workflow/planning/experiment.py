@@ -5,6 +5,7 @@ from typing import Any
 
 from data.own_options import all_datasets
 from dtp.trainer.recipe import recipe_settings
+from workflow.identity import network_settings
 from workflow.methods import METHODS
 from workflow.planning.presets import load_preset
 from workflow.settings import defaults
@@ -50,6 +51,7 @@ class Experiment:
             if listed.framework != "none" or key == "seed"
         }
         own = {k: v if k in listed.fixed else given.get(k, v) for k, v in listed.settings.items()}
+        own |= network_settings(given.get("network")) if listed.framework != "none" else {}
         return {"dataset": dataset, "method": method, **recipe, **own}
 
     def grid(self, dataset: str, method: str) -> dict[str, list[Any]]:

@@ -17,6 +17,10 @@ class MachineError(Exception):
     """The machine cannot do what was asked. The message names the remedy."""
 
 
+class SkipError(MachineError):
+    """The job cannot run as it was asked for, through no fault."""
+
+
 NO_GPU = "device=cuda was asked for, but {} finds no CUDA GPU; use device=auto or device=cpu"
 
 

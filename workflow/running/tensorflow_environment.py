@@ -8,11 +8,8 @@ from envs.devices import REMEDIES, cuda_libraries, gpu_probe
 from envs.environment import has_nvidia_driver, python_path, tensorflow_problem
 from workflow.receipts import Job
 from workflow.running.gpus import wants_gpu
+from workflow.running.machine import SkipError
 from workflow.running.progress import say
-
-
-class SkipError(Exception):
-    """The job cannot run here, through no fault."""
 
 
 def find_tensorflow(job: Job) -> None:
