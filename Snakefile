@@ -53,6 +53,16 @@ rule report:
     input: dag.targets("")
 
 
+rule download:
+    """Fetch the datasets' files and train nothing, for a cluster whose nodes have no internet."""
+    log: f"{dag.root}/{dag.preset}/logs/download.log"
+    params: fetch=dag.download_command
+    localrule: True
+    conda: CONDA
+    message: "The files of every dataset"
+    shell: "{params.fetch} 2>&1 | tee {log:q} >&2"
+
+
 include: "workflow/rules/common.smk"
 include: "workflow/rules/jobs.smk"
 include: "workflow/rules/outputs.smk"

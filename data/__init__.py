@@ -12,26 +12,40 @@ class Dataset:
     kind: str = "arrays"  # or "documents"
     options: tuple[str, ...] = ()  # the settings that its preparation depends on
     in_paper: bool = False  # whether these are the paper's very data
+    # Only for the summary before long work. None is not known.
+    download_mb: int | None = 0
+    prepared_mb: int | None = 0
 
 
+_CLASS = ("positive",)
+
+# fmt: off
 DATASETS = {
-    "3a4_sample": Dataset("3A4 sample", "data.merck_3a4_sample", 4_652, 1),
-    "magic": Dataset("MAGIC", "data.open_tables", 14_265, 0.5),
-    "bank": Dataset("Bank", "data.open_tables", 30_891, 0.5),
-    "cover": Dataset("Cover", "data.open_tables", 55_179, 0.5),
-    "3a4": Dataset("3A4", "data.merck_3a4", 37_241, 1, in_paper=True),
-    "sandbox_reports": Dataset("Sandbox reports", "data.sandbox_reports", 2_297, 35, "documents"),
-    "fashion_mnist": Dataset("FashionMNIST", "data.fashion_mnist", 60_000, 6, in_paper=True),
-    "imagenet": Dataset(
-        "ImageNet", "data.imagenet", 1_281_167, 0.5, options=("backbone",), in_paper=True
-    ),
-    "cifar100": Dataset("CIFAR-100", "data.cifar100", 50_000, 40, in_paper=True),
-    "ember": Dataset("EMBER", "data.ember", 600_000, 15, "documents"),
-    "svhn": Dataset("SVHN", "data.svhn", 604_388, 40, in_paper=True),
+    "3a4_sample": Dataset("3A4 sample", "data.merck_3a4_sample", 4_652, 1,
+        download_mb=3, prepared_mb=3),
+    "magic": Dataset("MAGIC", "data.open_tables", 14_265, 0.5, download_mb=1, prepared_mb=1),
+    "bank": Dataset("Bank", "data.open_tables", 30_891, 0.5, download_mb=1, prepared_mb=10),
+    "cover": Dataset("Cover", "data.open_tables", 55_179, 0.5, download_mb=3, prepared_mb=3),
+    "3a4": Dataset("3A4", "data.merck_3a4", 37_241, 1,
+        in_paper=True, download_mb=None, prepared_mb=20),
+    "sandbox_reports": Dataset("Sandbox reports", "data.sandbox_reports", 2_297, 35, "documents",
+        prepared_mb=None),
+    "fashion_mnist": Dataset("FashionMNIST", "data.fashion_mnist", 60_000, 6,
+        options=_CLASS, in_paper=True, download_mb=31, prepared_mb=55),
+    "imagenet": Dataset("ImageNet", "data.imagenet", 1_281_167, 0.5,
+        options=("backbone",), in_paper=True, prepared_mb=13_600),  # twice, until it is joined
+    "cifar100": Dataset("CIFAR-100", "data.cifar100", 50_000, 40,
+        options=_CLASS, in_paper=True, download_mb=169, prepared_mb=184),
+    "ember": Dataset("EMBER", "data.ember", 600_000, 15, "documents",
+        download_mb=1_690, prepared_mb=None),
+    "svhn": Dataset("SVHN", "data.svhn", 604_388, 40,
+        options=_CLASS, in_paper=True, download_mb=1_575, prepared_mb=1_937),
 }
+# fmt: on
 
-#: What a user's entry under `own_datasets` may hold.
+#: What a user's entry under `own_datasets` may hold: for a file, and for a folder of images.
 OWN_OPTIONS = (
     *("path", "label", "positive", "drop", "time", "group", "test_path", "test_share"),
     *("text", "missing", "sheet", "decimal", "dates", "no_header"),
 )
+IMAGE_FOLDER_OPTIONS = ("path", "positive", "test_path", "test_share", "size")

@@ -20,7 +20,6 @@ from data.prepared import save_split
 from dtp.fitting.splits import divide
 from dtp.tables.table import cell_text
 
-OPTIONS = ("path", "positive", "test_path", "test_share", "size")
 SIZE, SMALLEST = 32, 8  # pixels a side; the network halves them three times
 #: Files that people keep beside their images. Any other must be one, or it would be lost unseen.
 _BYSTANDERS = (".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml", ".xmp", ".yaml", ".yml")
@@ -51,8 +50,6 @@ def prepare(order: Order) -> Description:
 
 
 def _size(options: Mapping[str, Any]) -> int:
-    if others := sorted(options.keys() - OPTIONS):
-        raise DataError(f"a folder of images takes no `{others[0]}`, only {', '.join(OPTIONS)}")
     size = options.get("size", SIZE)
     if not isinstance(size, int) or size < SMALLEST:
         raise DataError(f"`size` is {size!r}; give a whole number of pixels from {SMALLEST}")
@@ -98,7 +95,7 @@ def _read(folder: Path, positives: set[str], size: int) -> Images:
         for row, path in enumerate(files):
             pixels[row] = _pixels(path, size)
             progress.update(1)
-    hashes = np.array([hashlib.sha256(image).hexdigest() for image in pixels], "S")
+    hashes = np.array([hashlib.sha256(image.tobytes()).hexdigest() for image in pixels], "S")
     positive = np.array([name in positives for name in classes])
     if len(both := np.intersect1d(hashes[positive], hashes[~positive])):
         equal = hashes == both[0]

@@ -9,6 +9,7 @@ from pathlib import Path
 from data.files.archives import is_clutter
 from data.files.download import download, is_web_page
 from data.files.progress import say
+from data.files.supplied import user_folders
 from data.order import DataError, DataMissing, DataNotSupplied, Order
 from dtp.files import locked, remove_partial_files
 
@@ -37,8 +38,7 @@ class Source:
 
 def folders(order: Order, system: Sequence[Path] = ()) -> list[Path]:
     """Where to look, in order: DTP_DATA, the system's packages, and the folder of downloads."""
-    roots = [root for root in os.environ.get("DTP_DATA", "").split(os.pathsep) if root]
-    return [*(Path(root).expanduser() / order.name for root in roots), *system, order.downloads]
+    return [*user_folders(order.name), *system, order.downloads]
 
 
 def find(order: Order, *patterns: str, system: Sequence[Path] = ()) -> Path | None:

@@ -5,11 +5,13 @@ import os
 import platform
 import re
 import subprocess
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from envs.environment import SetupError, ensure
+from envs.environment import SetupError, ensure, has_nvidia_driver, python_path
 
+LABELS = {"torch": "PyTorch", "tensorflow": "TensorFlow, for TFCO"}
 REMEDIES = {
     "torch": (
         "torch's usual build needs NVIDIA's driver 580 and a card newer than the V100, and its "
@@ -21,6 +23,11 @@ SECONDS_TO_ANSWER = 600  # a first import from a cluster's file system can take 
 
 # What TensorFlow logs on its way to finding no GPU.
 _CAUSES = re.compile(r"(Could not load dynamic library|failed call to cuInit|Ignoring visible).*")
+_PRODUCT = """
+import numpy, timeit
+a = numpy.ones((512, 512), "float32")
+print(2 * 512**3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=20)) / 1e9)
+"""
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,39 @@ def gpu_probe(framework: str, python: Path | str) -> Probe:
         known = {"on": here, "found": asdict(found)}
         os.environ[variable] = json.dumps(known)
     return Probe(**known["found"])
+
+
+def probe_gpus(frameworks: Iterable[str], python: Path, *, may_build: bool) -> dict[str, Probe]:
+    """What each framework finds. Left out are those that cannot be asked without a build."""
+    if not has_nvidia_driver():
+        return dict.fromkeys(frameworks, Probe())
+    pythons = {"torch": python, "tensorflow": python_path("tensorflow-gpu")}
+    asked = (name for name in frameworks if may_build or pythons[name].exists())
+    return {name: gpu_probe(name, python) for name in asked}
+
+
+def describe_devices(frameworks: Iterable[str], probes: Mapping[str, Probe]) -> list[str]:
+    lines = []
+    for name in frameworks:
+        if (found := probes.get(name)) is None:
+            lines.append(f"{LABELS[name]}: a GPU, if its jobs find one that works.")
+        elif found.problem:
+            cause = f"the CPU, since the GPU does not work with it: {found.problem}"
+            lines += [f"{LABELS[name]}: {cause}", f"  {REMEDIES[name]}"]
+        else:
+            cards = found.name and f"{len(visible_cards()) or 1} x {found.name}"
+            lines.append(f"{LABELS[name]}: {cards or 'the CPU, as there is no NVIDIA driver'}.")
+    return lines
+
+
+def cpu_gflops(python: Path) -> float | None:
+    """One core's speed in a float32 matrix product, if that Python is there to measure it."""
+    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+    variables = {**os.environ, **dict.fromkeys(threads, "1")}
+    try:
+        return float(subprocess.check_output([python, "-P", "-c", _PRODUCT], env=variables))
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        return None
 
 
 def probe(framework: str, python: Path | str, device: str = "cuda") -> Probe:

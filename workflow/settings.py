@@ -65,6 +65,8 @@ SETTINGS = {
         "[Your own files](extending.md#your-data-without-code).", None, "data"),
     "backbone": Setting(TEXT, "[ImageNet's](datasets.md#imagenet) frozen network.",
         "google/efficientnet-b0", "data"),
+    "positive": Setting(whole(0), "[Another positive class](datasets.md#another-positive-class).",
+        None, "data"),
     "smoke": Setting(FLAG, "Takes tiny offline data in place of each dataset.", False, "data"),
 
     "trials": Setting(whole(0), "The trials of [each search](methods.md#the-search).", 0, "jobs"),

@@ -24,7 +24,7 @@ from dtp.trainer.recipe import Recipe
 from figures.paper import SECONDS_PER_EPOCH
 from workflow.engines.torch_device import torch_device
 from workflow.methods import METHODS
-from workflow.planning.jobs import Jobs
+from workflow.planning.experiment import Experiment
 from workflow.running.machine import Machine, MachineError, cpu_name
 
 
@@ -113,11 +113,11 @@ def paper_hours(paces: dict[Case, Pace]) -> dict[str, Any]:
 
 
 def _papers_runs() -> Iterator[tuple[str, str, int]]:
-    settings = Jobs("paper", {}).settings
-    for dataset in settings.selected_datasets():
-        for method in settings.methods(dataset):
-            for seed in settings.seeds(dataset, method):
-                if epochs := settings.training(dataset, method, seed).get("epochs"):
+    paper = Experiment("paper", {})
+    for dataset in paper.selected:
+        for method in paper.methods(dataset):
+            for seed in paper.seeds(dataset, method):
+                if epochs := paper.training(dataset, method, seed).get("epochs"):
                     yield dataset, method, epochs
 
 

@@ -4,10 +4,14 @@ import os
 from pathlib import Path
 
 
+def user_folders(dataset: str) -> list[Path]:
+    roots = filter(None, os.environ.get("DTP_DATA", "").split(os.pathsep))
+    return [Path(root).expanduser() / dataset for root in roots]
+
+
 def file_states(dataset: str, named: list[Path]) -> list[tuple[str, int, int]]:
     """The name, size and time of these files, and of what DTP_DATA holds for the dataset."""
-    roots = filter(None, os.environ.get("DTP_DATA", "").split(os.pathsep))
-    folders = [*named, *(Path(root).expanduser() / dataset for root in roots)]
+    folders = [*named, *user_folders(dataset)]
     paths = [*named, *(path for folder in folders for path in _entries(folder))]
     return [(path.name, path.stat().st_size, _changed_at(path)) for path in paths if path.exists()]
 

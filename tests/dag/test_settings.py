@@ -11,7 +11,7 @@ from workflow.identity import ROOT
 from workflow.methods import METHODS, Method
 from workflow.planning import presets
 from workflow.planning.differences import differences
-from workflow.planning.estimate import estimate
+from workflow.planning.estimate import summary
 from workflow.planning.jobs import Jobs
 from workflow.planning.plan import Plan
 from workflow.receipts import Key
@@ -183,9 +183,9 @@ def test_a_run_is_named_by_its_settings_alone():
 
 def test_long_work_is_announced_with_a_way_to_run_less():
     jobs = Jobs("paper", {})
-    said = estimate(jobs, [jobs[key] for key in jobs.keys("run", ["svhn"])], cores=2)
+    said = summary(jobs, [jobs[key] for key in jobs.keys("run", ["svhn"])], 2, {})
     assert "days" in said and "preset=quick" in said
-    assert estimate(jobs, [jobs[Key("dataset", "svhn")]], cores=2) == ""
+    assert summary(jobs, [jobs[Key("dataset", "svhn")]], 2, {}) == ""
 
 
 def test_published_results_refuse_settings_that_would_do_nothing():

@@ -119,7 +119,6 @@ def test_equal_images_are_never_both_trained_and_tested_on(prepare, pets, tmp_pa
         ({"positive": ["cat", "dog", 7]}, "not all"),
         ({"positive": []}, "must name some"),
         ({"size": 4}, "from 8"),
-        ({"label": "y"}, "takes no `label`"),
         ({"test_share": 25}, "such as 0.25"),
     ],
 )

@@ -8,8 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from envs import devices
+from envs import devices, gpu_slots
 from envs.devices import Card, Probe, gpu_probe, visible_cards
+from workflow.planning.estimate import summary
+from workflow.planning.jobs import Jobs
+from workflow.receipts import Key
 from workflow.running import gpus, tensorflow_environment
 
 SMALL, LARGE = Card("0", "GPU-a1", 8192), Card("1", "GPU-b2", 81920)
@@ -37,10 +40,10 @@ def machine(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", str(python.parent), prepend=os.pathsep)
     monkeypatch.setenv("DTP_PYTHON", str(python))
-    for module in gpus, tensorflow_environment:
+    for module in devices, gpus, tensorflow_environment:
         monkeypatch.setattr(module, "has_nvidia_driver", lambda: True)
-    monkeypatch.setattr(gpus, "sys", SimpleNamespace(executable=python, stderr=sys.stderr))
-    monkeypatch.setattr(gpus, "time", SimpleNamespace(sleep=lambda _: 1 / 0))  # shows a wait
+    monkeypatch.setattr(gpus, "sys", SimpleNamespace(executable=python))
+    monkeypatch.setattr(gpu_slots, "time", SimpleNamespace(sleep=lambda _: 1 / 0))  # shows a wait
     return SimpleNamespace(
         python=python,
         answer=lambda body: script(python, f"echo >> '{calls}'\n{body}"),
@@ -48,9 +51,8 @@ def machine(tmp_path, monkeypatch):
     )
 
 
-def job(folder, method="deeptoppush", jobs_per_gpu=1):
-    place = {"device": "auto", "records": str(folder), "jobs_per_gpu": jobs_per_gpu}
-    return SimpleNamespace(kind="run", settings={"dataset": "svhn", "method": method}, place=place)
+def job(folder, method="deeptoppush", kind="run"):
+    return Jobs("paper", {"results": str(folder), "jobs_per_gpu": 1})[Key(kind, "svhn", method, 1)]
 
 
 def test_the_probe_times_a_real_convolution():
@@ -107,7 +109,7 @@ def test_a_card_is_known_by_its_uuid_however_it_is_named(machine, monkeypatch, c
 
 def fill(folder, cards, memories_mb):
     with ExitStack() as held:
-        slots = (gpus.gpu_slots(folder, cards, 4, 1, memory) for memory in memories_mb)
+        slots = (gpu_slots.gpu_slots(folder, cards, 4, 1, memory) for memory in memories_mb)
         return [card for each in slots for card in held.enter_context(each)]
 
 
@@ -142,4 +144,28 @@ def test_a_job_that_falls_back_to_the_cpu_holds_no_slot(machine, tmp_path):
     machine.answer("""echo '{"problem": "no kernel image"}'""")
     with gpus.cards(job(tmp_path), 3) as processes:
         assert processes == 3
-    assert not (tmp_path / ".gpus").exists()
+    assert not (tmp_path / "records/.gpus").exists()
+
+
+def test_timings_never_wait_for_each_others_slots(machine, tmp_path):
+    machine.answer(WORKS)
+    with ExitStack() as held:
+        timing = job(tmp_path, kind="timing")
+        assert [held.enter_context(gpus.cards(timing, 1)) for _ in range(5)] == [1] * 5
+
+
+def test_the_summary_says_what_runs_where_and_reckons_with_it(machine, monkeypatch):
+    machine.answer(f"""[ "$3" = torch ] && {WORKS} || echo '{{"problem": "no cuDNN"}}'""")
+    probes = devices.probe_gpus(["torch", "tensorflow"], machine.python, may_build=True)
+    jobs = Jobs("paper", {})
+
+    def said(method, dataset="svhn"):
+        return summary(jobs, [jobs[Key("run", dataset, method, 1)]], 4, probes)
+
+    # 3.8 million steps: of a millisecond on either of two cards, or of 40 on one of four cores.
+    assert "roughly 31 minutes" in said("baseline")
+    assert "PyTorch: 2 x A card." in said("baseline")
+    assert "roughly 10 hours" in said("tfco")
+    for work in said("tfco"), said("tfco", "3a4_sample"):  # also if it is short
+        assert "the CPU, since the GPU does not work with it: no cuDNN" in work
+        assert "leave tfco out" in work

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +16,20 @@ from workflow.running.machine import Machine
 from workflow.running.outcome import Outcome
 
 WARM_UP_STEPS = 4  # enough to compile, and to capture a CUDA graph
+MOST_BYTES = 300_000_000
 TURNS = "DTP_TURNS"  # names the socket on which a process is given its turns
 
 
+class _Thinned(Prepared):
+    """Each timed step keeps its own copy of the inputs on a GPU, and eight of SVHN take 15 GB."""
+
+    def array(self, split: str, name: str) -> Any:
+        size = sum(path.stat().st_size for path in self.folder.glob("train_inputs.npy"))
+        return super().array(split, name)[:: 1 + size // MOST_BYTES]
+
+
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
+    rows, data = data.facts["counts"]["train"]["rows"], _Thinned(data.folder)
     labels = data.array("train", "labels")
     variants = {"paper": {**settings["as_in_paper"], "shortcuts": False}, "ours": {}}
     measurements = []
@@ -32,7 +43,7 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
         for _ in range(settings["rounds"]):
             _wait_for_turn()
             rounds.append([timer() for timer in timers.values()])
-        shared = {"batch_size": batch_size, "steps_per_epoch": len(sampler)}
+        shared = {"batch_size": batch_size, "steps_per_epoch": max(1, rows // batch_size)}
         measurements += [
             {"variant": variant, **shared, "seconds_per_step": list(seconds)}
             for variant, seconds in zip(timers, zip(*rounds, strict=True), strict=True)

@@ -110,6 +110,13 @@ class Dag:
         job = json.dumps(asdict(self.job(wildcards)))
         return f"{self.python()} -m workflow.job {shlex.quote(job)}"
 
+    @exit_on_user_error()
+    def download_command(self, wildcards: Any) -> str:
+        plan = self.plan(self.preset)
+        jobs = [plan.jobs[key] for key in plan.jobs.keys("dataset", plan.selection.datasets)]
+        words = json.dumps([[job.settings for job in jobs], jobs[0].place["resources"]])
+        return f"{self.python()} -m data.files.fetch {shlex.quote(words)}"
+
     def draw_command(self, wildcards: Any) -> str:
         return self.drawing(self.plan(wildcards.preset), [wildcards.get("name", "report")])
 

@@ -1,13 +1,17 @@
 """What a job asks of the machine or the cluster, and when its turn comes."""
 
+from pathlib import Path
 from typing import Any
 
+from data.files.footprint import left_to_download_mb
 from workflow.methods import METHODS
 from workflow.planning.dag import Dag
 from workflow.planning.estimate import core_seconds
 from workflow.receipts import Job
+from workflow.running.gpus import frameworks
 
 MOST_THREADS = 8  # a batch of 32 gains nothing from more
+DAY = 24 * 60
 _LAST_SEED = 10_000
 
 
@@ -41,11 +45,7 @@ class Demands:
     def gpus(self, wildcards: Any) -> int:
         """What to ask a cluster for. On one machine, jobs share its GPUs by themselves."""
         job = self._dag.job(wildcards)
-        if job.kind == "dataset":
-            wants = "backbone" in job.settings["options"]
-        else:
-            wants = not job.key.method or METHODS[job.key.method].framework != "none"
-        return self._processes(job) if wants and job.place["device"] == "cuda" else 0
+        return self._processes(job) if frameworks(job) and job.place["device"] == "cuda" else 0
 
     def memory_mb(self, wildcards: Any) -> int:
         job, experiment = self._dag.job(wildcards), self._dag.plan(wildcards.preset).jobs.experiment
@@ -55,11 +55,14 @@ class Demands:
         return (8_000 if large and not small else 2_500) * self._processes(job) + others
 
     def minutes(self, wildcards: Any) -> int:
-        """A generous limit for a cluster. A run that outlasts it resumes in the next command."""
+        """A generous limit for a cluster. What outlasts it resumes in the next command."""
         jobs, job = self._dag.plan(wildcards.preset).jobs, self._dag.job(wildcards)
         if job.kind == "dataset":
+            left = left_to_download_mb(wildcards.dataset, Path(job.place["resources"]))
+            if left != 0 and not job.settings["smoke"]:  # a mirror may be as slow as it likes
+                return DAY
             return 30 + jobs.experiment.datasets[wildcards.dataset].train_rows // 2_000
-        return min(24 * 60, 30 + round(3 * core_seconds(jobs, job, cores=1) / 60))
+        return min(DAY, 30 + round(3 * core_seconds(jobs, job, cores=1) / 60))
 
     def is_local(self) -> bool:
         plugin = self._workflow.executor_plugin

@@ -1,55 +1,57 @@
-"""A rough time for the work ahead, shown before it starts."""
+"""The summary before long work: how long it takes, on which devices, and on how much disk."""
 
-import subprocess
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from envs.environment import has_nvidia_driver, python_path
+from data.files.footprint import describe_footprint
+from envs.devices import Probe, cpu_gflops, describe_devices, visible_cards
+from envs.environment import python_path
 from workflow.durations import rough_duration
 from workflow.methods import METHODS
 from workflow.planning.jobs import Jobs
 from workflow.receipts import TIMINGS, Job
+from workflow.running.gpus import frameworks
 
-# One core's float32 matrix product on the machine where the datasets' `step_ms` were measured.
-REFERENCE_GFLOPS = 80.0
+# On the core where the datasets' `step_ms` were measured: a matrix product, and the colour network.
+REFERENCE_GFLOPS, STEP_GFLOPS = 80.0, 145.0
+LEAST_GPU_STEP_MS = 1.0  # assumed, for launching the kernels
 WORTH_MENTIONING, DAYS = 300, 2 * 86_400
-TIMING_SECONDS = 40
-
-_PROBE = """
-import os, timeit
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
-import numpy
-a = numpy.ones((512, 512), "float32")
-print(2 * 512**3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=20)) / 1e9)
-"""
+TIMING_SECONDS, RECORD_MB = 40, 2
 
 
-def estimate(jobs: Jobs, due: Iterable[Job], cores: int) -> str:
-    """A few lines for the user, or none if the work is short."""
-    by_dataset: dict[str, float] = {}
+def summary(jobs: Jobs, due: Sequence[Job], cores: int, probes: Mapping[str, Probe]) -> str:
+    """A few lines for the user. If the work is short, only a GPU that fails is worth one."""
     costs = {job: core_seconds(jobs, job, cores) for job in due}
     if sum(costs.values()) / cores < WORTH_MENTIONING:
-        return ""
-    scale = REFERENCE_GFLOPS / _gflops() / cores
+        return "\n".join(describe_devices([n for n in probes if probes[n].problem], probes))
+    slowness = REFERENCE_GFLOPS / (cpu_gflops(python_path()) or REFERENCE_GFLOPS)
+    times, cards = Counter[str](), len(visible_cards()) or 1
     for job, seconds in costs.items():
-        by_dataset[job.key.dataset] = by_dataset.get(job.key.dataset, 0) + seconds * scale
-    total = sum(by_dataset.values())
-    parts = sorted(by_dataset.items(), key=lambda part: part[1])
+        dataset, share = jobs.experiment.datasets[job.key.dataset], slowness / cores
+        gflops = max((probes[name].gflops for name in frameworks(job) & set(probes)), default=0)
+        if gflops and seconds and dataset.kind == "arrays" and job.kind not in TIMINGS:
+            share = max(STEP_GFLOPS / gflops, LEAST_GPU_STEP_MS / dataset.step_ms) / cards
+        times[job.key.dataset] += round(seconds * share)
+    used = sorted(set[str]().union(*map(frameworks, due)), reverse=True)
+    prepared = [job.key.dataset for job in due if job.kind == "dataset"]
     lines = [
-        f"Ahead: {len(costs)} jobs, roughly {rough_duration(total)} on {cores} CPU cores like this "
-        "machine's, not counting downloads or what checkpoints already hold.",
-        "  " + "; ".join(f"{name} {rough_duration(seconds)}" for name, seconds in parts if seconds),
+        f"Ahead: {len(due)} jobs, roughly {rough_duration(times.total())}, not counting downloads "
+        "or what checkpoints already hold.",
+        "; ".join(f"{name} {rough_duration(time)}" for name, time in (+times).most_common()[::-1]),
+        f"CPU: {cores} cores, reckoned at the speed of this machine's.",
+        *describe_devices(used, probes),
+        *describe_footprint(prepared, Path(due[0].place["resources"]), RECORD_MB * len(due)),
     ]
-    if has_nvidia_driver() and jobs.experiment.config.get("device") != "cpu":
-        lines.append(
-            "  On this machine's GPU it should be much less; each job prints its own pace."
-        )
-    if total > DAYS:
-        lines.append(
-            "  To run less: --config preset=quick datasets=fashion_mnist seeds=1 takes under an "
-            "hour, and --config preset=quick published=true trains nothing.\n"
-            "  Ctrl-C loses nothing, and partial=true draws the runs finished so far."
-        )
-    return "\n".join(lines)
+    if any(probe.name for probe in probes.values()):
+        lines.append("A GPU's time is a guess from one convolution; benchmarks.gpu measures it.")
+    if times.total() > DAYS:
+        lines += [
+            "To run less: --config preset=quick datasets=fashion_mnist seeds=1 takes under an "
+            "hour, and --config preset=quick published=true trains nothing.",
+            "Ctrl-C loses nothing, and partial=true draws the runs finished so far.",
+        ]
+    return "\n  ".join(lines)
 
 
 def core_seconds(jobs: Jobs, job: Job, cores: int) -> float:
@@ -64,11 +66,3 @@ def core_seconds(jobs: Jobs, job: Job, cores: int) -> float:
     training = settings.get("epochs", 0) * epoch * (METHODS[key.method].cost if key.method else 0)
     once = training * settings.get("trials", 1) + settings.get("probes", 0) * epoch / 3
     return float(once * len(settings.get("rates", [0])))
-
-
-def _gflops() -> float:
-    try:
-        command = [str(python_path()), "-P", "-c", _PROBE]
-        return float(subprocess.run(command, capture_output=True, check=True).stdout)
-    except (OSError, ValueError, subprocess.CalledProcessError):
-        return REFERENCE_GFLOPS  # a dry run, before the environment is built

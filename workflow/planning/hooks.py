@@ -12,12 +12,13 @@ from typing import Any
 
 from dtp.files import write_text
 from dtp.trainer.setting import SettingsError
-from envs.environment import ensure, has_nvidia_driver
+from envs.devices import REMEDIES, probe_gpus
+from envs.environment import ensure, has_nvidia_driver, python_path
 from workflow.planning.dag import Dag, exit_on_user_error
 from workflow.planning.demands import Demands
-from workflow.planning.estimate import estimate
+from workflow.planning.estimate import summary
 from workflow.receipts import FAILURES, Job, read_receipt
-from workflow.running.machine import NO_GPU
+from workflow.running.gpus import frameworks
 
 
 class Hooks:
@@ -31,7 +32,7 @@ class Hooks:
         dag, due = self._dag, self._due()
         insists = dag.config.get("device") == "cuda" and self._demands.is_local()
         if insists and not has_nvidia_driver():
-            raise SettingsError(NO_GPU.format("this machine, which has no NVIDIA driver,"))
+            raise SettingsError("device=cuda needs an NVIDIA driver; try device=auto.")
         for plan in dag.plans.values():
             try:
                 write_text(plan.stamp(".writable"), ".")
@@ -55,7 +56,7 @@ class Hooks:
         for planned, job in due.items():
             if planned.rule in self._workflow.dag.forcerules or job.receipt in dag.forced_by_user:
                 write_text(job.force_file, "")
-        print(self._estimate(), file=sys.stderr, end="", flush=True)
+        print(self._summary(), file=sys.stderr, end="", flush=True)
 
     @exit_on_user_error()
     def finish(self) -> None:
@@ -86,23 +87,29 @@ class Hooks:
             job: self._dag.job(job.wildcards) for job in planned if "kind" in job.wildcards_dict
         }
 
+    def _python(self) -> Path:
+        in_conda = (job.conda_env for job in self._workflow.dag.jobs if self._dag.in_conda)
+        return next((Path(env.address, "bin/python") for env in in_conda if env), python_path())
+
     def _run(self, command: str, stdin: str = "") -> None:
-        if self._dag.in_conda:
-            prefix = next(job.conda_env.address for job in self._workflow.dag.jobs if job.conda_env)
-            command = f'PATH={shlex.quote(str(Path(prefix, "bin")))}:"$PATH" {command}'
+        command = f'PATH={shlex.quote(str(self._python().parent))}:"$PATH" {command}'
         subprocess.run(command, shell=True, input=stdin, text=True, check=False)
 
-    def _estimate(self) -> str:
-        due, cores = self._due(), self._demands.cores()
-        texts = (
-            estimate(plan.jobs, [due[job] for job in due if job.wildcards.preset == preset], cores)
-            for preset, plan in self._dag.plans.items()
-        )
-        return "".join(f"\n{text}\n\n" for text in texts if text)
+    def _summary(self) -> str:
+        due, cores, text = self._due(), self._demands.cores(), ""
+        for preset, plan in self._dag.plans.items():
+            jobs = [due[job] for job in due if job.wildcards.preset == preset]
+            here = set[str]().union(*map(frameworks, jobs)) if self._demands.is_local() else set()
+            probes = probe_gpus(here, self._python(), may_build=not self._workflow.dryrun)
+            insists = self._dag.config.get("device") == "cuda" and not self._workflow.dryrun
+            if insists and "torch" in probes and (cause := probes["torch"].problem):
+                raise SettingsError(f"torch cannot use the GPU: {cause}\n{REMEDIES['torch']}")
+            text += f"\n{said}\n\n" if (said := summary(plan.jobs, jobs, cores, probes)) else ""
+        return text
 
     def _say_last_words(self) -> None:
         if self._workflow.dryrun and self._dag.plans:
-            print(self._estimate(), file=sys.stderr, end="")
+            print(self._summary(), file=sys.stderr, end="")
         elif self._last_words:
             print("", *self._last_words, sep="\n", file=sys.stderr)
 

@@ -92,6 +92,7 @@ class Selection:
         if both := swept.keys() & self._config.keys():
             raise SettingsError(f"{min(both)} is both given and swept. Leave out one or the other.")
         training = Experiment(self._preset, {**self._config, **swept}).training
+        listed = self._jobs.experiment.datasets
         taken = [training(key.dataset, key.method, 1) for key in runs if key.seed == 1]
         for key, value in {**self._config, **swept}.items():
             affects = SETTINGS[key].affects
@@ -103,6 +104,8 @@ class Selection:
                 why = "With published=true nothing is trained"
             elif affects == "training" and not any(each.get(key) == value for each in taken):
                 why = "None of the chosen methods takes it"
+            elif key == "positive" and not any(key in listed[d].options for d in self.datasets):
+                why = "None of the chosen datasets has numbered classes"
             else:
                 continue
             raise SettingsError(f"{why}, so {key} would have no effect. Leave it out.")

@@ -5,6 +5,7 @@ RECEIPT, LOG = f"{PRESET}/receipts/{JOB}.json", f"{PRESET}/logs/{JOB}.log"
 # If the job dies before it can say why, the second command writes that down.
 RUN = "{params.job} --log {log:q} --threads {threads} || {params.job} --log {log:q} --died $?"
 RESOURCES = {"mem_mb": demands.memory_mb, "runtime": demands.minutes, "gpu": demands.gpus}
+RESOURCES["nodes"] = 1  # or SLURM may spread a job's GPUs over several
 # Snakemake 9 took a function for `priority` only in its later releases.
 IN_TURN = demands.priority if hasattr(type(rules.all.rule), "expand_priority") else 0
 

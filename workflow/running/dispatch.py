@@ -15,11 +15,11 @@ from data.prepared import Prepared
 from dtp.files import DATASET_FACTS, DamagedError, locked
 from dtp.records import WEIGHTS, read_facts
 from dtp.trainer.allocator import keep_freed_memory
-from envs.environment import has_nvidia_driver
+from envs.devices import query_gpus
 from workflow.identity import MEASURERS, code_hash, digest, expect_code, measuring_code
 from workflow.methods import METHODS
 from workflow.receipts import TIMINGS, Job, Receipt, read_receipt
-from workflow.running.gpus import cards, query_gpus, wants_gpu
+from workflow.running.gpus import cards, has_gpu
 from workflow.running.machine import Machine, cpu_name, describe
 from workflow.running.outcome import Outcome
 from workflow.running.prepare import prepare
@@ -53,7 +53,7 @@ def record_name(job: Job) -> dict[str, Any]:
         if weights := facts["run"].get("checksums", {}).get(WEIGHTS):
             settings["weights"] = weights  # a run that is trained again keeps its name
     if job.kind in TIMINGS:
-        gpus = sorted(set(query_gpus("name"))) if wants_gpu(job) else []
+        gpus = sorted(set(query_gpus("name"))) if has_gpu(job) else []
         settings["as_in_paper"] = dict(METHODS[settings["method"]].as_in_paper)
         settings["machine"] = [cpu_name(), gpus]
     data = facts["dataset"]
@@ -71,7 +71,8 @@ def _measure(job: Job, machine: Machine) -> Path:
     if framework == "tensorflow":
         find_tensorflow(job)
     shared = job.kind == "run" and framework == "torch" and _can_share(job, data)
-    with cards(job, job.place["processes"] if shared else 1) as processes:
+    data_mb = sum(path.stat().st_size for path in data.folder.glob("*_inputs.npy")) / 1e6
+    with cards(job, job.place["processes"] if shared else 1, data_mb) as processes:
         if processes > 1:
             _train_in_processes(processes, name, data, folder, machine)
         else:
@@ -98,11 +99,7 @@ def _prepared(job: Job, machine: Machine, anew: bool = False) -> Prepared:
     downloads = (resources / "downloads" / dataset).absolute()
     order = Order(dataset, folder, downloads, given["smoke"], given["options"])
     with ExitStack() as held:
-        if (
-            wants_gpu(job)
-            and has_nvidia_driver()
-            and (anew or not (folder / DATASET_FACTS).exists())
-        ):
+        if (anew or not (folder / DATASET_FACTS).exists()) and has_gpu(job):
             held.enter_context(cards(job, 1))
             device = import_module("workflow.engines.torch_device").torch_device(machine)
             order = replace(order, device=str(device))

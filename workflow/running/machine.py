@@ -21,9 +21,6 @@ class SkipError(MachineError):
     """The job cannot run as it was asked for, through no fault."""
 
 
-NO_GPU = "device=cuda was asked for, but {} finds no CUDA GPU; use device=auto or device=cpu"
-
-
 def cpu_name() -> str:
     with suppress(OSError):
         for line in Path("/proc/cpuinfo").read_text().splitlines():

@@ -7,18 +7,18 @@ from importlib.util import find_spec
 from envs.devices import REMEDIES, cuda_libraries, gpu_probe
 from envs.environment import has_nvidia_driver, python_path, tensorflow_problem
 from workflow.receipts import Job
-from workflow.running.gpus import wants_gpu
+from workflow.running.gpus import has_gpu
 from workflow.running.machine import SkipError
 from workflow.running.progress import say
 
 
 def find_tensorflow(job: Job) -> None:
     """Move to the environment with TensorFlow's GPU build if that works, or else stay or skip."""
-    if wants_gpu(job):
+    if has_gpu(job):
         if "DTP_HAS_CUDA_LIBRARIES" not in os.environ:  # their path is read only at a start
             python = python_path("tensorflow-gpu")
             variables = {**os.environ, **cuda_libraries(python), "DTP_HAS_CUDA_LIBRARIES": "1"}
-            os.execve(python, [python, *sys.orig_argv[1:]], variables)
+            os.execve(python, [str(python), *sys.orig_argv[1:]], variables)
         return
     if job.place["device"] != "cpu" and has_nvidia_driver():
         cause = gpu_probe("tensorflow", sys.executable).problem

@@ -1,0 +1,37 @@
+"""What the target `download` runs: get each dataset's files, and prepare nothing.
+
+usage: python -m data.files.fetch JSON, with the settings of the datasets' jobs and `resources`
+"""
+
+import json
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from data.files.progress import say
+from data.order import DataError, DataNotSupplied, Order
+
+
+def fetch_all(datasets: list[dict[str, Any]], resources: str) -> bool:
+    """Whether all that can be downloaded is here. One failure does not stop the others."""
+    failures = []
+    for given in datasets:
+        name, module = given["dataset"], import_module(given["module"])
+        fetch = None if given["smoke"] else getattr(module, "fetch", None)
+        downloads = Path(resources, "downloads", name).absolute()
+        try:
+            if fetch:
+                fetch(Order(name, downloads, downloads, options=given["options"]))
+            say(f"{name}: {'its files are here' if fetch else 'there is nothing to download'}")
+        except DataNotSupplied as error:
+            say(f"{name} is skipped. {error}")
+        except (DataError, OSError) as error:
+            failures.append(f"{name} is missing. {error}")
+    for failure in failures:
+        say(failure)
+    return not failures
+
+
+if __name__ == "__main__":
+    sys.exit(0 if fetch_all(*json.loads(sys.argv[1])) else 1)

@@ -1,0 +1,61 @@
+"""Downloading without training, another positive class, and a folder of images."""
+
+import json
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dtp.trainer.setting import SettingsError
+from workflow.planning.plan import Plan
+
+REMOTE = """
+from data import sources
+
+def fetch(order):
+    return sources.obtain(sources.Source("v.txt", (f"ADDRESS/{order.name}.txt",)), order)
+"""
+
+
+def test_download_fetches_what_it_can_and_prepares_nothing(checkout, tmp_path):
+    (tmp_path / "here.txt").write_text("1 2 3")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    checkout.environment["no_proxy"] = "*"
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for name in "gone", "here":
+            checkout.add_dataset(
+                name, REMOTE.replace("ADDRESS", f"http://127.0.0.1:{server.server_port}")
+            )
+        said = checkout.snakemake("download", status=1, datasets="gone,here,imagenet")
+        assert "gone is missing" in said and "imagenet is skipped" in said
+        assert (checkout.folder / "resources/downloads/here/v.txt").read_text() == "1 2 3"
+        (tmp_path / "gone.txt").write_text("4")
+        assert "gone: its files are here" in checkout.snakemake("download", datasets="gone,here")
+        server.shutdown()
+    assert [path.name for path in (checkout.folder / "resources").iterdir()] == ["downloads"]
+
+
+def test_a_folder_of_images_and_another_positive_class(checkout):
+    for number in range(16):
+        folder = checkout.folder / "photos" / ("night", "day")[number % 2]
+        folder.mkdir(parents=True, exist_ok=True)
+        Image.new("L", (9, 5), 200 * (number % 2) + number).save(folder / f"{number}.png")
+    own = {"sky": {"path": "photos", "positive": "day", "size": 8}}
+    (checkout.folder / "own.json").write_text(json.dumps({"own_datasets": own}))
+    config = {"datasets": "sky,fashion_mnist", "methods": "bright", "seeds": 1, "positive": 3}
+    table = "results/smoke/tables/runs.csv"
+    checkout.snakemake(table, "--configfile", "own.json", **config)
+    runs = {facts["settings"]["dataset"]: (at, facts) for at, facts in checkout.records().items()}
+    assert runs["fashion_mnist"][1]["caveat"] == "a tiny subset; another positive class (3)"
+    with np.load(runs["sky"][0] / "scores.npz") as scored:
+        assert scored["labels"].tolist() == (scored["scores"] > 100).tolist()
+        assert scored["labels"].sum() == 2
+
+
+def test_a_positive_class_needs_a_dataset_that_has_classes():
+    with pytest.raises(SettingsError, match="positive would have no effect"):
+        Plan("quick", {"datasets": ["imagenet"], "positive": 3}, [])
