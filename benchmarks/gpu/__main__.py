@@ -43,7 +43,8 @@ def main() -> int:
     except MachineError as error:
         sys.exit(f"Error: {error}\nThis check can be rehearsed with --device cpu.")
 
-    checks, paces = [], {}
+    checks: list[Check] = []
+    paces: dict[Case, Pace] = {}
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as held:
         jobs = [held.enter_context(pace.start_job()) for _ in range(options.jobs)]
         for network in dict.fromkeys(options.networks):
