@@ -115,7 +115,8 @@ def is_added(method: str) -> bool:
 
 def method_label(results: Results, method: str) -> str:
     """A claim may name a method or a dataset that these results lack."""
-    return results.methods[method].label if method in results.methods else _LABELS[method]
+    known = results.methods.get(method)
+    return known.label if known else _LABELS.get(method, method)
 
 
 def dataset_label(results: Results, dataset: str) -> str:

@@ -13,6 +13,7 @@ from figures.stats.paired import PairedRuns
 from figures.stats.scores import Level
 from figures.text.wording import counted
 
+_DATASETS = ("fashion_mnist", "cifar100", "svhn", "3a4")
 _TABLE_3 = [
     (one, other, level)
     for level in scores.PAPER_LEVELS
@@ -26,7 +27,7 @@ _IMAGENET = [("deeptoppush", "pretrained", "top")]
 
 
 def claims(results: Results) -> Iterator[Claim]:
-    for dataset in "fashion_mnist", "cifar100", "svhn", "3a4":
+    for dataset in _DATASETS:
         yield from _comparisons(results, "Accuracy", dataset, _TABLE_3)
     yield from _comparisons(results, "A pretrained network", "imagenet", _IMAGENET)
     yield Claim(
@@ -37,14 +38,13 @@ def claims(results: Results) -> Iterator[Claim]:
         theirs=paper.MALWARE_DETECTED,
         remark="the paper's data are proprietary",
     )
-    for topic, dataset, pairs in (  # stand-ins, which get no verdict
-        ("Accuracy", "3a4_sample", _TABLE_3),
-        ("Malware", "ember", _MALWARE),
-        ("Malware", "sandbox_reports", _MALWARE),
-    ):
-        planned = set(results.methods_in(results.of("run", dataset)))
-        both = [pair for pair in pairs if {pair[0], pair[1]} <= planned]
-        yield from _comparisons(results, topic, dataset, both)
+    for dataset in results.datasets_in(results.of("run")):
+        if dataset not in (*_DATASETS, "imagenet"):  # other data, which get no verdict
+            is_malware = dataset in ("ember", "sandbox_reports")
+            topic, pairs = ("Malware", _MALWARE) if is_malware else ("Accuracy", _TABLE_3)
+            planned = set(results.methods_in(results.of("run", dataset)))
+            both = [pair for pair in pairs if {pair[0], pair[1]} <= planned]
+            yield from _comparisons(results, topic, dataset, both)
     for dataset in results.datasets_in(results.of("run")):
         yield from _comparisons(results, "Added methods", dataset, _added_pairs(results, dataset))
 

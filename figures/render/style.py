@@ -8,9 +8,20 @@ from figures.results import Results
 
 Look = dict[str, Any]  # keyword arguments for matplotlib
 
-# Okabe and Ito's colours, which stay distinct for colour-blind readers, with a grey and a brown.
+# Okabe and Ito's colours, which stay distinct for colour-blind readers, and then some more.
 GREY, BLUE, ORANGE, GREEN, RED = "#555555", "#0072B2", "#E69F00", "#009E73", "#D55E00"
-_COLOURS = (GREY, BLUE, ORANGE, GREEN, RED, "#CC79A7", "#000000", "#8C564B", "#56B4E9")
+_COLOURS: tuple[str, ...] = (
+    GREY,
+    BLUE,
+    ORANGE,
+    GREEN,
+    RED,
+    "#CC79A7",
+    "#000000",
+    "#8C564B",
+    "#56B4E9",
+)
+_COLOURS += ("#332288", "#999933", "#882255", "#117733")
 _DASHES = (
     (1, 1.4),
     (),

@@ -135,3 +135,37 @@ def test_a_users_output_needs_only_make_to_appear(lab, monkeypatch):
     page = text(lab.make("report", outputs=["my_table", "my_figure_fashion_mnist"]), "html")
     assert "<td>[1, 2] &lt;script&gt;</td>" in page
     assert 'alt="my_figure: FashionMNIST' in page
+
+
+FIRST_RELEASES_OUTPUT = """
+from figures import notes, scores, style
+from figures.canvas import drawing, label, legend_below
+from figures.csv_file import Row
+
+def make(results, stem):
+    with drawing(results, stem, results.of("run"), height=2) as canvas:
+        axes, (seeds,) = canvas.figure.add_subplot(), scores.by_method(results, results.of("run"))
+        name = label(notes.method_name(results, seeds.method, seeds.entries))
+        axes.plot(seeds.tprs("top"), label=name, **style.marked_line(results, seeds.method))
+        legend_below(canvas, axes)
+        canvas.rows += [{"top": tpr} for tpr in seeds.tprs("top")]
+"""
+
+
+def test_an_output_that_follows_the_first_releases_example_still_works(lab, monkeypatch):
+    (lab.root / "first_output.py").write_text(FIRST_RELEASES_OUTPUT)
+    monkeypatch.syspath_prepend(lab.root)
+    monkeypatch.setitem(OUTPUTS, "mine", Output("first_output", "figures", ("run",)))
+    add(lab, 49, 51)
+    assert [row["top"] for row in rows(lab.make("mine"))] == ["0.49", "0.51"]
+
+
+def test_a_users_own_dataset_gets_its_leads_and_no_verdict(lab):
+    lab.seeds("baseline", 2, dataset="payments")
+    lab.seeds("deeptoppush", 3, dataset="payments")
+    assert "cross-entropy no verdict On payments, its lead over BaseLine is +" in words(
+        lab.make("report")
+    )
+    assert [(row["rival"], row["paper"]) for row in rows(lab.make("leads"))] == [
+        ("baseline", "")
+    ] * 2
