@@ -44,12 +44,13 @@ def make(results: Results, stem: Path) -> None:
         axes.yaxis.set_minor_locator(NullLocator())
         seeds = wording.counted(len({entry.seed for entry in runs}), "seed")
         canvas.notes.append(
-            f"DeepTopPush's trained networks on {results.dataset_label(runs[0].dataset)} ({seeds}) "
+            f"Trained networks on {results.dataset_label(runs[0].dataset)} ({seeds}) "
             "are trained further at each rate. The FPR is the share of the "
             f"{negatives:,} training negatives that score at least as high as a step's threshold. "
             "A tick is the median over one seed's probes, and the line joins the medians of those. "
             "The vertical lines are the rates of two presets."
         )
+        canvas.notes.append(notes.trained_start(results))
         canvas.notes += notes.full_protocol(results, runs[0].dataset, planned)
 
 

@@ -55,6 +55,7 @@ def make(results: Results, stem: Path) -> None:
             for entry in runs
             for probe in entry.facts["probes"]
         ]
+        canvas.notes += [notes.trained_start(results)] * ("trained_tracking" in starts)
         canvas.notes += notes.full_protocol(results, runs[0].dataset, planned)
 
 

@@ -114,7 +114,7 @@ def _ruled_out(finding: Finding) -> str:
     if finding.verdict != "inconclusive" or not (claim.estimate and claim.on_other_test_sets):
         return ""
     largest = max(map(abs, claim.estimate.interval(verdicts.LEVEL)))
-    said = f"a difference of over {100 * largest:.1f} points is ruled out" * (largest < 1)
+    said = f"rules out a difference above {100 * largest:.1f}" * (largest < 1)
     equal = max(map(abs, claim.estimate.interval(EQUAL_LEVEL))) < EQUAL_MARGIN
     return f"equal in practice: {said}" if equal and claim.about[-1] == 0.01 else said
 

@@ -108,6 +108,8 @@ def seeds_in(results: Results) -> list[str]:
             parts = [
                 f"{n or 'none'} of {paper.method_label(results, m)}" for m, n in counts.items()
             ]
+            if len(set(counts.values())) == 1:
+                parts = [f"{max(counts.values())} of each method"]
             label = results.dataset_label(dataset)
             said.append(f"Of the paper's {paper.SEEDS} seeds, {label} has {in_words(parts)}.")
     return said

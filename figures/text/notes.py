@@ -47,6 +47,12 @@ def means_and_bands(results: Results, groups: Sequence[Seeds]) -> str:
     return f"Means over {seed_counts(results, groups)}; a band is ± one standard deviation."
 
 
+def trained_start(results: Results) -> str:
+    """A probe's record does not repeat the settings of the run whose weights it starts from."""
+    changes = f" with {' '.join(results.config)}" * bool(results.config)
+    return f"A trained network is DeepTopPush's own under the preset {results.preset}{changes}."
+
+
 def source(entries: Sequence[Entry]) -> str:
     kinds = {"published" if entry.published else "local" for entry in entries if entry.record}
     return " and ".join(sorted(kinds))

@@ -100,7 +100,7 @@ def test_the_verdict_is_by_the_corrected_test_in_a_family_of_14(lab):
     )
     assert float(found["corrected_low"]) < 0 < float(found["low"])
     assert found["verdict"] == "inconclusive"
-    assert found["remarks"] == "a difference of over 9.9 points is ruled out"
+    assert found["remarks"] == "rules out a difference above 9.9"
 
 
 def test_a_steady_lead_on_few_positives_holds_here_but_maybe_not_on_other_test_sets(lab):

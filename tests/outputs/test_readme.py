@@ -128,7 +128,7 @@ def words(page):
 def test_the_readmes_answers_are_the_records():
     shared, own = (leads(preset, "baseline")[0] for preset in ("quick", "tuned"))
     assert shared.size == "consistent"
-    said = f"{percent(shared.claim.ours)} points, as in the paper, and only "
+    said = f"{percent(shared.claim.ours)} points, close to the paper's, and only "
     said += percent(own.claim.ours)
     assert said in words("README.md")
     verdicts = [finding.verdict for finding in leads("quick", "tfco", "ap_perf", "patmat_np")]
