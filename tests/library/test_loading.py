@@ -15,7 +15,7 @@ import dtp
 from data.files.documents import save_documents
 from data.order import Description
 from data.prepared import seal
-from dtp.files import DamagedError, read_json, write_json
+from dtp.files import DamagedError
 from dtp.hmil import Documents
 from dtp.records import read_scores
 from workflow import train as job
@@ -90,19 +90,16 @@ def test_a_loaded_network_gives_its_records_scores(method, network, tmp_path):
     )
 
 
-def test_a_record_that_names_no_network_takes_it_from_its_prepared_dataset(tmp_path):
+def test_a_record_of_the_first_release_takes_its_network_from_its_prepared_dataset(tmp_path):
+    old = ROOT / "tests/format1"
+    record = shutil.copytree(old / "record", tmp_path / "results/records/old")
+    inputs = as_floats(np.load(old / "prepared/test_inputs.npy"))
     toys.prepared(tmp_path / "resources/prepared/another", toys.PLAIN)
-    data = toys.prepared(tmp_path / "resources/prepared/toy", toys.CONV)
-    record, images = trained(tmp_path, data), as_floats(data.array("test", "inputs"))
-    facts = read_json(record / "run.json")
-    del facts["network"], facts["checksums"]
-    write_json(record / "run.json", facts)
-    assert_gives_the_scores(dtp.load_network(record), images, record)
-
-    moved = data.folder.rename(tmp_path / "elsewhere")
     with pytest.raises(FileNotFoundError, match="as `prepared`"):
         dtp.load_network(record)
-    assert_gives_the_scores(dtp.load_network(record, prepared=moved), images, record)
+    assert_gives_the_scores(dtp.load_network(record, prepared=old / "prepared"), inputs, record)
+    shutil.copytree(old / "prepared", tmp_path / "resources/prepared/old")
+    assert_gives_the_scores(dtp.load_network(record), inputs, record)
 
 
 def test_the_network_of_documents_loads(tmp_path):
