@@ -38,7 +38,8 @@ def prepare(order: Order) -> Description:
     try:
         train, test = _parts(options)
         if train[0].source.holds_documents:
-            save_documents(order.folder, partial(_pairs, *train), partial(_pairs, *test))
+            streams = partial(_pairs, *train), partial(_pairs, *test)
+            save_documents(order.folder, *streams, fold=True)
             return Description({"width": 32}, "JSON", LICENCE)
         encoding = train[0].encoding(train[1])
         inputs = {data: encoding.apply(data.table) for data in {train[0], test[0]}}

@@ -17,11 +17,14 @@ Labelled = Iterable[tuple[Any, int]]
 Stream = Labelled | Callable[[], Labelled]
 
 
-def save_documents(folder: Path, train: Stream, test: Stream) -> None:
-    """Write the labels, the schema of the training documents, and both sets extracted with it."""
+def save_documents(folder: Path, train: Stream, test: Stream, *, fold: bool = False) -> None:
+    """Write the labels, the schema of the training documents, and both sets extracted with it.
+
+    `fold` is as in `infer_schema`. It changes the data's hash, by which runs are compared.
+    """
     try:
         first_labels: list[int] = []
-        schema = infer_schema(_documents(train, first_labels, "Inferring the schema"))
+        schema = infer_schema(_documents(train, first_labels, "Inferring the schema"), fold=fold)
         schema.save(folder / "schema.json")
         for split, stream in (("train", train), ("test", test)):
             labels: list[int] = []

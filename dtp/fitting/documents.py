@@ -18,7 +18,6 @@ from dtp.fitting.scorers import Scored, Scores
 from dtp.fitting.splits import Split
 from dtp.hmil import Documents, Hmil, Schema, extract, infer_schema
 from dtp.hmil.schema import Node
-from dtp.hmil.values import canonical, folded, folded_key
 from dtp.records import Arrays
 from dtp.tables.documents import numbered_documents, without
 from dtp.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, Oddities
@@ -87,7 +86,7 @@ class DocumentScorer:
         if value is None or value == "":
             yield path, MISSING
         elif isinstance(value, dict) and (value or node.fields):
-            fields = {folded_key(k) if self.schema.folds else k: v for k, v in value.items()}
+            fields = {self.schema.spelling.key(k): v for k, v in value.items()}
             for key, child in node.fields.items():
                 yield from self._oddities(child, fields.get(key), f"{path}.{key}" if path else key)
             if value and not (node.fields or node.entries):
@@ -101,7 +100,7 @@ class DocumentScorer:
         elif node.leaf is None:
             yield path, UNSEEN
         else:
-            meant = folded(value) if self.schema.folds else canonical(value)
+            meant = self.schema.spelling.value(value)
             if isinstance(meant, float) and (knots := node.leaf.knots):
                 inner = knots[1:-1] if len(knots) > 8 else knots  # the ends may be outliers
                 if not inner[0] <= meant <= inner[-1]:
@@ -112,9 +111,7 @@ class DocumentScorer:
     def _documents(self, source: Source) -> Iterator[dict[str, Any]]:
         known, strange = self.schema.root.fields.keys(), []
         for line, document in numbered_documents(source):
-            if known and known.isdisjoint(
-                map(folded_key, document) if self.schema.folds else document
-            ):
+            if known and known.isdisjoint(map(self.schema.spelling.key, document)):
                 strange.append(line)
             yield without(document, self.hidden)
         if strange:

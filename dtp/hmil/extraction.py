@@ -11,7 +11,7 @@ import numpy as np
 
 from dtp.hmil.schema import Node, Schema
 from dtp.hmil.storage import Writer
-from dtp.hmil.values import Value, canonical, compressed, folded, folded_key, trigrams
+from dtp.hmil.values import Value, compressed, trigrams
 
 BUFFERED_ENTRIES = 2_000_000
 # Past about this many bytes, the memory of what was stored starts afresh. A later repeat is then
@@ -99,9 +99,10 @@ class _Extractor:
     def _collect(self, node: Node, value: Any, leaves: list[int], members: list[int]) -> None:
         """Add a value to the item that it lies in. What the schema lacks is left out."""
         if isinstance(value, dict) and value:
-            for key in sorted(value, key=str):  # or the keys' order would steer dropout
+            # Sorted, or the keys' order would steer dropout. Format 1 must keep its arrays.
+            for key in sorted(value, key=str) if self._schema.folds else value:
                 child = value[key]
-                if field := node.fields.get(folded_key(key) if self._schema.folds else key):
+                if field := node.fields.get(self._schema.spelling.key(key)):
                     # Most of a report is strings that were seen before.
                     if type(child) is str and field.leaf and child in self._leaves[field]:
                         leaves.append(self._leaves[field][child])
@@ -121,7 +122,7 @@ class _Extractor:
         known = self._leaves[node]
         if type(scalar) is str and scalar in known:
             return known[scalar]
-        value = folded(scalar) if self._schema.folds else canonical(scalar)
+        value = self._schema.spelling.value(scalar)
         if value not in known:
             known[value] = self._new_leaf(node, value)
         if type(scalar) is str and scalar not in known:

@@ -7,7 +7,7 @@ from typing import Any
 from dtp.hmil.reading import MAX_DEPTH
 from dtp.hmil.schema import Node, Schema
 from dtp.hmil.summaries import Lists, Scalars
-from dtp.hmil.values import folded, folded_key
+from dtp.hmil.values import EXACT, FOLDED, Spelling
 
 MAX_FIELDS = 10_000
 # An object's rare keys are data if it has more of them than any one of these:
@@ -16,9 +16,12 @@ RARE_KEYS_WITH_LISTS = 32
 KEYS_SEEN_ONCE = 16  # and they are most of its keys
 
 
-def infer_schema(documents: Iterable[Any]) -> Schema:
-    """Give it the training documents alone. What they never hold, the network will ignore."""
-    root = _Place()
+def infer_schema(documents: Iterable[Any], *, fold: bool = True) -> Schema:
+    """Give it the training documents alone. What they never hold, the network will ignore.
+
+    With `fold`, letter case, stray spaces and Unicode form mean nothing in keys and strings.
+    """
+    root = _Place(FOLDED if fold else EXACT)
     for number, document in enumerate(documents, 1):
         try:
             root.add([document], 0)
@@ -26,13 +29,14 @@ def infer_schema(documents: Iterable[Any]) -> Schema:
             raise ValueError(f"document {number}: {error}") from None
     if not root.documents:
         raise ValueError("there are no documents to infer a schema from")
-    return Schema(root.node(), folds=True)
+    return Schema(root.node(), folds=fold)
 
 
 class _Place:
     """What has been seen at one path."""
 
-    def __init__(self) -> None:
+    def __init__(self, spelling: Spelling) -> None:
+        self.spelling = spelling
         self.documents = 0
         self.with_objects = 0
         self.scalars = Scalars()
@@ -45,7 +49,7 @@ class _Place:
         """Take all that one document has at this path, which is far quicker than one by one."""
         self.documents += 1
         if set(map(type, values)) == {str}:
-            self.scalars.add(set(map(folded, set(values))))
+            self.scalars.add(set(map(self.spelling.value, set(values))))
             return
         objects, lists, scalars = [], [], set()
         for value in values:
@@ -54,7 +58,7 @@ class _Place:
             elif isinstance(value, list) and value:
                 lists.append(value)
             else:
-                scalars.add(folded(value))
+                scalars.add(self.spelling.value(value))
         if (objects or lists) and depth >= MAX_DEPTH:
             raise ValueError(f"it nests past the limit of {MAX_DEPTH} levels; flatten or remove it")
         if scalars:
@@ -64,7 +68,7 @@ class _Place:
         if lists:
             for items in lists:
                 self.lists.add(items)
-            self.items = self.items or _Place()
+            self.items = self.items or _Place(self.spelling)
             self.items.add([item for items in lists for item in items], depth + 1)
 
     def merge(self, other: "_Place") -> None:
@@ -73,14 +77,14 @@ class _Place:
         self.scalars.merge(other.scalars)
         self.lists.merge(other.lists)
         if other.items:
-            self.items = self.items or _Place()
+            self.items = self.items or _Place(self.spelling)
             self.items.merge(other.items)
         if other.entries:
-            self.entries = self.entries or (Scalars(), _Place())
+            self.entries = self.entries or (Scalars(), _Place(self.spelling))
             self.entries[0].merge(other.entries[0])
             self.entries[1].merge(other.entries[1])
         for key, place in sorted(other.fields.items()):
-            self.fields.setdefault(key, _Place()).merge(place)
+            self.fields.setdefault(key, _Place(self.spelling)).merge(place)
 
     def node(self) -> Node:
         rare = self._rare_keys()
@@ -109,16 +113,16 @@ class _Place:
         columns = defaultdict(list)
         for mapping in objects:
             for key, value in mapping.items():
-                columns[folded_key(key)].append(value)
+                columns[self.spelling.key(key)].append(value)
         known = len(self.fields)
         if known + len(columns.keys() - self.fields.keys()) > MAX_FIELDS:
             self._treat_as_data(self._rare_keys())
         if self.entries and (data := [key for key in columns if key not in self.fields]):
-            self.entries[0].add(set(map(folded, data)))
+            self.entries[0].add(set(map(self.spelling.value, data)))
             self.entries[1].add([value for key in data for value in columns.pop(key)], depth)
         for key, values in columns.items():
             if key not in self.fields:
-                self.fields[key] = _Place()
+                self.fields[key] = _Place(self.spelling)
             self.fields[key].add(values, depth)
         if len(self.fields) > max(known, RARE_KEYS) and len(rare := self._rare_keys()) > RARE_KEYS:
             self._treat_as_data(rare)
@@ -130,8 +134,8 @@ class _Place:
 
     def _treat_as_data(self, keys: list[str]) -> None:
         """From here on these keys, and all new ones, go into one bag."""
-        self.entries = self.entries or (Scalars(), _Place())
+        self.entries = self.entries or (Scalars(), _Place(self.spelling))
         for key in keys:
             place = self.fields.pop(key)
-            self.entries[0].add({folded(key)}, place.documents)
+            self.entries[0].add({self.spelling.value(key)}, place.documents)
             self.entries[1].merge(place)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from dtp.files import read_versioned, write_json
-from dtp.hmil.values import Value
+from dtp.hmil.values import EXACT, FOLDED, Value
 
 #: A schema of format 1 tells letter case, spaces and Unicode forms apart. One of 2 folds them.
 EXACT_FORMAT, FORMAT = 1, 2
@@ -68,6 +68,7 @@ class Schema:
 
     def __init__(self, root: Node, *, folds: bool = False) -> None:
         self.root, self.folds = root, folds
+        self.spelling = FOLDED if folds else EXACT
         content = json.dumps(root.to_json()) + "folded" * folds
         self.fingerprint = hashlib.sha256(content.encode()).hexdigest()[:16]
         self.features = 0

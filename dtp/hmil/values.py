@@ -3,8 +3,9 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,17 +41,27 @@ def canonical(scalar: Any) -> Value:
     return number if math.isfinite(number) else json.dumps(number)
 
 
-def folded(scalar: Any) -> Value:
+def _folded(scalar: Any) -> Value:
     """As `canonical`, but with text folded, and without a full stop after a single word."""
     value = canonical(fold(scalar) if isinstance(scalar, str) else scalar)
     return without_full_stop(value.lower()) if isinstance(value, str) else value
 
 
-@lru_cache(4096)
-def folded_key(key: Any) -> str:
+def _key(key: Any) -> str:
     if not isinstance(key, str):
         raise ValueError(f"the keys of JSON are strings, but one is {key!r}; convert it")
-    return fold(key)
+    return key
+
+
+class Spelling(NamedTuple):
+    """How a schema reads keys and scalars."""
+
+    key: Callable[[Any], str]
+    value: Callable[[Any], Value]
+
+
+EXACT = Spelling(_key, canonical)
+FOLDED = Spelling(lru_cache(4096)(lambda key: fold(_key(key))), _folded)
 
 
 def compressed(items: list[Any]) -> NDArray[np.float64]:
