@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 from benchmarks.gpu import pace
-from benchmarks.gpu.cases import NETWORKS, generate, torch_methods
+from benchmarks.gpu.cases import NETWORKS, generate, papers_epochs, torch_methods
 from benchmarks.gpu.checks import Check, check
 from benchmarks.gpu.pace import NOT_LAZY, PLAIN, Case, Pace
 from benchmarks.gpu.report import as_text
@@ -24,7 +24,6 @@ from dtp.trainer.recipe import Recipe
 from figures.paper import SECONDS_PER_EPOCH
 from workflow.engines.torch_device import torch_device
 from workflow.methods import METHODS
-from workflow.planning.experiment import Experiment
 from workflow.running.machine import Machine, MachineError, cpu_name
 
 
@@ -49,7 +48,11 @@ def main() -> int:
         jobs = [held.enter_context(pace.start_job()) for _ in range(options.jobs)]
         for network in dict.fromkeys(options.networks):
             say(f"Checking and timing the network of {DATASETS[network].label}")
-            data = generate(network, Path(scratch, network))
+            try:
+                data = generate(network, Path(scratch, network))
+            except ModuleNotFoundError as error:  # documents need SciPy and tqdm
+                say(f"It is left out, since {error.name} is not installed.")
+                continue
             own = [check(method, data, options.device) for method in torch_methods(network)]
             checks += own
             # Documents are batched on the CPU, so generated ones say little about the real pace.
@@ -100,7 +103,7 @@ def paper_hours(paces: dict[Case, Pace]) -> dict[str, Any]:
     """The runs of the preset `paper` at these paces, and which of them were not timed."""
     hours = dict.fromkeys(((case.precision, case.jobs) for case in paces), 0.0)
     timed, left_out = {(case.network, case.step) for case in paces}, []
-    for dataset, method, epochs in _papers_runs():
+    for (dataset, method), epochs in papers_epochs().items():
         network = next(name for name, datasets in NETWORKS.items() if dataset in datasets)
         if (network, method) not in timed:
             whole = (network, PLAIN) not in timed
@@ -111,15 +114,6 @@ def paper_hours(paces: dict[Case, Pace]) -> dict[str, Any]:
             hours[setup] += epochs * _steps_per_epoch(dataset) * seconds / 3600
     times = [{"precision": p, "jobs": jobs, "hours": total} for (p, jobs), total in hours.items()]
     return {"times": times, "left_out": list(dict.fromkeys(left_out))}
-
-
-def _papers_runs() -> Iterator[tuple[str, str, int]]:
-    paper = Experiment("paper", {})
-    for dataset in paper.selected:
-        for method in paper.methods(dataset):
-            for seed in paper.seeds(dataset, method):
-                if epochs := paper.training(dataset, method, seed).get("epochs"):
-                    yield dataset, method, epochs
 
 
 def _steps_per_epoch(dataset: str) -> int:

@@ -1,6 +1,7 @@
 """The paper's networks on generated data, and the methods that train them."""
 
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,18 @@ def torch_methods(network: str) -> list[str]:
         and (not method.only or {network, DATASETS[network].kind} & set(method.only))
         and not missing_package(name)
     ]
+
+
+def papers_epochs() -> dict[tuple[str, str], int]:
+    """The epochs of the preset `paper`, over its ten seeds, by dataset and method.
+
+    Reading the preset would need PyYAML, so a test holds these numbers to it.
+    """
+    five = ("baseline", "deeptoppush", "patmat_np", "tfco", "ap_perf")
+    epochs = dict.fromkeys(product(("fashion_mnist", "cifar100", "svhn", "3a4"), five), 200)
+    epochs |= dict.fromkeys(product(["imagenet"], five[:2]), 10)
+    epochs |= dict.fromkeys(product(["ember"], (*five[:3], "patmat_np_1e-3")), 50)
+    return {run: 10 * each for run, each in epochs.items()}
 
 
 def settings_of(method: str, **changes: Any) -> dict[str, Any]:

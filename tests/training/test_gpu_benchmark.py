@@ -1,16 +1,19 @@
 """`python -m benchmarks.gpu`, rehearsed on the CPU."""
 
 import json
+import subprocess
 import sys
 
 import pytest
 
 from benchmarks.gpu import __main__ as command
-from benchmarks.gpu.cases import generate, torch_methods
+from benchmarks.gpu.cases import generate, papers_epochs, torch_methods
 from benchmarks.gpu.checks import check
 from benchmarks.gpu.pace import Case, Pace
 from benchmarks.gpu.report import as_text
 from dtp.trainer.learner import TorchLearner
+from workflow.identity import ROOT
+from workflow.planning.experiment import Experiment
 
 
 def run(monkeypatch, capsys, *arguments):
@@ -57,3 +60,42 @@ def test_the_papers_hours_count_both_datasets_of_the_colour_network():
     paces = {Case("cifar100", step, "tf32", 1): Pace(0.001, 0) for step in steps}
     (found,) = command.paper_hours(paces)["times"]
     assert found["hours"] == pytest.approx(10 * 200 * (1_562 + 18_887) * 0.001 / 3600)
+
+
+def test_the_papers_epochs_are_the_presets():
+    paper = Experiment("paper", {})
+    assert papers_epochs() == {
+        (dataset, method): epochs * len(paper.seeds(dataset, method))
+        for dataset in paper.selected
+        for method in paper.methods(dataset)
+        if (epochs := paper.training(dataset, method, 1).get("epochs"))
+    }
+
+
+def test_it_needs_only_what_a_run_without_snakemake_needs(tmp_path, monkeypatch):
+    absent = "highspy matplotlib pandas PIL pyarrow requests scipy sklearn snakemake tqdm yaml"
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import sys; sys.modules.update(dict.fromkeys({absent.split()}))"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))  # so that its jobs lack them too
+    options = [
+        "--device",
+        "cpu",
+        "--networks",
+        "imagenet",
+        "ember",
+        "--jobs",
+        "1",
+        "--seconds",
+        "0.01",
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "benchmarks.gpu", *options],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "float32, 1 job: " in done.stdout
+    assert "left out, since" in done.stderr
