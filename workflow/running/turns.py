@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from dtp.files import locked
 from workflow.measure.timing import TURNS
 from workflow.receipts import Job, Receipt, read_receipt
 from workflow.running.dispatch import find_record
@@ -19,6 +20,12 @@ from workflow.running.recording import remake_what_is_older
 
 
 def run_in_turns(job: Job, log: Path) -> Receipt:
+    # Two commands could each lock one member's record, and then wait for the other's for ever.
+    with locked(Path(job.place["records"], f".{job.kind}-{job.settings['dataset']}.lock")):
+        return _run_members(job, log)
+
+
+def _run_members(job: Job, log: Path) -> Receipt:
     if not (read_receipt(job.needs["dataset"]).record and all(map(find_record, job.members))):
         job.force_file.touch()  # times from two occasions have no ratio, so all are taken again
         remake_what_is_older(job.force_file)
