@@ -22,15 +22,12 @@ from workflow.syntax import as_data, behaviour, imported
 
 ROOT = Path(__file__).resolve().parents[1]
 
+_PROBING = ("tracking", "trained_tracking", "rate_tracking", "bias")
 #: What measures each kind of record.
 MEASURERS = {
     "run": "workflow.measure.run",
-    "timing": "workflow.measure.timing",
-    "batch_timing": "workflow.measure.timing",
-    "tracking": "workflow.measure.tracking",
-    "trained_tracking": "workflow.measure.tracking",
-    "rate_tracking": "workflow.measure.rates",
-    "bias": "workflow.measure.bias",
+    **dict.fromkeys(("timing", "batch_timing"), "workflow.measure.timing"),
+    **dict.fromkeys(_PROBING, "workflow.measure.tracking"),
     "search": "workflow.measure.search",
     "trial": "workflow.measure.validation",
 }
@@ -40,8 +37,8 @@ _NO_EFFECT = {
     *("data", "dtp", "figures", "workflow.methods"),
     *("dtp.files", "dtp.records", "dtp.trainer.checkpoints", "dtp.trainer.setting"),
     *("data.files.download", "data.files.progress", "data.files.supplied", "envs.environment"),
-    *("workflow.identity", "workflow.running.machine", "workflow.running.progress"),
-    *("workflow.running.recording", "envs.devices"),
+    *("dtp.trainer.progress", "envs.devices", "envs.machine", "workflow.identity"),
+    "workflow.running.recording",
 }
 
 

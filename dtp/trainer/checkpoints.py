@@ -12,6 +12,7 @@ from dtp.files import DamagedError
 from dtp.records import Arrays, write_arrays
 
 FORMAT = "1"
+CHECKPOINT = "checkpoint.safetensors"  # in the folder of the record to be
 #: Beside a checkpoint, this file holds the name of the run that is being trained there.
 RUN_NAME = ".run"
 #: The code hashes of the first release's methods, whose arithmetic today's code can continue.

@@ -6,7 +6,7 @@ import pytest
 from checkouts import BRIGHTNESS, runs_in
 
 from data.order import Order
-from workflow.running.prepare import prepare
+from data.preparation import prepare
 
 RUNS, TPR = "results/smoke/tables/runs.csv", "results/smoke/tables/tpr_at_fpr.csv"
 SMALL = {"datasets": "fashion_mnist", "methods": "bright", "seeds": 1}

@@ -18,9 +18,9 @@ from data.prepared import seal
 from dtp.files import DamagedError
 from dtp.hmil import Documents
 from dtp.records import read_scores
+from envs.machine import Machine
 from workflow import train as job
 from workflow.identity import ROOT
-from workflow.running.machine import Machine
 
 
 def trained(folder, data, method="deeptoppush", **changes):

@@ -11,8 +11,8 @@ from dtp.trainer.cuda_graph import Replayed
 from dtp.trainer.learner import TorchLearner, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
-from workflow.engines import torch_device
-from workflow.running.machine import Machine, MachineError
+from envs import torch_device
+from envs.machine import Machine, MachineError
 
 LOSSES = [dtp.BalancedCrossEntropy, dtp.DeepTopPush, dtp.PatMatNP]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -15,8 +15,8 @@ from dtp import BalancedSampler, metrics
 from dtp.losses import SURROGATES
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
+from envs.machine import Machine
 from workflow.engines.learners import make_learner
-from workflow.running.machine import Machine
 
 NEWER = ["patmat_np_smooth", "ico", "sopa", "sopa_s"]
 BATCHES = torch.from_numpy(BalancedSampler(toys.samples(toys.PLAIN)[1], 16).epoch(0))

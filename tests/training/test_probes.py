@@ -7,14 +7,14 @@ import toys
 
 import dtp
 from dtp.records import write_record
+from dtp.trainer.bias import chance_of_being_highest
+from dtp.trainer.gradients import FrozenNetwork, angle
 from dtp.trainer.loop import train
+from dtp.trainer.probes import Probed
 from dtp.trainer.recipe import Recipe
+from envs.machine import Machine
 from workflow.engines.learners import make_learner
-from workflow.measure import rates, tracking
-from workflow.measure.bias import chance_of_being_highest
-from workflow.measure.gradients import FrozenNetwork, angle
-from workflow.measure.tracking import Probed
-from workflow.running.machine import Machine
+from workflow.measure import tracking
 
 
 def probed_run(method, data, probes):
@@ -88,7 +88,7 @@ def test_each_rate_starts_from_the_trained_network_and_resumes_exactly(tmp_path,
         settings = toys.settings_of(
             "deeptoppush", epochs=6, probes=3, run="run", rates=learning_rates
         )
-        return rates.measure(settings, data, Machine("cpu"), tmp_path / folder).facts["probes"]
+        return tracking.measure(settings, data, Machine("cpu"), tmp_path / folder).facts["probes"]
 
     whole, other = probes("whole", 0.1, 1e-9), probes("other", 0.1, 0.01)
     assert [probe["lr"] for probe in whole] == [1e-9] * 3 + [0.1] * 3
@@ -100,6 +100,8 @@ def test_each_rate_starts_from_the_trained_network_and_resumes_exactly(tmp_path,
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(tracking, "reporter", lambda settings: stop_in_the_second_turn)
+        patch.setattr(
+            "workflow.engines.learners.reporter", lambda settings: stop_in_the_second_turn
+        )
         probes("stopped", 0.1, 1e-9)
     assert probes("stopped", 0.1, 1e-9) == whole

@@ -2,12 +2,12 @@ import re
 
 import toys
 
+from envs.machine import Machine
 from workflow.measure import run
-from workflow.running.machine import Machine
 
 
 def test_progress_shows_the_loss_and_the_latest_test_result(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr("workflow.running.progress.SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr("dtp.trainer.progress.SECONDS_BETWEEN_LINES", 0)
     monkeypatch.setattr("dtp.trainer.loop.BLOCK_SAMPLES", 64)
     data = toys.prepared(tmp_path / "toy", toys.PLAIN)
     history = run.measure(toys.settings_of("baseline"), data, Machine("cpu"), tmp_path).facts[

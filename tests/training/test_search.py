@@ -8,10 +8,11 @@ import toys
 from baselines import gradient_boosting
 from dtp.metrics import auc, partial_auc
 from dtp.records import read_facts, read_scores
+from dtp.trainer.grid_search import on_edge, walk
+from envs.machine import Machine
 from workflow import train
 from workflow.measure import search, validation
 from workflow.planning.jobs import Jobs
-from workflow.running.machine import Machine
 
 GRID = {"lr": [1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0], "surrogate": ["quadratic", "hinge"]}
 START = {"lr": 1e-3, "surrogate": "quadratic"}
@@ -24,15 +25,15 @@ def hill(point):
 
 
 def test_the_walk_climbs_and_surrounds_the_winner():
-    trials = search.walk(GRID, START, 8, hill)
+    trials = walk(GRID, START, 8, hill)
     best = max(trials, key=lambda trial: trial["partial_auc"] or 0)
     assert len(trials) == 8 and best["settings"] == {"lr": 1.0, "surrogate": "hinge"}
-    assert search.on_edge(best, trials) == []
+    assert on_edge(best, trials) == []
 
 
 def test_a_winner_on_the_edge_is_reported():
-    trials = search.walk(GRID, START, 3, hill)
-    assert search.on_edge(trials[-1], trials) == ["lr"]
+    trials = walk(GRID, START, 3, hill)
+    assert on_edge(trials[-1], trials) == ["lr"]
 
 
 def test_every_method_gets_the_same_budget():

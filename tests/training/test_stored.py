@@ -11,10 +11,10 @@ from dtp import records
 from dtp.files import DamagedError
 from dtp.trainer import loop
 from dtp.trainer.checkpoints import load_checkpoint
+from envs.machine import Machine
 from workflow import train as job
 from workflow.identity import ROOT
 from workflow.planning.published import read_manifest
-from workflow.running.machine import Machine
 
 FORMAT1 = ROOT / "tests/format1"
 DATA = Prepared(FORMAT1 / "prepared")

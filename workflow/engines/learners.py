@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -9,9 +10,12 @@ from numpy.typing import NDArray
 from data.prepared import Prepared
 from dtp.records import Arrays
 from dtp.sampling import Rows
-from dtp.trainer.loop import Learner
+from dtp.trainer.checkpoints import CHECKPOINT, Progress
+from dtp.trainer.loop import Learner, train
+from dtp.trainer.progress import reporter
+from dtp.trainer.recipe import Recipe
+from envs.machine import Machine, SkipError
 from workflow.methods import ENGINES, METHODS
-from workflow.running.machine import Machine, SkipError
 
 JobSettings = Mapping[str, Any]
 
@@ -43,6 +47,14 @@ def make_learner(
     make = import_module(ENGINES[engine]).EngineLearner
     learner: DatasetLearner = make(settings, data, machine, rows)
     return learner
+
+
+def train_in(
+    folder: Path, learner: Learner, labels: Any, settings: JobSettings, **more: Any
+) -> Progress:
+    """Train with a checkpoint in the record's folder, and say how far it is."""
+    recipe, checkpoint = Recipe.from_settings(settings), folder / CHECKPOINT
+    return train(learner, labels, recipe, checkpoint=checkpoint, report=reporter(settings), **more)
 
 
 def method_module(settings: JobSettings) -> Any:

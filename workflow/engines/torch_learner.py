@@ -12,9 +12,9 @@ from dtp.gathering import process_count
 from dtp.sampling import Rows
 from dtp.trainer.learner import Fetch, TorchLearner, fetch_among, seeded
 from dtp.trainer.recipe import Recipe
+from envs.machine import Machine, describe
+from envs.torch_device import torch_device
 from workflow.engines.learners import JobSettings, method_module
-from workflow.engines.torch_device import torch_device
-from workflow.running.machine import Machine, describe
 
 
 class TorchDatasetLearner(TorchLearner):

@@ -11,14 +11,13 @@ from dtp import metrics
 from dtp.health import diagnose
 from dtp.pictures import PICTURES, write_pictures
 from dtp.records import Arrays
-from dtp.trainer.checkpoints import Progress
+from dtp.trainer.checkpoints import CHECKPOINT, Progress
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.learners import JobSettings, make_learner, method_module
+from envs.machine import Machine, describe
+from workflow.engines.learners import JobSettings, make_learner, method_module, train_in
 from workflow.methods import METHODS
-from workflow.running.machine import Machine, describe
-from workflow.running.outcome import CHECKPOINT, Outcome
-from workflow.running.progress import reporter
+from workflow.running.recording import Outcome
 
 EVALUATIONS = 10  # points on a learning curve
 
@@ -32,14 +31,7 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
         due = epoch * EVALUATIONS // recipe.epochs > (epoch - 1) * EVALUATIONS // recipe.epochs
         return learner.notes() | (_test_metrics(data, learner.score_split("test")) if due else {})
 
-    progress = train(
-        learner,
-        data.array("train", "labels"),
-        recipe,
-        checkpoint=folder / CHECKPOINT,
-        evaluate=evaluate,
-        report=reporter(settings),
-    )
+    progress = train_in(folder, learner, data.array("train", "labels"), settings, evaluate=evaluate)
     scores = learner.score_split("test")
     status = "diverged" if progress.diverged else diagnose(scores)
     facts = {

@@ -1,21 +1,16 @@
 """Time a method's step, as in the paper and as we run it, without warm-up or evaluation."""
 
 import os
-import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
-from dtp.trainer.loop import BLOCK_SAMPLES, Learner
+from dtp.trainer.step_timer import step_timer
+from envs.machine import Machine
 from workflow.engines.learners import JobSettings, make_learner
-from workflow.running.machine import Machine
-from workflow.running.outcome import Outcome
+from workflow.running.recording import Outcome
 
-WARM_UP_STEPS = 4  # enough to compile, and to capture a CUDA graph
 MOST_BYTES = 300_000_000
 TURNS = "DTP_TURNS"  # names the socket on which a process is given its turns
 
@@ -55,27 +50,3 @@ def _wait_for_turn() -> None:
     if line := os.environ.get(TURNS):
         os.write(int(line), b".")
         os.read(int(line), 1)
-
-
-def step_timer(learner: Learner, sampler: BalancedSampler, seconds: float) -> Callable[[], float]:
-    """Warm up, and return a function that trains for about `seconds` and gives a step's share."""
-    batches, done = sampler.epoch(0), 0
-    block = max(1, BLOCK_SAMPLES // batches.shape[1])
-
-    def take(steps: int) -> float:
-        nonlocal done
-        rows = batches[np.arange(done, done + steps) % len(batches)]
-        began = time.perf_counter()
-        for start in range(0, steps, block):
-            if not np.isfinite(learner.run(rows[start : start + block], done + start, 10**9)):
-                raise ValueError("the training diverged while it was timed")
-        done += steps
-        return (time.perf_counter() - began) / steps
-
-    take(1)
-    if (estimate := take(1)) < seconds:
-        take(WARM_UP_STEPS)
-        estimate = take(WARM_UP_STEPS)
-    steps = max(1, round(seconds / estimate))
-    steps = steps if steps < block / 2 else block * max(1, round(steps / block))  # as in training
-    return lambda: take(steps)

@@ -11,14 +11,10 @@ from data.prepared import Prepared
 from dtp import metrics
 from dtp.health import diagnose
 from dtp.records import read_facts
-from dtp.trainer.loop import train
-from dtp.trainer.recipe import Recipe
-from workflow.engines.learners import JobSettings, make_learner
+from envs.machine import Machine
+from workflow.engines.learners import JobSettings, make_learner, train_in
 from workflow.identity import measuring_code
-from workflow.running.machine import Machine
-from workflow.running.outcome import CHECKPOINT, Outcome
-from workflow.running.progress import reporter
-from workflow.running.recording import identity, record
+from workflow.running.recording import Outcome, identity, record
 
 VALIDATION_SHARE = 0.2
 MAX_FPR = 0.01  # the top alone is too noisy to choose by
@@ -28,13 +24,7 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
     labels = np.asarray(data.array("train", "labels"))
     held = validation_mask(labels)
     learner = make_learner(settings, data, machine, np.flatnonzero(~held))
-    progress = train(
-        learner,
-        labels[~held],
-        Recipe.from_settings(settings),
-        checkpoint=folder / CHECKPOINT,
-        report=reporter(settings),
-    )
+    progress = train_in(folder, learner, labels[~held], settings)
     scores = learner.score_split("train")[held]
     status = "diverged" if progress.diverged else diagnose(scores)
     merit = metrics.partial_auc(labels[held], scores, MAX_FPR) if status == "ok" else None

@@ -20,9 +20,7 @@ class Method:
     as_in_paper: Mapping[str, Any] = field(default_factory=dict)  # for the paper's timing
     #: The values that a search may try for settings of its own. The rate is searched as well.
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    fixed: tuple[
-        str, ...
-    ] = ()  # those of its settings that its label names, which stay as they are
+    fixed: tuple[str, ...] = ()  # the settings that its label names, which no config changes
     by_default: bool = True  # if False, it runs only where `methods` names it
 
 

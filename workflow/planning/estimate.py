@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from data.files.footprint import describe_footprint
+from dtp.durations import rough_duration
 from envs.devices import Probe, cpu_gflops, describe_devices, visible_cards
 from envs.environment import python_path
-from workflow.durations import rough_duration
 from workflow.methods import METHODS
 from workflow.planning.jobs import Jobs
 from workflow.receipts import TIMINGS, Job

@@ -69,7 +69,7 @@ class Jobs:
         listed, members = self.experiment.datasets[key.dataset], []
         if key.kind == "dataset":
             settings = self._preparation(key.dataset)
-            code = code_hash("workflow.running.prepare", listed.module)
+            code = code_hash("data.preparation", listed.module)
         elif key.method:
             settings = self._measurement(key)
             code = measuring_code(key.kind, key.method, listed.kind)

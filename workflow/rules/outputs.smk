@@ -1,32 +1,18 @@
 # Tables, figures and the report, each drawn from records alone.
 
-DRAW = "{params.draw} 2>&1 | tee {log:q} >&2"
+from figures import SUFFIXES
 
 
-rule table:
-    """Draw a table, as CSV, Markdown and LaTeX."""
-    input: dag.receipts_to_draw
-    output: files("tables", shown="csv")
-    log: f"{PRESET}/logs/{{folder}}/{{name}}.log"
-    params: draw=dag.draw_command, caption=caption
-    priority: 10**9  # it takes a moment, so it need not wait for other datasets' runs
-    localrule: True
-    conda: CONDA
-    message: "{output}"
-    shell: DRAW
+def files(folder, shown):
+    """An output's files. `snakemake --report` takes the one with the suffix `shown`."""
+    paths = {end: f"{PRESET}/{{folder,{folder}}}/{{name}}.{end}" for end in SUFFIXES[folder]}
+    described = {"caption": "caption.rst", "category": folder.title(), "labels": {"name": "{name}"}}
+    return list((paths | {shown: report(paths[shown], **described)}).values())
 
 
-rule figure:
-    """Draw a figure, as PDF and PNG, with the plotted numbers as CSV."""
-    input: dag.receipts_to_draw
-    output: files("figures", shown="png")
-    log: f"{PRESET}/logs/{{folder}}/{{name}}.log"
-    params: draw=dag.draw_command, caption=caption
-    priority: 10**9
-    localrule: True
-    conda: CONDA
-    message: "{output}"
-    shell: DRAW
+def caption(wildcards):
+    output = dag.plan(wildcards.preset).sources(name := wildcards.get("name", "report")).output
+    return f"{output.title or name}. {output.caption}"
 
 
 rule report_page:
@@ -34,9 +20,21 @@ rule report_page:
     input: dag.receipts_to_draw
     output: f"{PRESET}/report.html"
     log: f"{PRESET}/logs/report.log"
-    params: draw=dag.draw_command
-    priority: 10**9
+    params: draw=dag.draw_command, caption=caption
+    priority: 10**9  # it takes a moment, so it need not wait for other datasets' runs
     localrule: True
     conda: CONDA
     message: "{output}"
-    shell: DRAW
+    shell: "{params.draw} 2>&1 | tee {log:q} >&2"
+
+
+use rule report_page as table with:
+    """Draw a table, as CSV, Markdown and LaTeX."""
+    output: files("tables", shown="csv")
+    log: f"{PRESET}/logs/{{folder}}/{{name}}.log"
+
+
+use rule report_page as figure with:
+    """Draw a figure, as PDF and PNG, with the plotted numbers as CSV."""
+    output: files("figures", shown="png")
+    log: f"{PRESET}/logs/{{folder}}/{{name}}.log"

@@ -7,12 +7,11 @@ from typing import Any
 import torch.distributed as dist
 
 from data.prepared import Prepared
-from workflow.engines.torch_device import torch_device
+from envs.machine import Machine, MachineError
+from envs.torch_device import torch_device
 from workflow.measure import run
 from workflow.methods import METHODS
-from workflow.running.machine import Machine, MachineError
-from workflow.running.outcome import Outcome
-from workflow.running.recording import record
+from workflow.running.recording import Outcome, record
 
 
 def train_together(name: Mapping[str, Any], data: Prepared, machine: Machine, folder: Path) -> None:

@@ -1,35 +1,31 @@
 """Make a record once: lock its folder, measure unless it is finished, and add its provenance."""
 
 import os
-import platform
-import subprocess
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from importlib import metadata
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dtp import records
 from dtp.files import DamagedError, locked, remove_partial_files, whole_facts, write_text
-from dtp.trainer.checkpoints import FIRST_RELEASE_CODE, RUN_NAME, run_of_checkpoint
+from dtp.trainer.checkpoints import CHECKPOINT, FIRST_RELEASE_CODE, RUN_NAME, run_of_checkpoint
+from dtp.trainer.progress import say
+from envs.provenance import commit, imported_packages
 from workflow.identity import ROOT, digest
-from workflow.running.outcome import CHECKPOINT, Outcome
-from workflow.running.progress import say
 
-# By module, the distributions that may provide it.
-_PACKAGES = {
-    "numpy": ("numpy",),
-    "torch": ("torch",),
-    "tensorflow": ("tensorflow", "tensorflow-cpu"),
-    "tensorflow_constrained_optimization": ("tensorflow-constrained-optimization",),
-    "highspy": ("highspy",),
-    "ap_perf": ("ap-perf",),
-    "sklearn": ("scikit-learn",),
-    "transformers": ("transformers",),
-}
 ACCEPTED = "accepted"  # in place of a record, this file names one that other code made
 _FORCED_AT = "DTP_FORCED_AT"  # in the environment, so that a job's child processes see it too
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a measurement hands back to be recorded."""
+
+    facts: dict[str, Any]
+    status: str = "ok"
+    scores: records.Arrays | None = None
+    weights: records.Arrays | None = None
 
 
 def identity(
@@ -71,9 +67,9 @@ def record(folder: Path, name: Mapping[str, Any], measure: Callable[[], Outcome]
             return
         _claim(folder, name)
         remove_partial_files(folder)
-        commit = _commit()  # now, while the code on disk is the code that runs
+        began_at = commit(ROOT)  # now, while the code on disk is the code that runs
         outcome = measure()
-        provenance = {"commit": commit, "packages": _packages()}
+        provenance = {"commit": began_at, "packages": imported_packages()}
         facts = {**name, "status": outcome.status, **provenance, **outcome.facts}
         records.write_record(folder, facts, outcome.scores, outcome.weights)
         (folder / CHECKPOINT).unlink(missing_ok=True)
@@ -95,23 +91,3 @@ def _claim(folder: Path, name: Mapping[str, Any]) -> None:
         say(name["settings"], f"{checkpoint} is damaged, so the run starts anew")
         checkpoint.unlink()
     write_text(folder / RUN_NAME, digest(name))
-
-
-def _commit() -> str | None:
-    if not (ROOT / ".git").exists():
-        return None
-    command = ["git", "-C", str(ROOT), "describe", "--always", "--dirty", "--abbrev=40"]
-    try:
-        done = subprocess.run([*command, "--exclude=*"], capture_output=True, text=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return done.stdout.strip()
-
-
-def _packages() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for module in filter(sys.modules.__contains__, _PACKAGES):
-        for distribution in _PACKAGES[module]:
-            with suppress(metadata.PackageNotFoundError):
-                versions[distribution] = metadata.version(distribution)
-    return versions

@@ -7,7 +7,7 @@ import torch
 
 from envs.devices import REMEDIES
 from envs.environment import has_nvidia_driver
-from workflow.running.machine import Machine, MachineError
+from envs.machine import Machine, MachineError
 
 
 def torch_device(machine: Machine, precision: str = "float32") -> torch.device:

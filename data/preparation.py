@@ -4,11 +4,11 @@ import shutil
 from importlib import import_module
 from pathlib import Path
 
+from data.files.progress import say
 from data.files.supplied import changed_since
 from data.order import Order
 from data.prepared import Prepared, seal
 from dtp.files import DATASET_FACTS, DamagedError, locked
-from workflow.running.progress import say
 
 
 def prepare(order: Order, module: str, kind: str, *, anew: bool = False) -> Prepared:
@@ -21,7 +21,7 @@ def prepare(order: Order, module: str, kind: str, *, anew: bool = False) -> Prep
                     (data := Prepared(order.folder)).verify()
                     return data
             except DamagedError:
-                say({"dataset": order.name}, f"{order.folder} is damaged, and is prepared again")
+                say(f"{order.name}: {order.folder} is damaged, and is prepared again")
             sealed.unlink()
             shutil.rmtree(order.folder)
         order.folder.mkdir(exist_ok=True)

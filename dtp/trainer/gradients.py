@@ -1,33 +1,16 @@
 """Gradients of the TopPush objective over a whole training set, at fixed weights."""
 
 import copy
-from pathlib import Path
 
 import torch
 from torch import Tensor
 
-from data.prepared import Prepared
 from dtp.losses import SURROGATES
-from dtp.records import read_weights
 from dtp.trainer.learner import TorchLearner
 from dtp.trainer.score_wrappers import in_chunks
-from workflow.engines.learners import JobSettings, make_learner
-from workflow.running.machine import Machine
 
 ROWS_AT_ONCE = 64
 PAIRS_AT_ONCE = 2**20
-
-
-def starting_learner(
-    settings: JobSettings, data: Prepared, machine: Machine, folder: Path
-) -> TorchLearner:
-    """A new network, or the trained one of the `run` that the settings name."""
-    learner = make_learner(settings, data, machine)
-    assert isinstance(learner, TorchLearner)
-    if "run" in settings:
-        weights = read_weights(folder.parent / settings["run"])
-        learner.model.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
-    return learner
 
 
 class FrozenNetwork:
