@@ -97,6 +97,7 @@ def test_a_trial_from_the_command_line_scores_the_validation_rows(tmp_path, monk
     data = toys.prepared(tmp_path / "toy", toys.PLAIN)
     for path in data.folder.glob("test_*"):
         path.unlink()
+    monkeypatch.setattr(type(data), "verify", lambda data: None)  # it would miss those files
 
     def try_out(**settings):
         arguments = [json.dumps(settings), str(data.folder), str(tmp_path / "trial"), "--validate"]
