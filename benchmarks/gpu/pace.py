@@ -45,7 +45,10 @@ class Pace:
 
 
 def start_job() -> Executor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), keep_freed_memory)
+    job = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    # It starts now, since on Linux a process begins with its parent's peak of memory.
+    job.submit(keep_freed_memory)
+    return job
 
 
 def measure(
