@@ -13,6 +13,7 @@ from workflow.planning.differences import differences
 from workflow.planning.plan import Plan
 from workflow.planning.published import published_presets, published_records
 from workflow.receipts import Key, Receipt, read_receipt
+from workflow.settings import defaults
 
 
 def draw(plan: Plan, name: str) -> None:
@@ -51,7 +52,7 @@ def results_for(plan: Plan, name: str) -> Results:
         reference=[entry for entry in ours if entry.kind == "run"],
         outputs=[other for other in plan.outputs if name == "report" != other],
         published=published,
-        fprs=tuple(experiment.general["fpr"]),
+        fprs=tuple(experiment.general["fpr"] if "fpr" in defaults() else ()),
         notes=tuple(plan.selection.notes()),
         figure=FigureOptions(
             width=experiment.general["figure_width"],

@@ -113,8 +113,9 @@ _BY_TYPE = {
 }
 for _method in METHODS.values():
     for _name, _default in _method.settings.items():
-        if type(_default) in _BY_TYPE:
-            SETTINGS.setdefault(_name, Setting(_BY_TYPE[type(_default)], "A method's own."))
+        # A method may call its target `fpr`, and then that name is no longer the tables'.
+        if type(_default) in _BY_TYPE and (_name not in SETTINGS or _name == "fpr"):
+            SETTINGS[_name] = Setting(_BY_TYPE[type(_default)], "A method's own.")
 
 
 def defaults(affecting: str | None = None) -> dict[str, Any]:
