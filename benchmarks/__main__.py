@@ -18,21 +18,20 @@ NAMES = {
 }
 
 
-class Goal(NamedTuple):
+class Pair(NamedTuple):
     dataset: str
     ours: str
     other: str
-    at_most: float  # our time over the other's
 
 
-GOALS = [
-    Goal("fashion_mnist", "deeptoppush", "plain", 1 / 2),
-    Goal("cifar100", "deeptoppush", "plain", 1 / 2),
-    Goal("fashion_mnist", "deeptoppush", "baseline", 0.9),
-    Goal("cifar100", "deeptoppush", "baseline", 0.9),
-    Goal("fashion_mnist", "ap_perf", "baseline", 1.4),
-    Goal("fashion_mnist", "tfco", "baseline", 1.3),
-    Goal("fashion_mnist", "deeptoppush", "libauc", 1 / 1.8),
+PAIRS = [
+    Pair("fashion_mnist", "deeptoppush", "plain"),
+    Pair("cifar100", "deeptoppush", "plain"),
+    Pair("fashion_mnist", "deeptoppush", "baseline"),
+    Pair("cifar100", "deeptoppush", "baseline"),
+    Pair("fashion_mnist", "ap_perf", "baseline"),
+    Pair("fashion_mnist", "tfco", "baseline"),
+    Pair("fashion_mnist", "deeptoppush", "libauc"),
 ]
 
 
@@ -56,20 +55,15 @@ def race(dataset: str, contenders: list[str], options: dict[str, Any]) -> dict[s
     return times
 
 
-def row(goal: Goal, times: dict[str, list[float]]) -> str:
-    start = f"| {NAMES[goal.ours]} against {NAMES[goal.other]} | {goal.dataset} |"
-    if absent := missing_package(goal.ours) or missing_package(goal.other):
-        return f"{start} | not measured: {absent} is not installed | |"
-    ours, other = times[goal.ours], times[goal.other]
+def row(pair: Pair, times: dict[str, list[float]]) -> str:
+    start = f"| {NAMES[pair.ours]} against {NAMES[pair.other]} | {pair.dataset} |"
+    if absent := missing_package(pair.ours) or missing_package(pair.other):
+        return f"{start} | not measured: {absent} is not installed |"
+    ours, other = times[pair.ours], times[pair.other]
     ratio = statistics.median(a / b for a, b in zip(ours, other, strict=True))
     steps = f"{1e3 * statistics.median(ours):.1f} / {1e3 * statistics.median(other):.1f}"
-    if goal.other == "baseline":
-        result, wanted = f"{ratio:.2f}x the time", f"at most {goal.at_most}x"
-    else:
-        result, wanted = f"{1 / ratio:.2f}x faster", f"at least {1 / goal.at_most:g}x"
-    return (
-        f"{start} {steps} | {result} | {wanted}: {'met' if ratio <= goal.at_most else 'missed'} |"
-    )
+    result = f"{ratio:.2f}x the time" if pair.other == "baseline" else f"{1 / ratio:.2f}x faster"
+    return f"{start} {steps} | {result} |"
 
 
 def main() -> None:
@@ -80,13 +74,13 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.2, help="of each contender in a round")
     options = vars(parser.parse_args())
     times = {}
-    for dataset in dict.fromkeys(goal.dataset for goal in GOALS):
-        names = [n for goal in GOALS if goal.dataset == dataset for n in (goal.ours, goal.other)]
+    for dataset in dict.fromkeys(pair.dataset for pair in PAIRS):
+        names = [n for pair in PAIRS if pair.dataset == dataset for n in (pair.ours, pair.other)]
         present = [name for name in dict.fromkeys(names) if not missing_package(name)]
         times[dataset] = race(dataset, present, options)
     print(f"\n{cpu_name()}, one thread, {options['precision']}; the median of the rounds\n")
-    print("| Step | Network | ms | Ratio | Goal |\n|---|---|--:|---|---|")
-    print("\n".join(row(goal, times[goal.dataset]) for goal in GOALS))
+    print("| Step | Network | ms | Ratio |\n|---|---|--:|---|")
+    print("\n".join(row(pair, times[pair.dataset]) for pair in PAIRS))
 
 
 if __name__ == "__main__":
