@@ -1,38 +1,34 @@
-"""The examples of docs/library.md and docs/extending.md, as they stand there."""
+"""The examples of docs/extending.md, the own loop and the sweep, as they stand there."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pytest
 from checkouts import runs_in
+from manual import example
 
 from dtp.metrics import tpr_at_fpr
 from dtp.records import read_scores
 from workflow.identity import ROOT
+from workflow.methods import METHODS, Method
+from workflow.planning.experiment import Experiment
 
 RUNS = "results/quick/tables/runs.csv"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-
-
-def example(words):
-    (block,) = [block for block in blocks("extending.md", "python") if words in block]
-    return block
+extending = partial(example, "extending.md")
 
 
 def test_the_own_loop_learns():
     names = {}
-    exec(blocks("library.md", "python")[0], names)
+    exec(example("library.md", "# 3"), names)
     assert names["caught"] > 0.9
 
 
 def test_a_new_method_and_a_new_dataset_are_a_file_and_a_line_each(checkout):
-    dataset, dataset_line = example("def prepare"), example("Dataset(")
+    dataset, dataset_line = extending("def prepare"), extending("Dataset(")
     for name in "pairwise", "mining":
-        (checkout.folder / f"baselines/{name}.py").write_text(example(f"class {name.title()}"))
-        line = example(f"baselines.{name}")
+        (checkout.folder / f"baselines/{name}.py").write_text(extending(f"class {name.title()}"))
+        line = extending(f"baselines.{name}")
         checkout.edit("workflow/methods/__init__.py", "METHODS = {", f"METHODS = {{{line}")
     (checkout.folder / "data/rings.py").write_text(dataset)
     checkout.edit("data/__init__.py", "DATASETS = {", f"DATASETS = {{{dataset_line}")
@@ -41,15 +37,33 @@ def test_a_new_method_and_a_new_dataset_are_a_file_and_a_line_each(checkout):
     assert learnt == {"pairwise", "mining"}
 
 
+def test_a_search_tries_a_new_methods_own_grid(monkeypatch):
+    (method,) = eval(f"{{{extending('baselines.pairwise')}}}", {"Method": Method}).values()
+    monkeypatch.setitem(METHODS, "pairwise", method)
+    grid = Experiment("tuned", {}).grid("fashion_mnist", "pairwise")
+    assert grid.keys() == {"lr", "margin"} and grid["margin"] == [0.1, 1.0, 10.0]
+
+
+def test_a_methods_own_setting_may_be_called_fpr(checkout):
+    checkout.edit("baselines/bright.py", '"noise"', '"fpr"')
+    checkout.edit("workflow/methods/__init__.py", '"noise": 9.0', '"fpr": 0.5')
+    config = {"smoke": True, "datasets": "fashion_mnist", "methods": "bright", "seeds": 1}
+    for given in {}, {"fpr": 0.25}:
+        checkout.snakemake(RUNS, **config, **given)
+    assert {facts["settings"]["fpr"] for facts in checkout.records().values()} == {0.5, 0.25}
+
+
 def test_the_resnet_trains_apart_from_the_paper_and_loads_again(checkout):
-    source, table = example("def small_resnet"), "results/quick/tables/tpr_at_fpr.csv"
+    source, table = extending("def small_resnet"), "results/quick/tables/tpr_at_fpr.csv"
     (checkout.folder / "resnet.py").write_text(source)
     config = {"datasets": "fashion_mnist", "methods": "deeptoppush,tfco", "seeds": 1, "epochs": 1}
     config |= {"smoke": True, "network": "resnet.py:small_resnet"}
     checkout.snakemake(table, **config)
     ours, tfco = checkout.table(table)
     assert (ours["status"], tfco["status"]) == ("ok", "skipped") and "TensorFlow" in tfco["reason"]
-    assert checkout.python("-c", example("load_runs") + "print(scores.shape)").endswith("8, 1])\n")
+    assert checkout.python("-c", extending("load_runs") + "print(scores.shape)").endswith(
+        "8, 1])\n"
+    )
 
     for edit, due in (source + "# A comment.", False), (source.replace("64", "48"), True):
         (checkout.folder / "resnet.py").write_text(edit)
@@ -58,7 +72,7 @@ def test_the_resnet_trains_apart_from_the_paper_and_loads_again(checkout):
 
 
 def test_a_users_table_joins_by_a_config_file_and_is_tuned(checkout):
-    (checkout.folder / "payments.yaml").write_text(blocks("extending.md", "yaml")[0])
+    (checkout.folder / "payments.yaml").write_text(extending("payments:"))
     amounts = np.random.default_rng(0).normal(100, 20, 800)
     lines = [
         f"{i},{amount:.2f},{'yes' if amount > 120 else 'no'}" for i, amount in enumerate(amounts)
@@ -76,11 +90,15 @@ def test_a_users_table_joins_by_a_config_file_and_is_tuned(checkout):
 
 
 def test_a_sweep_gives_a_table_and_a_figure_that_fits_another_paper(checkout):
-    (sweep,) = (block for block in blocks("running.md", "yaml") if "sweep:" in block)
-    (checkout.folder / "sweep.yaml").write_text(sweep)
+    (checkout.folder / "sweep.yaml").write_text(example("running.md", "sweep:"))
     table, figure = "results/smoke/tables/sweep.csv", "results/smoke/figures/sweep_plot_3a4_sample"
-    config = {"datasets": "3a4_sample", "fpr": 0.2, "figure_width": 3.25, "figure_svg": True}
-    checkout.snakemake(table, f"{figure}.pdf", "--configfile", "sweep.yaml", **config)
+    arguments = "--configfile", "sweep.yaml"
+    assert len(runs_in(checkout.snakemake(table, *arguments, datasets="3a4_sample"))) == 4
+
+    (checkout.folder / "matplotlibrc").write_text("font.family: DejaVu Serif")
+    config = {"datasets": "3a4_sample", "fpr": "0.05,0.2", "figure_width": 3.25}
+    config |= {"figure_svg": True, "figure_footnote": False, "figure_fonts": True}
+    assert runs_in(checkout.snakemake(table, f"{figure}.pdf", *arguments, **config)) == []
     cells = {(row["lr"], row["batch_size"]): row for row in checkout.table(table)}
     assert len(cells) == len(checkout.records()) == 4
     for record, facts in checkout.records().items():
@@ -88,7 +106,8 @@ def test_a_sweep_gives_a_table_and_a_figure_that_fits_another_paper(checkout):
         run = read_scores(record)
         caught = tpr_at_fpr(run["labels"], run["scores"], 0.2)
         assert float(row["tpr_at_0.2_mean"]) == pytest.approx(caught)
-    assert 'width="234pt"' in (checkout.folder / f"{figure}.svg").read_text()
+    svg = (checkout.folder / f"{figure}.svg").read_text()
+    assert 'width="234pt"' in svg and "DejaVuSerif" in svg and "Means over" not in svg
 
 
 def test_every_link_leads_somewhere():

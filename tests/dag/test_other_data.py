@@ -1,12 +1,12 @@
 """Downloading without training, another positive class, and a folder of images."""
 
-import json
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
+from manual import example
 from PIL import Image
 
 from dtp.trainer.setting import SettingsError
@@ -40,18 +40,17 @@ def test_download_fetches_what_it_can_and_prepares_nothing(checkout, tmp_path):
 
 
 def test_a_folder_of_images_and_another_positive_class(checkout):
-    for number in range(16):
-        folder = checkout.folder / "photos" / ("night", "day")[number % 2]
+    for number, pet in enumerate(["cat", "dog", "rabbit"] * 8):
+        folder = checkout.folder / "photos" / pet
         folder.mkdir(parents=True, exist_ok=True)
-        Image.new("L", (9, 5), 200 * (number % 2) + number).save(folder / f"{number}.png")
-    own = {"sky": {"path": "photos", "positive": "day", "size": 8}}
-    (checkout.folder / "own.json").write_text(json.dumps({"own_datasets": own}))
-    config = {"datasets": "sky,fashion_mnist", "methods": "bright", "seeds": 1, "positive": 3}
+        Image.new("L", (9, 5), 200 * (pet == "cat") + number).save(folder / f"{number}.png")
+    (checkout.folder / "pets.yaml").write_text(example("datasets.md", "pets:"))
+    config = {"datasets": "pets,fashion_mnist", "methods": "bright", "seeds": 1, "positive": 3}
     table = "results/smoke/tables/runs.csv"
-    checkout.snakemake(table, "--configfile", "own.json", **config)
+    checkout.snakemake(table, "--configfile", "pets.yaml", **config)
     runs = {facts["settings"]["dataset"]: (at, facts) for at, facts in checkout.records().items()}
     assert runs["fashion_mnist"][1]["caveat"] == "a tiny subset; another positive class (3)"
-    with np.load(runs["sky"][0] / "scores.npz") as scored:
+    with np.load(runs["pets"][0] / "scores.npz") as scored:
         assert scored["labels"].tolist() == (scored["scores"] > 100).tolist()
         assert scored["labels"].sum() == 2
 

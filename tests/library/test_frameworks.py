@@ -1,22 +1,19 @@
 """The examples of docs/library.md for DDP, Lightning and Hugging Face, as they stand there."""
 
 import os
-import re
 import subprocess
 import sys
+from functools import partial
 from importlib.util import find_spec
 
 import pytest
 import torch
 import toys
+from manual import example
 
 from workflow.identity import ROOT
 
-
-def example(word):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
-    (block,) = [block for block in blocks if word in block]
-    return block
+library = partial(example, "library.md")
 
 
 def printed_by(script, folder, *launcher):
@@ -35,22 +32,22 @@ def printed_by(script, folder, *launcher):
 def test_the_ddp_example_learns_under_torchrun(tmp_path):
     meet = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", *meet]
-    assert printed_by(example("init_process_group"), tmp_path, *torchrun) > 0.7
+    assert printed_by(library("init_process_group"), tmp_path, *torchrun) > 0.7
 
 
 def test_the_lightning_example_learns_and_resumes_with_the_same_batches(tmp_path, monkeypatch):
     lightning = pytest.importorskip("lightning", reason="needs Lightning")
     monkeypatch.chdir(tmp_path)
-    exec(example("import lightning"), names := {})
+    exec(library("import lightning"), names := {})
     assert names["caught"] > 0.7
 
     (checkpoint,) = tmp_path.rglob("*.ckpt")
     resumed = names["Detector"]()
     lightning.Trainer(max_epochs=4).fit(resumed, ckpt_path=checkpoint)
-    exec(example("import lightning").replace("max_epochs=3", "max_epochs=4"), names)
+    exec(library("import lightning").replace("max_epochs=3", "max_epochs=4"), names)
     torch.testing.assert_close(resumed.state_dict(), names["detector"].state_dict())
 
 
 @pytest.mark.skipif(not find_spec("accelerate"), reason="needs Accelerate")
 def test_the_hugging_face_example_learns(tmp_path):
-    assert printed_by(example("import transformers") + "print(caught)", tmp_path) > 0.7
+    assert printed_by(library("import transformers") + "print(caught)", tmp_path) > 0.7
