@@ -1,5 +1,5 @@
 # For `snakemake --sdm conda`. The paths lead from .snakemake/conda/, where it copies this file.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python>=3.11,<3.14
   - pip
