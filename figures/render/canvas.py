@@ -12,6 +12,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
@@ -66,9 +67,8 @@ def drawing(
 ) -> Iterator[Canvas]:
     """Yield a canvas to draw `entries` on, and write it. What they lack is added to its notes."""
     options = results.figure
-    with matplotlib.style.context(
-        ["default", style.RC, style.own_fonts() if options.own_fonts else {}]
-    ):
+    own = style.own_fonts() if options.own_fonts else {}
+    with matplotlib.style.context(["default", style.RC, own]):
         canvas = Canvas(Figure(figsize=(options.width, height)))
         yield canvas
         missing = notes.problems(results, entries) + notes.left_out(results, entries)
@@ -78,7 +78,8 @@ def drawing(
             canvas = Canvas(Figure(figsize=(options.width, 0.4)))
             canvas.figure.add_subplot().set_axis_off()
             canvas.figure.axes[0].text(0, 0.3, "Nothing to draw", size=11)
-        _frame(canvas, notes.banner(results), said)
+        legend_size = FontProperties(size=own.get("legend.fontsize", 8)).get_size_in_points()
+        _frame(canvas, notes.banner(results), said, legend_size)
         fonts.find_fonts(canvas.figure)
         for suffix in options.formats:
             with atomic(beside(stem, suffix)) as path:
@@ -123,17 +124,18 @@ def _named_lines(axes: Axes) -> tuple[list[Line2D], list[str]]:
     return list(axes.lines), [str(line.get_label()) for line in axes.lines]
 
 
-def _frame(canvas: Canvas, banner: str, said: list[str]) -> None:
+def _frame(canvas: Canvas, banner: str, said: list[str], legend_size: float) -> None:
     """Grow the figure by its banner, legend and notes, so that the plot keeps its size."""
     figure, (handles, names) = canvas.figure, canvas.legend
     lines = textwrap.wrap(escaping.one_line(" ".join(said)), canvas.letters(size=_NOTE_SIZE))
     notes_height = _NOTE_LINE * len(lines) + (0.08 if lines else 0)
     widths = [max(map(len, name.split("\n"))) + 9 for name in names]  # with a sample of its line
-    room = canvas.letters(size=8)
+    room = canvas.letters(size=legend_size)
     columns = max(1, len(names) if sum(widths) <= room else room // max(widths))
     banners = textwrap.wrap(banner, canvas.letters(0.85))
     tallest = max((name.count("\n") + 1 for name in names), default=0)
-    below = notes_height + (0.15 * tallest + 0.06) * math.ceil(len(names) / columns)
+    row_height = (0.15 * tallest + 0.06) * legend_size / 8
+    below = notes_height + row_height * math.ceil(len(names) / columns)
     above, plot = _BANNER_LINE * len(banners) + 0.09 * bool(banners), figure.get_figheight()
     total = below + plot + above
     figure.set_figheight(total)
@@ -143,10 +145,9 @@ def _frame(canvas: Canvas, banner: str, said: list[str]) -> None:
             "loc": "upper center",
             "bbox_to_anchor": (0.5, below / total),
             "borderaxespad": 0,
+            "fontsize": legend_size,
         }
-        figure.legend(
-            handles, names, ncols=columns, columnspacing=1, fontsize=8, handlelength=3.6, **place
-        )
+        figure.legend(handles, names, ncols=columns, columnspacing=1, handlelength=3.6, **place)
     for number, text in enumerate(lines, start=1):
         y = (notes_height - _NOTE_LINE * number) / total
         figure.text(0.01, y, text, size=_NOTE_SIZE, color="#444444")

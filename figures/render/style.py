@@ -65,11 +65,14 @@ RC: dict[Any, Any] = {
 
 def own_fonts() -> dict[Any, Any]:
     """The fonts and their sizes, where the user's matplotlibrc sets them."""
-    return {
-        key: value
-        for key, value in mpl.rcParams.find_all(r"font|(title|label)(size|weight)").items()
-        if value != mpl.rcParamsDefault[key]
+    written = mpl.rc_params_from_file(mpl.matplotlib_fname(), use_default_template=False)
+    own = dict(written.find_all(r"font|(title|label)(size|weight)"))
+    following = {
+        "axes.titlesize": "medium",
+        "figure.titlesize": "medium",
+        "legend.fontsize": "small",
     }
+    return following | own if "font.size" in own else own
 
 
 def line(results: Results, method: str) -> Look:

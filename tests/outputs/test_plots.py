@@ -1,3 +1,5 @@
+import re
+
 import matplotlib as mpl
 import numpy as np
 import pytest
@@ -120,7 +122,7 @@ def test_our_leads_get_an_interval_only_from_five_seeds(lab, drawn):
     assert found["ap_perf"]["paper"] and not found["ap_perf"]["ours"]
 
 
-def test_a_figure_fits_another_paper_and_takes_its_fonts_only_if_asked(lab):
+def test_a_figure_fits_another_paper_and_takes_its_fonts_only_if_asked(lab, monkeypatch, tmp_path):
     lab.seeds("baseline", 2, 2)
 
     def svg(**options):
@@ -129,11 +131,18 @@ def test_a_figure_fits_another_paper_and_takes_its_fonts_only_if_asked(lab):
 
     usual = svg()
     assert "one standard deviation" in usual and "DejaVuSerif" not in usual
-    with mpl.rc_context({"font.family": "DejaVu Serif", "lines.linewidth": 9}):
+    rc = tmp_path / "matplotlibrc"
+    rc.write_text(
+        "font.family: DejaVu Serif\nfont.size: 10\nlegend.fontsize: 6\nlines.linewidth: 9"
+    )
+    monkeypatch.setenv("MATPLOTLIBRC", str(rc))
+    with mpl.rc_context(fname=rc):
         assert svg() == usual
         own = svg(width=3.25, footnote=False, own_fonts=True)
     assert 'width="234pt"' in own and "DejaVuSerif" in own and "DejaVuSans" not in own
     assert "one standard deviation" not in own and "stroke-width: 9" not in own
+    scales = dict(re.findall(r"<!-- (.*) -->\s*<g transform.*scale\((\S+)", own))
+    assert (scales["False positive rate"], scales["BaseLine"]) == ("0.1", "0.06")  # points / 100
 
 
 def test_figure_5_draws_ranks_and_a_trained_start_only_where_records_have_them(lab, drawn):
