@@ -68,13 +68,17 @@ def csv_row(results: Results, seeds: Seeds) -> dict[str, Any]:
     return row | {"diverged_or_collapsed": len(seeds.broken), **notes.outcome(seeds.entries)}
 
 
-def without_effect(results: Results, groups: list[Seeds]) -> list[str]:
-    """Where a method does not take a swept setting, its cells repeat the same runs."""
-    ignored = {
-        (seeds.method, key): None
+def ignored(groups: list[Seeds]) -> list[tuple[str, str]]:
+    """Each method and swept setting that it does not take, so that its cells repeat the runs."""
+    pairs = (
+        (seeds.method, key)
         for seeds in groups
         for entry in seeds.healthy
         for key, value in entry.cell.items()
         if entry.facts["settings"].get(key) != value
-    }
-    return [f"{results.method_label(method)} does not take {key}." for method, key in ignored]
+    )
+    return list(dict.fromkeys(pairs))
+
+
+def without_effect(results: Results, groups: list[Seeds]) -> list[str]:
+    return [f"{results.method_label(m)} does not take {key}." for m, key in ignored(groups)]

@@ -27,9 +27,11 @@ def make(results: Results, stem: Path) -> None:
             return
         first, *others = entries[0].cell
         values = list(dict.fromkeys(row[first] for row in rows))
-        lines = defaultdict(list)
+        lines: dict[tuple[str, str], dict[Any, Any]] = defaultdict(dict)
+        ignored = sweep.ignored(groups)
         for row in rows:
-            lines[row["method"], wording.settings({key: row[key] for key in others})].append(row)
+            taken = {key: row[key] for key in others if (row["method"], key) not in ignored}
+            lines[row["method"], wording.settings(taken)][row[first]] = row
         grid = canvas.side_by_side(len(panels))
         for place, key in enumerate(panels, start=1):
             axes = canvas.figure.add_subplot(*grid, place, xlabel=label(first))
@@ -39,7 +41,7 @@ def make(results: Results, stem: Path) -> None:
                 look = style.marked_look(number) if others else style.marked_line(results, method)
                 name = label(", ".join(filter(None, [results.method_label(method), rest])), 40)
                 points = sorted(
-                    (places[row[first]], row[f"{key}_mean"], row[f"{key}_std"]) for row in own
+                    (places[at], row[f"{key}_mean"], row[f"{key}_std"]) for at, row in own.items()
                 )
                 x, mean, std = np.array(points, dtype=float).T
                 axes.plot(x, 100 * mean, label=name, **look)
@@ -52,6 +54,12 @@ def make(results: Results, stem: Path) -> None:
             f"Means over the seeds, on the test set; a bar is ± one deviation. {sweep.WARNING}"
         )
         canvas.notes += sweep.without_effect(results, groups)
+        canvas.notes += [
+            f"Seeds of {results.method_label(seeds.method)} at "
+            f"{wording.settings(seeds.entries[0].cell)}: {seeds.tally()}."
+            for seeds in groups
+            if seeds.broken
+        ]
         canvas.notes += notes.protocol(results, entries[0].dataset, entries)
 
 

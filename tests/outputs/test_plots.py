@@ -207,3 +207,15 @@ def test_a_sweep_gives_each_cell_its_results_over_the_seeds(lab, drawn):
     assert "BaseLine does not take surrogate." in table and "DeepTopPush does not" not in table
     assert rows(lab.make("sweep_plot")) == rows(lab.make("sweep"))
     assert drawn[0].axes[0].lines[1].get_xydata().tolist() == [[0, 20], [1, 50]]
+
+
+def test_a_sweeps_figure_draws_repeated_runs_once_and_names_a_failed_cell(lab, drawn):
+    for tau, status in (0.01, "ok"), (0.1, "collapsed"):
+        cell = {"lr": 0.1, "tau": tau}
+        lab.seeds("baseline", 1, 2, kind="sweep", cell=cell, settings={"lr": 0.1})
+        lab.seeds("patmat_np", 1, 2, kind="sweep", cell=cell, settings=cell, status=status)
+    lab.make("sweep_plot")
+    names = [line.get_label() for line in drawn[0].axes[0].lines]
+    assert names == ["BaseLine", "Pat&Mat-NP, tau 0.01", "Pat&Mat-NP, tau 0.1"]
+    said = " ".join(note.get_text() for note in drawn[0].texts)
+    assert "Pat&Mat-NP at lr 0.1, tau 0.1: 0 (+2 collapsed)" in said
