@@ -39,7 +39,7 @@ def summary(jobs: Jobs, due: Sequence[Job], cores: int, probes: Mapping[str, Pro
         f"Ahead: {len(due)} jobs, roughly {rough_duration(times.total())}, not counting downloads "
         "or what checkpoints already hold.",
         "; ".join(f"{name} {rough_duration(time)}" for name, time in (+times).most_common()[::-1]),
-        f"CPU: {cores} cores, reckoned at the speed of this machine's.",
+        f"CPU cores: {cores}. The times assume that each is as fast as one here is now.",
         *describe_devices(used, probes),
         *describe_footprint(prepared, Path(due[0].place["resources"]), RECORD_MB * len(due)),
     ]
