@@ -54,6 +54,7 @@ def test_documents_lose_their_label(prepare, write_reports, tmp_path):
     prepared = prepare(path, "documents", label="verdict.bad", drop=["name"])
     schema = Schema.load(prepared.folder / "schema.json")
     assert schema.root.fields.keys() == {"calls", "size"}
+    assert schema.folds  # as in `dtp fit`
     assert len(Documents(prepared.folder / "test")) == prepared.facts["counts"]["test"]["rows"]
     assert Hmil(schema, 1, **prepared.facts["network"])
 
