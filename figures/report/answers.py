@@ -17,7 +17,7 @@ SUMMARIES = MEANINGS | {
     "mixed": "Some of its parts hold, and some fail.",
 }
 _PRESETS = {
-    "paper": "The preset paper is the paper's own protocol.",
+    "paper": "That preset trains as the paper did.",
     "quick": "The preset quick is a cheap stand-in for the paper's protocol, with a tenth of the "
     "epochs at ten times the learning rate. It cannot judge whether the delayed sample helps, "
     "since at that rate the delayed sample is soon replaced.",

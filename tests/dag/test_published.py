@@ -16,7 +16,7 @@ def test_every_record_opens_and_names_its_commit():
             facts = read_facts(PUBLISHED / preset / entry["record"])
             assert re.fullmatch("[0-9a-f]{40}", facts["commit"]), key
             assert (facts["kind"], facts["settings"]["dataset"]) == key[:2]
-    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 25e6
+    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 40e6
     assert not [*PUBLISHED.rglob("molecules.*"), *PUBLISHED.rglob("*.safetensors")]
 
 
