@@ -13,13 +13,16 @@ rule report_page:
     shell: "{params.draw} 2>&1 | tee {log:q} >&2"
 
 
+# Snakemake does not pass `localrule` on to a rule that is made from another.
 use rule report_page as table with:
     """Draw a table, as CSV, Markdown and LaTeX."""
     output: files("tables", shown="csv")
     log: f"{PRESET}/logs/{{folder}}/{{name}}.log"
+    localrule: True
 
 
 use rule report_page as figure with:
     """Draw a figure, as PDF and PNG, with the plotted numbers as CSV."""
     output: files("figures", shown="png")
     log: f"{PRESET}/logs/{{folder}}/{{name}}.log"
+    localrule: True
