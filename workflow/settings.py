@@ -111,10 +111,12 @@ _BY_TYPE = {
     float: number("a number", math.isfinite),
     str: TEXT,
 }
+# Users' methods could take these names in the first release, and so they still can.
+_ONCE_FREE = ("fpr", "theta", "sharpness", "beta", "temperature")
 for _method in METHODS.values():
     for _name, _default in _method.settings.items():
-        # A method may call its target `fpr`, and then that name is no longer the tables'.
-        if type(_default) in _BY_TYPE and (_name not in SETTINGS or _name == "fpr"):
+        _is_own = _name not in SETTINGS or (_name in _ONCE_FREE and _method.by_default)
+        if _is_own and type(_default) in _BY_TYPE:
             SETTINGS[_name] = Setting(_BY_TYPE[type(_default)], "A method's own.")
 
 

@@ -44,13 +44,14 @@ def test_a_search_tries_a_new_methods_own_grid(monkeypatch):
     assert grid.keys() == {"lr", "margin"} and grid["margin"] == [0.1, 1.0, 10.0]
 
 
-def test_a_methods_own_setting_may_be_called_fpr(checkout):
-    checkout.edit("baselines/bright.py", '"noise"', '"fpr"')
-    checkout.edit("workflow/methods/__init__.py", '"noise": 9.0', '"fpr": 0.5')
+@pytest.mark.parametrize("name", ["fpr", "beta"])
+def test_a_methods_own_setting_keeps_a_name_that_was_free_in_the_first_release(checkout, name):
+    checkout.edit("baselines/bright.py", '"noise"', f'"{name}"')
+    checkout.edit("workflow/methods/__init__.py", '"noise": 9.0', f'"{name}": 0.5')
     config = {"smoke": True, "datasets": "fashion_mnist", "methods": "bright", "seeds": 1}
-    for given in {}, {"fpr": 0.25}:
+    for given in {}, {name: 0}:
         checkout.snakemake(RUNS, **config, **given)
-    assert {facts["settings"]["fpr"] for facts in checkout.records().values()} == {0.5, 0.25}
+    assert {facts["settings"][name] for facts in checkout.records().values()} == {0.5, 0}
 
 
 def test_the_resnet_trains_apart_from_the_paper_and_loads_again(checkout):
