@@ -149,6 +149,8 @@ def test_the_further_results_are_the_records():
     page, datasets = words("docs/results.md"), ("fashion_mnist", "cifar100")
     ratios = [step_ratio(dataset, "ap_perf") for dataset in datasets]
     assert "{:.0f} times BaseLine's time on FashionMNIST and {:.0f} times".format(*ratios) in page
+    ratios = [step_ratio(dataset, "deeptoppush") for dataset in datasets]
+    assert "{:.2f} times BaseLine's time on FashionMNIST and {:.2f} times".format(*ratios) in page
     ours = max(step_ratio(dataset, "ap_perf", "ours") for dataset in datasets)
     assert ours < float(re.search(r"takes under ([\d.]+) times", page)[1])
     delayed, basic = (

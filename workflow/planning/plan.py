@@ -17,7 +17,7 @@ from workflow.planning.published import published_presets, published_records
 from workflow.planning.selection import Selection
 from workflow.receipts import TIMINGS, Job, Key, read_receipt
 
-_ALWAYS_MADE = ("runs", "tpr_at_fpr", "timing", "datasets", "claims", "roc", "learning", "report")
+_ALWAYS_MADE = ("runs", "tpr_at_fpr", "timing", "datasets", "claims", "report")
 # They say where the work is done, and change no output.
 _UNSHOWN = ("preset", "device", "processes", "jobs_per_gpu", "partial")
 
@@ -42,14 +42,15 @@ class Plan:
     @cached_property
     def outputs(self) -> list[str]:
         """The names of all that the default target makes: those that have something to show."""
-        names = []
+        curves = () if self.selection.uses_published else ("roc", "learning")
+        names, always = [], (*_ALWAYS_MADE, *curves)
         for name, output in OUTPUTS.items():
             if output.publishable or not self.selection.uses_published:
                 each = {f"{name}_{dataset}": [dataset] for dataset in self.selection.datasets}
                 chosen = each if output.per_dataset else {name: self.selection.datasets}
                 for file, datasets in chosen.items():
                     found = self._sources(output, datasets)
-                    if found.local or found.published or not output.needs or name in _ALWAYS_MADE:
+                    if found.local or found.published or not output.needs or name in always:
                         names.append(file)
         return names
 
