@@ -40,8 +40,8 @@ def make(results: Results, stem: Path) -> None:
         grid = canvas.figure.subplots(rows * len(datasets), columns, sharey="row", squeeze=False)
         canvas.notes.append(
             "A bar is a 95% interval over the seeds, with no correction for the number of tests. "
-            f"Ours is drawn where there are at least {ENOUGH_SEEDS} seeds. The paper's is worked "
-            "out from its deviations, where it gives them."
+            f"Our bar is drawn where there are at least {ENOUGH_SEEDS} seeds. The paper's is "
+            "worked out from its deviations, where it gives them."
         )
         for dataset, row in zip(datasets, grid.reshape(-1, 2), strict=True):
             name = results.dataset_label(dataset)

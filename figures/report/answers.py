@@ -1,5 +1,6 @@
 """The report's first screen: a verdict and a sentence on each of the paper's main claims."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,6 +25,7 @@ _PRESETS = {
     "tuned": "The preset tuned searches for each method's own learning rate, where the paper gives "
     "one rate to all, and trains for a tenth of the paper's epochs.",
 }
+_WEAKENED = "At this preset's learning rate, that says little about the paper's claim."
 _SOURCES = {
     "paper": "Under the paper's own protocol (published)",
     "quick": "Under the cheap stand-in quick (published)",
@@ -65,7 +67,8 @@ def answers(results: Results) -> list[Answer]:
         found = [first, *(line for line in rest if line.verdict != "inconclusive")]
         for preset in filter(others.__contains__, presets):
             line = next(make(others[preset], judged[preset]), None)
-            if line and (preset != "quick" or first.verdict in ("not run", "inconclusive")):
+            fills_in = preset != "quick" or first.verdict in ("not run", "inconclusive")
+            if line and fills_in and line != first:  # presets can share a timing
                 found.append(replace(line, preset=preset))
         return found
 
@@ -73,6 +76,9 @@ def answers(results: Results) -> list[Answer]:
         return partial(_leads, "Accuracy", rivals)
 
     probes = [line for line in lines(_probes, "paper") if line.verdict != "not run"]
+    delayed, *others_delayed = lines(against("patmat_np"), "paper")
+    if results.preset == "quick" and delayed.verdict != "not run":
+        delayed = replace(delayed, sentence=f"{delayed.sentence} {_WEAKENED}")
     malware = (
         f"The paper's data are proprietary, so its {paper.MALWARE_DETECTED:.0%} at an FPR of "
         f"{rate(paper.MALWARE_FPR)} cannot be checked."
@@ -80,13 +86,20 @@ def answers(results: Results) -> list[Answer]:
     return [
         Answer("DeepTopPush beats cross-entropy", lines(against("baseline"), *_SOURCES)),
         Answer("It beats the prior art", lines(against("tfco", "ap_perf"), *_SOURCES)),
-        Answer("The delayed sample helps", lines(against("patmat_np"), "paper") + probes),
+        Answer("The delayed sample helps", [delayed, *others_delayed, *probes]),
         Answer("It costs little time", lines(_time, "paper", "quick")),
         Answer(
             "It detects malware",
             [Line("not run", malware), *_leads("Malware", ("baseline",), results, own)],
         ),
     ]
+
+
+def in_short(found: Sequence[Answer]) -> str:
+    """The verdicts of the report's own records, counted."""
+    counts = Counter(answer.lines[0].verdict for answer in found)
+    parts = [f"“{verdict}” for {counts[verdict]}" for verdict in SUMMARIES if counts[verdict]]
+    return f"Of the paper's {len(found)} main claims, the verdict here is {in_words(parts)}."
 
 
 def about_presets(results: Results, found: Sequence[Answer]) -> list[str]:

@@ -34,6 +34,7 @@ def make(results: Results, stem: Path) -> None:
             *results.notes,
             *notes.other_code(results, results.entries),
         ],
+        in_short=answers.in_short(found),
         answers=found,
         meanings=answers.SUMMARIES,
         replication=replication.section(results),

@@ -59,7 +59,7 @@ def answer():
     planned = paper.SEEDS * len(METHODS)
     state = "all" if finished() == planned else f"only {finished()} of the"
     return (
-        f"**Under the paper's own protocol, {state} {planned} runs are finished** "
+        f"**Under the paper's own protocol, {state} {planned} runs on FashionMNIST are finished** "
         "([the report](published/paper/report.html)).\n"
         f"DeepTopPush's lead at the top is {in_words(clauses)}."
     )
@@ -75,7 +75,7 @@ def main_table():
         return found
 
     others = ["`quick`", "The paper's"]
-    header = ["Method", "Our seeds", "At the top: ours", *others, "At 1%: ours", *others]
+    header = ["Method", "Full seeds", "At the top: full", *others, "At 1%: full", *others]
     preset = "paper" if finished() == paper.SEEDS * len(METHODS) else "quick"
     picture = f"published/{preset}/figures/leads.png"
     caption = f"DeepTopPush's lead over each other method under `{preset}`, beside the paper's"

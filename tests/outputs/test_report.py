@@ -59,6 +59,7 @@ def test_the_first_screen_answers_from_the_records(lab):
     )
     page = words(lab.make("report", preset="quick", outputs=["leads", "claims"]))
     order = [
+        "5 main claims, the verdict here is “agrees” for 1, “disagrees” for 1 and “not run” for 3.",
         "It cannot judge whether the delayed sample helps",
         "FashionMNIST has 5 of BaseLine, 5 of DeepTopPush, none of Pat&Mat-NP,",
         f"beats cross-entropy disagrees On FashionMNIST, its lead over BaseLine is {top} points at "
