@@ -6,10 +6,11 @@ import pytest
 import toys
 from checkouts import Checkout
 
-from data import DATASETS
 from dtp import metrics
 from dtp.records import read_facts, read_scores
+from workflow.planning.experiment import Experiment
 
+DATASETS = Experiment("smoke", {}).selected
 TABLES = ["runs", "tpr_at_fpr", "timing", "datasets", "claims", "leaderboard"]
 FIGURES = [
     *("quantile_bias", "accuracy_vs_top", "threshold_tracking", "molecules"),
