@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from data.files.supplied import changed_since
 from dtp.files import RECORD_FACTS, checksum, read_json, whole_facts, write_json
@@ -40,7 +40,7 @@ class Job:
     members: list["Job"] = field(default_factory=list)  # the timings that it runs in turns
 
     @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Self:
+    def from_dict(cls, fields: dict[str, Any]) -> "Job":
         needs = {kind: cls.from_dict(need) for kind, need in fields["needs"].items()}
         members = [cls.from_dict(member) for member in fields["members"]]
         return replace(cls(**fields), needs=needs, members=members)
