@@ -66,13 +66,9 @@ class ProbedAtEachRate(Probed):
     """
 
     def __init__(
-        self,
-        learner: TorchLearner,
-        labels: Any,
-        settings: Mapping[str, Any],
-        start: Callable[[], TorchLearner],
+        self, start: Callable[[], TorchLearner], labels: Any, settings: Mapping[str, Any]
     ) -> None:
-        super().__init__(learner, labels, settings)
+        super().__init__(start(), labels, settings)
         self._start, self._rates = start, sorted(settings["rates"])
 
     def run(self, batches: Rows, done: int, total: int) -> float:

@@ -1,6 +1,5 @@
 """The sampled threshold beside the true one: through a run, at each rate, or by batch size."""
 
-from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -27,18 +26,20 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
             learner.model.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         return learner
 
-    labels, learner = np.asarray(data.array("train", "labels")), start()
+    labels = np.asarray(data.array("train", "labels"))
     if sizes := settings.get("batch_sizes"):
+        learner = start()
         frozen = FrozenNetwork(learner, torch.tensor(labels > 0), settings["surrogate"])
         measurements = list(bias_by_batch(frozen, sizes))
         return Outcome({"hardware": learner.hardware(), "measurements": measurements})
-    rates = settings.get("rates", ())  # each gets all of the settings' epochs and probes
-    probing = partial(ProbedAtEachRate, start=start) if rates else Probed
-    probed = probing(learner, labels, settings)
-    epochs = settings["epochs"] * max(1, len(rates))
+    probed: Probed
+    if rates := settings.get("rates"):  # each gets all of the settings' epochs and probes
+        probed, epochs = ProbedAtEachRate(start, labels, settings), settings["epochs"] * len(rates)
+    else:
+        probed, epochs = Probed(start(), labels, settings), settings["epochs"]
     progress = train_in(folder, probed, labels, {**settings, "epochs": epochs})
     facts = {
-        "hardware": learner.hardware(),
+        "hardware": cast(TorchDatasetLearner, probed.learner).hardware(),
         "negatives": int((labels == 0).sum()),
         "probes": [probe for probe in probed.probes if np.isfinite(probe["true_threshold"])],
     }
