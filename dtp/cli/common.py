@@ -58,7 +58,9 @@ def print_results(
 ) -> None:
     """There is a result for each rate. In JSON one is an object, and several are a list."""
     content = results if len(results) > 1 else results[0]
-    print(json.dumps(content, indent=1) if as_json else in_words(results))
+    # JSON has no word for an infinite threshold, but its readers take 1e999 as one.
+    text = json.dumps(content, indent=1).replace("Infinity", "1e999")
+    print(text if as_json else in_words(results))
 
 
 def promise_in_words(result: Result, held_out: dict[str, int], threshold: str) -> str:

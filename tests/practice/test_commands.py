@@ -213,6 +213,15 @@ def test_threshold(dtp):
     assert "above 995.0." in dtp("threshold a.csv --label y --score p").out
 
 
+@pytest.mark.parametrize("command", ["threshold", "evaluate"])
+@pytest.mark.parametrize("score", [-np.inf, np.inf])
+def test_an_infinite_threshold_is_valid_json(dtp, command, score):
+    frame = pd.DataFrame({"y": [0] * 400 + [1] * 40, "p": [score] * 400 + [0.0] * 40})
+    frame.to_csv("a.csv", index=False)
+    printed = dtp(f"{command} a.csv --label y --score p --json").out
+    assert json.loads(printed, parse_constant=pytest.fail)["threshold"] == score
+
+
 def test_threshold_counts_copies_once_but_not_ties(dtp, payments):
     frame = payments(600)
     pd.concat([frame] * 3).to_csv("a.csv", index=False)
