@@ -6,6 +6,7 @@ seed can be run again for a better number.
 
 import argparse
 import shutil
+import sys
 from pathlib import Path
 
 from dtp import records
@@ -19,7 +20,9 @@ from workflow.receipts import read_receipt
 
 def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> int:
     """Return how many entries were added."""
-    jobs, manifest = Jobs(preset, {"results": results}), read_manifest(preset, into)
+    # Probes need weights, which are not published, so they may come from any seed trained here.
+    jobs = Jobs(preset, {"results": results, "rate_seeds": sys.maxsize})
+    manifest = read_manifest(preset, into)
     before = len(manifest)
     for kind in OUTPUTS["report"].needs:
         for key in jobs.keys(kind, list(jobs.experiment.datasets)):

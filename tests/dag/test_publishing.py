@@ -2,6 +2,11 @@ import shutil
 
 from checkouts import runs_in
 
+from dtp.records import write_record
+from workflow import publish
+from workflow.planning.published import read_manifest
+from workflow.receipts import Key, Receipt
+
 RUNS = "results/quick/tables/runs.csv"
 TINY = """
 import numpy as np
@@ -43,3 +48,12 @@ def test_published_records_outlive_the_code_and_take_a_new_method_beside_them(ch
     assert sorted(runs_in(said)) == ["tiny mine 1", "tiny mine 2"]
     origins = {(row["method"], row["source"]) for row in checkout.table(RUNS)}
     assert origins == {("bright", "published"), ("mine", "local")}
+
+
+def test_the_probes_of_a_later_seed_are_published_too(tmp_path, monkeypatch):
+    probed, record = Key("rate_tracking", "fashion_mnist", "patmat_np", 10), tmp_path / "record"
+    write_record(record, {"kind": probed.kind, "status": "ok"}, {})
+    done, pending = Receipt("ok", record=record), Receipt("pending")
+    monkeypatch.setattr(publish, "read_receipt", lambda job: done if job.key == probed else pending)
+    assert publish.publish("paper", into=tmp_path / "published") == 1
+    assert list(read_manifest("paper", tmp_path / "published")) == [probed]
