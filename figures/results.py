@@ -68,6 +68,7 @@ class Results:
     methods: Mapping[str, MethodInfo]  # in the order in which to show them
     datasets: Mapping[str, DatasetInfo]  # likewise
     root: Path  # the output root; `runs.csv` gives records below it relative to it
+    remade_in: Path | None = None  # the root in the report's commands, if it is another
     smoke: bool = False  # every output must say that it is not a result
     partial: bool = False  # every output must say that runs are still pending
     #: The `--config` words that remake these outputs from their paths, such as ("seeds=3",).

@@ -3,6 +3,7 @@
 import json
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from dtp.files import DamagedError, write_text
@@ -11,9 +12,9 @@ from figures.results import DatasetInfo, Entry, FigureOptions, MethodInfo, Resul
 from workflow.methods import METHODS
 from workflow.planning.differences import differences
 from workflow.planning.plan import Plan
-from workflow.planning.published import published_presets, published_records
+from workflow.planning.published import PUBLISHED, published_presets, published_records
 from workflow.receipts import Key, Receipt, read_receipt
-from workflow.settings import defaults
+from workflow.settings import SETTINGS, defaults
 
 
 def draw(plan: Plan, name: str) -> None:
@@ -40,15 +41,19 @@ def results_for(plan: Plan, name: str) -> Results:
             tau = first.facts.get("settings", method.settings).get("tau")
             methods[key] = MethodInfo(method.label, style, "top" if method.at_top else tau)
     listed = {key: experiment.datasets[key] for key in sources.datasets}
+    # A reader who copies a command from the published report must not overwrite that report.
+    publishing = plan.jobs.root.resolve() == PUBLISHED
+    words = [w for w in plan.config_words() if not (publishing and w.startswith("results="))]
     return Results(
         preset=plan.preset,
         entries=entries,
         methods=methods,
         datasets={key: DatasetInfo(each.label, each.in_paper) for key, each in listed.items()},
         root=plan.jobs.root,
+        remade_in=Path(SETTINGS["results"].default) if publishing else None,
         smoke=experiment.general["smoke"],
         partial=any(entry.status == "pending" for entry in entries),
-        config=tuple(plan.config_words()),
+        config=tuple(words),
         reference=[entry for entry in ours if entry.kind == "run"],
         outputs=[other for other in plan.outputs if name == "report" != other],
         published=published,

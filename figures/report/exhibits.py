@@ -43,7 +43,7 @@ def exhibits(results: Results) -> dict[str, Exhibit]:
 
 
 def command(results: Results, *path: str) -> str:
-    target = results.root.joinpath(results.preset, *path).as_posix()
+    target = (results.remade_in or results.root).joinpath(results.preset, *path).as_posix()
     config = ["--config", *results.config] if results.config else []
     return shlex.join(["./run", "snakemake", "--cores", "all", target, *config])
 

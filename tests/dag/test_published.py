@@ -20,6 +20,13 @@ def test_every_record_opens_and_names_its_commit():
     assert not [*PUBLISHED.rglob("molecules.*"), *PUBLISHED.rglob("*.safetensors")]
 
 
+def test_the_commands_of_a_published_report_leave_it_alone():
+    for preset in published_presets():
+        page = (PUBLISHED / preset / "report.html").read_text(encoding="utf-8")
+        assert f"--cores all results/{preset}/tables/runs.md" in page
+        assert "results=published" not in page
+
+
 def test_the_published_outputs_are_remade_without_data_or_training(tmp_path):
     checkout = Checkout(tmp_path)
     shutil.copytree(PUBLISHED, tmp_path / "published")
