@@ -50,8 +50,20 @@ def make(results: Results, stem: Path) -> None:
             "A tick is the median over one seed's probes, and the line joins the medians of those. "
             "The vertical lines are the rates of two presets."
         )
-        canvas.notes.append(notes.trained_start(results))
+        canvas.notes += [notes.trained_start(results), *_lost_rates(runs)]
         canvas.notes += notes.full_protocol(results, runs[0].dataset, planned)
+
+
+def _lost_rates(runs: Sequence[Entry]) -> list[str]:
+    """A run that diverges has no probes from there on, so its point rests on the others."""
+    said = []
+    for rate in sorted({rate for entry in runs for rate in entry.facts["settings"]["rates"]}):
+        if lost := sum(rate not in probed([entry], "lr") for entry in runs):
+            said.append(
+                f"At {rate:.0e}, {lost} of the {len(runs)} runs diverged before their first probe "
+                "and are left out."
+            )
+    return said
 
 
 def _draw(results: Results, axes: Axes, runs: Sequence[Entry]) -> list[Row]:

@@ -49,7 +49,8 @@ def means_and_bands(results: Results, groups: Sequence[Seeds]) -> str:
 
 def trained_start(results: Results) -> str:
     """A probe's record does not repeat the settings of the run whose weights it starts from."""
-    changes = f" with {' '.join(results.config)}" * bool(results.config)
+    words = [word for word in results.config if word != "published=true"]
+    changes = f" with {' '.join(words)}" * bool(words)
     return f"A trained network is DeepTopPush's own under the preset {results.preset}{changes}."
 
 
@@ -181,11 +182,12 @@ def _part(results: Results, entry: Entry, group: list[Entry], planned: list[Entr
     if entry.kind == "dataset":
         return "The counts"
     name = results.method_label(entry.method) or entry.kind
-    if entry.kind != "run":
-        return f"{name} ({entry.kind.replace('_', ' ')})" if entry.method else name
-    seeds = [e.seed for e in group if (e.kind, e.method) == ("run", entry.method)]
-    if len(seeds) == sum((e.kind, e.method) == ("run", entry.method) for e in planned):
-        return name
-    if len(seeds) > 3 and not entry.record:
-        return f"{name} ({counted(len(seeds), 'seed')})"
-    return f"{name} (seed{'s' * (len(seeds) > 1)} {listed(sorted(seeds))})"
+    which = [entry.kind.replace("_", " ")] if entry.method and entry.kind != "run" else []
+    seeds, all_seeds = (
+        {e.seed for e in entries if (e.kind, e.method) == (entry.kind, entry.method)}
+        for entries in (group, planned)
+    )
+    if seeds != all_seeds:
+        named = f"seed{'s' * (len(seeds) > 1)} {listed(sorted(seeds))}"
+        which.append(counted(len(seeds), "seed") if len(seeds) > 3 and not entry.record else named)
+    return f"{name} ({', '.join(which)})" if which else name

@@ -121,13 +121,14 @@ class Lab:
         ]
         self.add(kind, method, dataset, probes=found, **more)
 
-    def rates(self, method, seed, ranks, **more):
+    def rates(self, method, seed, ranks, lost=(), **more):
         """For each rate, three probes whose median rank is the given one times the seed."""
         probes = [
             {"lr": rate, "rank": max(1, int(rank * seed * factor))}
             for rate, rank in ranks.items()
             for factor in (0.5, 1, 9)
         ]
+        more["settings"] = {"rates": [*ranks, *lost], **more.get("settings", {})}
         self.add("rate_tracking", method, seed=seed, probes=probes, negatives=50_000, **more)
 
     def everything(self, sizes=(200, 600), seeds=5, **more):

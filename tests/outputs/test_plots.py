@@ -172,6 +172,16 @@ def test_the_threshold_by_rate_is_the_median_rank_as_a_share_of_the_negatives(la
     }
 
 
+def test_the_threshold_by_rate_says_which_seeds_diverged_and_at_which_rate(lab, drawn):
+    lab.rates("deeptoppush", 1, {1e-6: 10, 1e-2: 1000})
+    for seed in 2, 3:
+        lab.rates("deeptoppush", seed, {1e-6: 10}, lost=[1e-2], status="diverged")
+    lab.make("threshold_by_rate")
+    said = " ".join(note.get_text() for note in drawn[0].texts)
+    assert "At 1e-02, 2 of the 3 runs diverged" in said and "At 1e-06" not in said
+    assert "DeepTopPush (rate tracking, seeds 2, 3) on FashionMNIST: diverged." in said
+
+
 def test_the_top_negatives_are_counted_over_runs_and_shown_where_a_record_has_them(lab, drawn):
     images = np.arange(6, dtype=np.uint8).reshape(6, 1, 1, 1)
     for seed, negatives in enumerate(([1, 5, 4, 0], [1, 4, 0, 5]), start=1):

@@ -102,12 +102,31 @@ def improved():
     return table(["Method", "At the top", "At 1%"], cells, METHODS[:3])
 
 
+def threshold_fprs(method, rate):
+    """The FPR of the median probe, for each network that has probes at this rate."""
+    for entry in published("paper").of("rate_tracking", method=method):
+        if ranks := [probe["rank"] for probe in entry.facts["probes"] if probe["lr"] == rate]:
+            yield np.median(ranks) / entry.facts["negatives"]
+
+
+def by_rate():
+    rates = [1e-6, 1e-5, 1e-4, 1e-3, 1e-2]
+
+    def cells(method):
+        yield "Yes" if method == "deeptoppush" else "No"
+        yield from (f"{100 * np.median([*threshold_fprs(method, rate)]):#.2g}%" for rate in rates)
+
+    names = [f"{rate:.0e}".replace("-0", "-") for rate in rates]
+    return table(["Method", "Delayed sample", *names], cells, METHODS[1:3]).replace(".%", "%")
+
+
 @pytest.mark.parametrize(
     ("page", "name", "make"),
     [
         ("README.md", "answer", answer),
         ("README.md", "table", main_table),
         ("docs/results.md", "tuned", tuned),
+        ("docs/results.md", "rates", by_rate),
         ("docs/improved.md", "improved", improved),
     ],
 )
@@ -159,5 +178,9 @@ def test_the_further_results_are_the_records():
     )
     hits = f"{delayed.sum():.0f} of {len(delayed)} probes with the delayed sample"
     assert f"at {hits}, and at {basic.sum():.0f} without" in page
+    fprs = sorted(threshold_fprs("deeptoppush", paper.LEARNING_RATE))
+    assert f"range from {fprs[0]:.1%} to {fprs[-1]:.1%}" in page
+    trained = probed(published("paper").of("rate_tracking", method="deeptoppush"), "is_true")
+    assert f"at none of the {len(trained)} probes" in page and not trained.any()
     assert {finding.size for finding in leads("tuned", "baseline")} == {"smaller"}
     assert {f.verdict for f in findings(published("tuned"))} == {"inconclusive", "not run"}
