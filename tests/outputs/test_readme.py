@@ -15,7 +15,7 @@ from figures.claims.findings import findings
 from figures.stats import scores
 from figures.stats.intervals import mean_of
 from figures.stats.probes import probed
-from figures.text.wording import counted, in_words, percent, quantity, settings
+from figures.text.wording import counted, in_words, percent, quantity, rate, settings
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])
 LEVELS = scores.PAPER_LEVELS
@@ -102,10 +102,10 @@ def improved():
     return table(["Method", "At the top", "At 1%"], cells, METHODS[:3])
 
 
-def threshold_fprs(method, rate):
+def threshold_fprs(method, lr):
     """The FPR of the median probe, for each network that has probes at this rate."""
     for entry in published("paper").of("rate_tracking", method=method):
-        if ranks := [probe["rank"] for probe in entry.facts["probes"] if probe["lr"] == rate]:
+        if ranks := [probe["rank"] for probe in entry.facts["probes"] if probe["lr"] == lr]:
             yield np.median(ranks) / entry.facts["negatives"]
 
 
@@ -114,10 +114,10 @@ def by_rate():
 
     def cells(method):
         yield "Yes" if method == "deeptoppush" else "No"
-        yield from (f"{100 * np.median([*threshold_fprs(method, rate)]):#.2g}%" for rate in rates)
+        yield from (rate(np.median([*threshold_fprs(method, lr)])) for lr in rates)
 
-    names = [f"{rate:.0e}".replace("-0", "-") for rate in rates]
-    return table(["Method", "Delayed sample", *names], cells, METHODS[1:3]).replace(".%", "%")
+    names = [f"{lr:.0e}".replace("-0", "-") for lr in rates]
+    return table(["Method", "Delayed sample", *names], cells, METHODS[1:3])
 
 
 @pytest.mark.parametrize(
