@@ -7,6 +7,7 @@ import os
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from outputs.committed import ROOT, published
 
@@ -19,6 +20,7 @@ from figures.text.wording import counted, in_words, percent, quantity, rate, set
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])
 LEVELS = scores.PAPER_LEVELS
+WORD_COLUMNS = ("Method", "Chosen", "Measure", "Verdict", "Size")
 
 
 def seeds(preset, method):
@@ -36,11 +38,14 @@ def leads(preset, *rivals):
     return [finding for finding in found if finding.claim.about[:2] in pairs]
 
 
+def markdown(header, rows):
+    rule = ["---" if name in WORD_COLUMNS else "--:" for name in header]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+
+
 def table(header, cells, methods=METHODS):
     label = published("paper").method_label
-    rows = [[label(method), *cells(method)] for method in methods]
-    rule = ["---" if name in ("Method", "Chosen") else "--:" for name in header]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    return markdown(header, [[label(method), *cells(method)] for method in methods])
 
 
 def finished():
@@ -80,6 +85,16 @@ def main_table():
     picture = f"published/{preset}/figures/leads.png"
     caption = f"DeepTopPush's lead over each other method under `{preset}`, beside the paper's"
     return f"{table(header, cells)}\n\n{caption}:\n\n![A chart of the leads]({picture})"
+
+
+def gain():
+    rows = []
+    for name, found in zip(("At the top", "At 1%"), leads("paper", "patmat_np"), strict=True):
+        assert found.claim.seeds == paper.SEEDS
+        values = (found.theirs, found.claim.ours, *found.interval)
+        theirs, ours, low, high = (quantity(value, "points") for value in values)
+        rows.append([name, theirs, ours, f"{low} to {high}", found.verdict, found.size])
+    return markdown(["Measure", "The paper's", "Ours", "95% interval", "Verdict", "Size"], rows)
 
 
 def tuned():
@@ -125,6 +140,7 @@ def by_rate():
     [
         ("README.md", "answer", answer),
         ("README.md", "table", main_table),
+        ("docs/results.md", "gain", gain),
         ("docs/results.md", "tuned", tuned),
         ("docs/results.md", "rates", by_rate),
         ("docs/improved.md", "improved", improved),
@@ -153,6 +169,17 @@ def test_the_readmes_answers_are_the_records():
     verdicts = [finding.verdict for finding in leads("quick", "tfco", "ap_perf", "patmat_np")]
     assert verdicts == ["inconclusive", "agrees", "agrees", "disagrees", "inconclusive", "agrees"]
     assert f"takes {step_ratio('fashion_mnist', 'deeptoppush'):.2f} times" in words("README.md")
+
+
+def test_the_words_on_the_delayed_samples_gain_are_the_records():
+    top, low = leads("paper", "patmat_np")
+    assert top.claim.ours < 0 < top.theirs < top.interval[1] and low.interval[1] < 0
+    assert top.verdict == low.verdict == "inconclusive"
+    curves = pd.read_csv(ROOT / "published/paper/figures/learning_fashion_mnist.csv")
+    tops = curves.query("quantity == 'tpr_at_top'").set_index(["epoch", "method"])["mean"]
+    early = f"catches {tops[60, 'deeptoppush']:.1%}, and Pat&Mat-NP {tops[60, 'patmat_np']:.1%}"
+    assert early in words("docs/results.md")
+    assert tops[120, "deeptoppush"] <= tops[120, "patmat_np"]
 
 
 def step_ratio(dataset, method, variant="paper"):
