@@ -20,7 +20,7 @@ from figures.text.wording import counted, in_words, percent, quantity, rate, set
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])
 LEVELS = scores.PAPER_LEVELS
-WORD_COLUMNS = ("Method", "Chosen", "Measure", "Verdict", "Size")
+WORD_COLUMNS = ("Method", "Chosen", "Over", "Measure", "Verdict", "Size")
 
 
 def seeds(preset, method):
@@ -87,14 +87,16 @@ def main_table():
     return f"{table(header, cells)}\n\n{caption}:\n\n![A chart of the leads]({picture})"
 
 
-def gain():
+def lead_table():
     rows = []
-    for name, found in zip(("At the top", "At 1%"), leads("paper", "patmat_np"), strict=True):
-        assert found.claim.seeds == paper.SEEDS
-        values = (found.theirs, found.claim.ours, *found.interval)
-        theirs, ours, low, high = (quantity(value, "points") for value in values)
-        rows.append([name, theirs, ours, f"{low} to {high}", found.verdict, found.size])
-    return markdown(["Measure", "The paper's", "Ours", "95% interval", "Verdict", "Size"], rows)
+    for rival in ("baseline", "patmat_np"):
+        for name, found in zip(("At the top", "At 1%"), leads("paper", rival), strict=True):
+            values = (found.theirs, found.claim.ours, *found.interval)
+            theirs, ours, low, high = (quantity(value, "points") for value in values)
+            about = [published("paper").method_label(rival), name, str(found.claim.seeds)]
+            rows.append([*about, theirs, ours, f"{low} to {high}", found.verdict, found.size])
+    header = ["Over", "Measure", "Seeds", "The paper's", "Ours", "95% interval", "Verdict", "Size"]
+    return markdown(header, rows)
 
 
 def tuned():
@@ -140,7 +142,7 @@ def by_rate():
     [
         ("README.md", "answer", answer),
         ("README.md", "table", main_table),
-        ("docs/results.md", "gain", gain),
+        ("docs/results.md", "leads", lead_table),
         ("docs/results.md", "tuned", tuned),
         ("docs/results.md", "rates", by_rate),
         ("docs/improved.md", "improved", improved),
@@ -161,11 +163,9 @@ def words(page):
 
 
 def test_the_readmes_answers_are_the_records():
-    shared, own = (leads(preset, "baseline")[0] for preset in ("quick", "tuned"))
-    assert shared.size == "consistent"
-    said = f"{percent(shared.claim.ours)} points, close to the paper's, and only "
-    said += percent(own.claim.ours)
-    assert said in words("README.md")
+    assert [finding.verdict for finding in leads("paper", "baseline")] == ["reproduced"] * 2
+    own = leads("tuned", "baseline")[0]
+    assert f"at the top is only {percent(own.claim.ours)} points" in words("README.md")
     verdicts = [finding.verdict for finding in leads("quick", "tfco", "ap_perf", "patmat_np")]
     assert verdicts == ["inconclusive", "agrees", "agrees", "disagrees", "inconclusive", "agrees"]
     assert f"takes {step_ratio('fashion_mnist', 'deeptoppush'):.2f} times" in words("README.md")
