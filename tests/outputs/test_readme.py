@@ -89,7 +89,7 @@ def main_table():
 
 def lead_table():
     rows = []
-    for rival in ("baseline", "patmat_np"):
+    for rival in ("baseline", "patmat_np", "tfco"):
         for name, found in zip(("At the top", "At 1%"), leads("paper", rival), strict=True):
             values = (found.theirs, found.claim.ours, *found.interval)
             theirs, ours, low, high = (quantity(value, "points") for value in values)
@@ -180,6 +180,15 @@ def test_the_words_on_the_delayed_samples_gain_are_the_records():
     early = f"catches {tops[60, 'deeptoppush']:.1%}, and Pat&Mat-NP {tops[60, 'patmat_np']:.1%}"
     assert early in words("docs/results.md")
     assert tops[120, "deeptoppush"] <= tops[120, "patmat_np"]
+
+
+def test_the_words_on_tfco_are_the_records():
+    top, low = leads("paper", "tfco")
+    assert top.interval[0] < 0 < top.interval[1] and low.interval[1] < 0
+    for level in LEVELS:
+        ours = mean_of(seeds("paper", "tfco").tprs(level)).value
+        assert ours > paper.TPR["fashion_mnist", level]["tfco"].mean
+    assert len(seeds("paper", "tfco").entries) < paper.SEEDS, 'the pages say "so far"'
 
 
 def step_ratio(dataset, method, variant="paper"):
