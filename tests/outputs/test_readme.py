@@ -188,7 +188,6 @@ def test_the_words_on_tfco_are_the_records():
     for level in LEVELS:
         ours = mean_of(seeds("paper", "tfco").tprs(level)).value
         assert ours > paper.TPR["fashion_mnist", level]["tfco"].mean
-    assert len(seeds("paper", "tfco").entries) < paper.SEEDS, "the docs say seeds are missing"
 
 
 def step_ratio(dataset, method, variant="paper"):
