@@ -19,6 +19,7 @@ from figures.stats.probes import probed
 from figures.text.wording import counted, in_words, percent, quantity, rate, settings
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])
+RIVALS = [method for method in METHODS if method != "deeptoppush"]
 LEVELS = scores.PAPER_LEVELS
 WORD_COLUMNS = ("Method", "Chosen", "Over", "Measure", "Verdict", "Size")
 
@@ -54,7 +55,7 @@ def finished():
 
 def answer():
     clauses = []
-    for rival in METHODS[:1] + METHODS[2:]:
+    for rival in RIVALS:
         top, low = leads("paper", rival)
         if top.claim.ours is not None:
             name = published("paper").method_label(rival).replace("BaseLine", "cross-entropy")
@@ -89,12 +90,13 @@ def main_table():
 
 def lead_table():
     rows = []
-    for rival in ("baseline", "patmat_np", "tfco"):
+    for rival in RIVALS:
         for name, found in zip(("At the top", "At 1%"), leads("paper", rival), strict=True):
             values = (found.theirs, found.claim.ours, *found.interval)
             theirs, ours, low, high = (quantity(value, "points") for value in values)
             about = [published("paper").method_label(rival), name, str(found.claim.seeds)]
-            rows.append([*about, theirs, ours, f"{low} to {high}", found.verdict, found.size])
+            size = found.size or "–"
+            rows.append([*about, theirs, ours, f"{low} to {high}", found.verdict, size])
     header = ["Over", "Measure", "Seeds", "The paper's", "Ours", "95% interval", "Verdict", "Size"]
     return markdown(header, rows)
 
@@ -188,6 +190,13 @@ def test_the_words_on_tfco_are_the_records():
     for level in LEVELS:
         ours = mean_of(seeds("paper", "tfco").tprs(level)).value
         assert ours > paper.TPR["fashion_mnist", level]["tfco"].mean
+
+
+def test_the_words_on_ap_perf_are_the_records():
+    for level, lead in zip(LEVELS, leads("paper", "ap_perf"), strict=True):
+        assert 0 < lead.interval[0] < lead.interval[1] < lead.theirs
+        ours = mean_of(seeds("paper", "ap_perf").tprs(level)).value
+        assert ours > paper.TPR["fashion_mnist", level]["ap_perf"].mean
 
 
 def step_ratio(dataset, method, variant="paper"):
