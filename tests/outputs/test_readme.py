@@ -16,7 +16,7 @@ from figures.claims.findings import findings
 from figures.stats import scores
 from figures.stats.intervals import mean_of
 from figures.stats.probes import probed
-from figures.text.wording import counted, in_words, percent, quantity, rate, settings
+from figures.text.wording import in_words, percent, quantity, rate, settings
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])
 RIVALS = [method for method in METHODS if method != "deeptoppush"]
@@ -49,43 +49,31 @@ def table(header, cells, methods=METHODS):
     return markdown(header, [[label(method), *cells(method)] for method in methods])
 
 
-def finished():
-    return sum(len(seeds("paper", method).entries) for method in METHODS)
-
-
 def answer():
     clauses = []
     for rival in RIVALS:
         top, low = leads("paper", rival)
-        if top.claim.ours is not None:
-            name = published("paper").method_label(rival).replace("BaseLine", "cross-entropy")
-            lead, count = quantity(top.claim.ours, "points"), counted(top.claim.seeds, "seed")
-            verdict = top.verdict + f"; at 1%, {low.verdict}" * (low.verdict != top.verdict)
-            clauses.append(f"{lead} points over {name} ({count}: {verdict})")
-    planned = paper.SEEDS * len(METHODS)
-    state = "all" if finished() == planned else f"only {finished()} of the"
-    return (
-        f"**Under the paper's own protocol, {state} {planned} runs on FashionMNIST are finished** "
-        "([the report](published/paper/report.html)).\n"
-        f"DeepTopPush's lead at the top is {in_words(clauses)}."
-    )
+        name = published("paper").method_label(rival).replace("BaseLine", "cross-entropy")
+        verdict = top.verdict + f"; at 1%, {low.verdict}" * (low.verdict != top.verdict)
+        clauses.append(f"{quantity(top.claim.ours, 'points')} points over {name} ({verdict})")
+    return f"DeepTopPush's lead at the top is {in_words(clauses)}."
 
 
 def main_table():
     def cells(method):
-        found = [str(len(seeds("paper", method).healthy))]
         for level in LEVELS:
             theirs = paper.TPR["fashion_mnist", level][method]
-            found += [spread(seeds(preset, method).tprs(level)) for preset in ("paper", "quick")]
-            found.append(percent(theirs.mean, theirs.std))
-        return found
+            yield spread(seeds("paper", method).tprs(level))
+            yield percent(theirs.mean, theirs.std)
 
-    others = ["`quick`", "The paper's"]
-    header = ["Method", "Full seeds", "At the top: full", *others, "At 1%: full", *others]
-    preset = "paper" if finished() == paper.SEEDS * len(METHODS) else "quick"
-    picture = f"published/{preset}/figures/leads.png"
-    caption = f"DeepTopPush's lead over each other method under `{preset}`, beside the paper's"
-    return f"{table(header, cells)}\n\n{caption}:\n\n![A chart of the leads]({picture})"
+    return table(["Method", "At the top: ours", "The paper's", "At 1%: ours", "The paper's"], cells)
+
+
+def quick():
+    def cells(method):
+        return [spread(seeds("quick", method).tprs(level)) for level in LEVELS]
+
+    return table(["Method", "At the top", "At 1%"], cells)
 
 
 def lead_table():
@@ -94,10 +82,10 @@ def lead_table():
         for name, found in zip(("At the top", "At 1%"), leads("paper", rival), strict=True):
             values = (found.theirs, found.claim.ours, *found.interval)
             theirs, ours, low, high = (quantity(value, "points") for value in values)
-            about = [published("paper").method_label(rival), name, str(found.claim.seeds)]
+            about = [published("paper").method_label(rival), name]
             size = found.size or "–"
             rows.append([*about, theirs, ours, f"{low} to {high}", found.verdict, size])
-    header = ["Over", "Measure", "Seeds", "The paper's", "Ours", "95% interval", "Verdict", "Size"]
+    header = ["Over", "Measure", "The paper's", "Ours", "95% interval", "Verdict", "Size"]
     return markdown(header, rows)
 
 
@@ -145,6 +133,7 @@ def by_rate():
         ("README.md", "answer", answer),
         ("README.md", "table", main_table),
         ("docs/results.md", "leads", lead_table),
+        ("docs/results.md", "quick", quick),
         ("docs/results.md", "tuned", tuned),
         ("docs/results.md", "rates", by_rate),
         ("docs/improved.md", "improved", improved),
@@ -165,11 +154,10 @@ def words(page):
 
 
 def test_the_readmes_answers_are_the_records():
-    assert [finding.verdict for finding in leads("paper", "baseline")] == ["reproduced"] * 2
+    assert {len(seeds("paper", method).healthy) for method in METHODS} == {paper.SEEDS}
+    assert {finding.verdict for finding in leads("paper", "baseline", "ap_perf")} == {"reproduced"}
     own = leads("tuned", "baseline")[0]
     assert f"at the top is only {percent(own.claim.ours)} points" in words("README.md")
-    verdicts = [finding.verdict for finding in leads("quick", "tfco", "ap_perf", "patmat_np")]
-    assert verdicts == ["inconclusive", "agrees", "agrees", "disagrees", "inconclusive", "agrees"]
     assert f"takes {step_ratio('fashion_mnist', 'deeptoppush'):.2f} times" in words("README.md")
 
 
@@ -177,6 +165,7 @@ def test_the_words_on_the_delayed_samples_gain_are_the_records():
     top, low = leads("paper", "patmat_np")
     assert top.claim.ours < 0 < top.theirs < top.interval[1] and low.interval[1] < 0
     assert top.verdict == low.verdict == "inconclusive"
+    assert f"p-value is {low.corrected.p_value:.4f}" in words("docs/results.md")
     curves = pd.read_csv(ROOT / "published/paper/figures/learning_fashion_mnist.csv")
     tops = curves.query("quantity == 'tpr_at_top'").set_index(["epoch", "method"])["mean"]
     early = f"catches {tops[60, 'deeptoppush']:.1%}, and Pat&Mat-NP {tops[60, 'patmat_np']:.1%}"
@@ -197,6 +186,20 @@ def test_the_words_on_ap_perf_are_the_records():
         assert 0 < lead.interval[0] < lead.interval[1] < lead.theirs
         ours = mean_of(seeds("paper", "ap_perf").tprs(level)).value
         assert ours > paper.TPR["fashion_mnist", level]["ap_perf"].mean
+
+
+def test_the_words_on_other_test_sets_are_the_records():
+    claims = pd.read_csv(ROOT / "published/paper/tables/claims.csv")
+    rows = claims.query("dataset == 'fashion_mnist' and claim.str.startswith('DeepTopPush beats')")
+    clear = rows.query("other_test_sets_low > 0 or other_test_sets_high < 0")
+    assert [claim.split()[2] for claim in clear.claim] == ["BaseLine", "AP-Perf"] * 2
+
+
+def test_the_words_on_quick_are_the_records():
+    cheap, full = leads("quick", *RIVALS), leads("paper", *RIVALS)
+    assert [f.claim.ours > 0 for f in cheap[:4]] == [f.claim.ours > 0 for f in full[:4]]
+    verdicts = [finding.verdict for finding in leads("quick", "patmat_np", "tfco")]
+    assert verdicts == ["inconclusive", "agrees", "disagrees", "inconclusive"]
 
 
 def step_ratio(dataset, method, variant="paper"):
