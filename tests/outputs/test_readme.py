@@ -109,6 +109,20 @@ def improved():
     return table(["Method", "At the top", "At 1%"], cells, METHODS[:3])
 
 
+def figure_5(method, fact):
+    return probed(published("paper").of("tracking", "cifar100", method), fact)
+
+
+def probes():
+    def cells(method):
+        hits, ranks, angles = (figure_5(method, fact) for fact in ("is_true", "rank", "angle"))
+        yield "Yes" if method == "deeptoppush" else "No"
+        yield from (f"{hits.sum():.0f}", f"{np.median(ranks):,.0f}", f"{angles.mean():.0f}°")
+
+    header = ["Probes with the true threshold", "Median rank", "Mean angle"]
+    return table(["Method", "Delayed sample", *header], cells, METHODS[1:3])
+
+
 def threshold_fprs(method, lr):
     """The FPR of the median probe, for each network that has probes at this rate."""
     for entry in published("paper").of("rate_tracking", method=method):
@@ -135,6 +149,7 @@ def by_rate():
         ("docs/results.md", "leads", lead_table),
         ("docs/results.md", "quick", quick),
         ("docs/results.md", "tuned", tuned),
+        ("docs/results.md", "probes", probes),
         ("docs/results.md", "rates", by_rate),
         ("docs/improved.md", "improved", improved),
     ],
@@ -202,6 +217,12 @@ def test_the_words_on_quick_are_the_records():
     assert verdicts == ["inconclusive", "agrees", "disagrees", "inconclusive"]
 
 
+def test_the_words_on_figure_5_are_the_records():
+    angles, hits = figure_5("deeptoppush", "angle"), figure_5("deeptoppush", "is_true") == 1
+    assert f"at {(angles >= 90).sum()} of the {len(angles)} probes" in words("docs/results.md")
+    assert angles[hits].max() < 15 and angles[~hits].min() > 45
+
+
 def step_ratio(dataset, method, variant="paper"):
     slow, base = (
         np.median(timing.measurement(entry, variant)["seconds_per_step"])
@@ -219,12 +240,6 @@ def test_the_further_results_are_the_records():
     assert "{:.2f} times BaseLine's time on FashionMNIST and {:.2f} times".format(*ratios) in page
     ours = max(step_ratio(dataset, "ap_perf", "ours") for dataset in datasets)
     assert ours < float(re.search(r"takes under ([\d.]+) times", page)[1])
-    delayed, basic = (
-        probed(published("quick").of("tracking", method=method), "is_true")
-        for method in ("deeptoppush", "patmat_np")
-    )
-    hits = f"{delayed.sum():.0f} of {len(delayed)} probes with the delayed sample"
-    assert f"at {hits}, and at {basic.sum():.0f} without" in page
     fprs = sorted(threshold_fprs("deeptoppush", paper.LEARNING_RATE))
     assert f"range from {fprs[0]:.1%} to {fprs[-1]:.1%}" in page
     trained = probed(published("paper").of("rate_tracking", method="deeptoppush"), "is_true")
