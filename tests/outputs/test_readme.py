@@ -223,6 +223,16 @@ def test_the_words_on_figure_5_are_the_records():
     assert angles[hits].max() < 15 and angles[~hits].min() > 45
 
 
+def test_the_words_on_cifar100_are_the_records():
+    claims = pd.read_csv(ROOT / "published/quick/tables/claims.csv")
+    clear = claims.query(
+        "topic == 'Accuracy' and dataset == 'cifar100' and verdict != 'inconclusive'"
+    )
+    assert dict(zip(clear.claim, clear.verdict, strict=True)) == {
+        f"{name} beats BaseLine at an FPR of 1%": "agrees" for name in ("DeepTopPush", "Pat&Mat-NP")
+    }
+
+
 def step_ratio(dataset, method, variant="paper"):
     slow, base = (
         np.median(timing.measurement(entry, variant)["seconds_per_step"])
