@@ -170,7 +170,7 @@ def words(page):
 
 def test_the_readmes_answers_are_the_records():
     assert {len(seeds("paper", method).healthy) for method in METHODS} == {paper.SEEDS}
-    assert {finding.verdict for finding in leads("paper", "baseline", "ap_perf")} == {"reproduced"}
+    assert [f.verdict for f in leads("paper", "baseline", "ap_perf")] == ["reproduced"] * 4
     own = leads("tuned", "baseline")[0]
     assert f"at the top is only {percent(own.claim.ours)} points" in words("README.md")
     assert f"takes {step_ratio('fashion_mnist', 'deeptoppush'):.2f} times" in words("README.md")
@@ -191,16 +191,19 @@ def test_the_words_on_the_delayed_samples_gain_are_the_records():
 def test_the_words_on_tfco_are_the_records():
     top, low = leads("paper", "tfco")
     assert top.interval[0] < 0 < top.interval[1] and low.interval[1] < 0
-    for level in LEVELS:
-        ours = mean_of(seeds("paper", "tfco").tprs(level)).value
-        assert ours > paper.TPR["fashion_mnist", level]["tfco"].mean
 
 
 def test_the_words_on_ap_perf_are_the_records():
-    for level, lead in zip(LEVELS, leads("paper", "ap_perf"), strict=True):
+    top, low = leads("paper", "ap_perf")
+    for lead in (top, low):
         assert 0 < lead.interval[0] < lead.interval[1] < lead.theirs
-        ours = mean_of(seeds("paper", "ap_perf").tprs(level)).value
-        assert ours > paper.TPR["fashion_mnist", level]["ap_perf"].mean
+
+
+@pytest.mark.parametrize("method", ["tfco", "ap_perf"])
+def test_our_earlier_methods_catch_more_than_the_papers(method):
+    for level in LEVELS:
+        ours = mean_of(seeds("paper", method).tprs(level)).value
+        assert ours > paper.TPR["fashion_mnist", level][method].mean
 
 
 def test_the_words_on_other_test_sets_are_the_records():
@@ -213,8 +216,8 @@ def test_the_words_on_other_test_sets_are_the_records():
 def test_the_words_on_quick_are_the_records():
     cheap, full = leads("quick", *RIVALS), leads("paper", *RIVALS)
     assert [f.claim.ours > 0 for f in cheap[:4]] == [f.claim.ours > 0 for f in full[:4]]
-    verdicts = [finding.verdict for finding in leads("quick", "patmat_np", "tfco")]
-    assert verdicts == ["inconclusive", "agrees", "disagrees", "inconclusive"]
+    verdicts = [finding.verdict for finding in leads("quick", "tfco", "ap_perf", "patmat_np")]
+    assert verdicts == ["inconclusive", "agrees", "agrees", "disagrees", "inconclusive", "agrees"]
 
 
 def test_the_words_on_figure_5_are_the_records():
