@@ -71,7 +71,13 @@ SETTINGS = {
 
     "trials": Setting(whole(0), "The trials of [each search](methods.md#the-search).", 0, "jobs"),
     "sweep": Setting(Values("a mapping", _sweep), "[Values to compare](#sweeps).", None, "jobs"),
-    "probes": Setting(whole(0), "The probes of Figure 5; 0 makes no figure of bias.", 200, "jobs"),
+    "probes": Setting(
+        whole(0),
+        "The probes in each run of Figure 5; 0 makes no figure of bias. "
+        "Unless you set it, a run from a trained network takes at most 100.",
+        200,
+        "jobs",
+    ),
     "probe_dataset": Setting(_DATASET, "The dataset of the figures of bias.", "cifar100", "jobs"),
     "probe_epochs": Setting(whole(1), "The length of the runs of Figure 5.", 10, "jobs"),
     "probe_lr": Setting(POSITIVE, "The learning rate of the runs of Figure 5.", 1e-6, "jobs"),

@@ -137,6 +137,15 @@ def test_config_beats_the_datasets_entry_which_beats_the_preset():
     assert (epochs("svhn"), epochs("imagenet"), epochs("imagenet", epochs=3)) == (200, 10, 3)
 
 
+@pytest.mark.parametrize(
+    ("preset", "config", "counts"),
+    [("paper", {}, [200, 100]), ("quick", {}, [30, 30]), ("paper", {"probes": 300}, [300, 300])],
+)
+def test_a_trained_network_gets_fewer_probes_unless_the_config_sets_them(preset, config, counts):
+    keys = [Key(kind, "cifar100", "deeptoppush", 1) for kind in ("tracking", "trained_tracking")]
+    assert [Jobs(preset, config)[key].settings["probes"] for key in keys] == counts
+
+
 def test_the_paper_preset_is_the_papers_protocol():
     jobs = Jobs("paper", {})
     keys = list(jobs.keys("run", ["fashion_mnist", "cifar100", "svhn", "3a4"]))

@@ -12,6 +12,7 @@ from workflow.settings import SETTINGS, defaults
 
 TRACKED = ("deeptoppush", "patmat_np")  # Algorithms 2 and 1
 RATE_EPOCHS, RATE_PROBES = 2, 10  # at each rate of the figure `threshold_by_rate`
+TRAINED_PROBES = 100  # these runs cannot start until a whole training has ended, so they are short
 # The probes follow the paper's algorithms, over the training set as it is.
 _PLAIN = {"warm_up": 0.0, "flip": False, "shift": 0}
 
@@ -116,6 +117,8 @@ class Jobs:
                 epochs = min(given["probe_epochs"], training["epochs"])
                 epochs = self.experiment.config.get("probe_epochs", epochs)
                 probing = {"epochs": epochs, "lr": given["probe_lr"], "probes": given["probes"]}
+                if key.kind == "trained_tracking" and "probes" not in self.experiment.config:
+                    probing["probes"] = min(given["probes"], TRAINED_PROBES)
                 return training | probing | _PLAIN
             case "rate_tracking":
                 probing = {"epochs": RATE_EPOCHS, "probes": min(given["probes"], RATE_PROBES)}
