@@ -11,7 +11,7 @@ from matplotlib.ticker import MultipleLocator
 from figures.render import style
 from figures.render.canvas import drawing, label, plain_ticks
 from figures.results import Entry, Results
-from figures.stats.probes import ALGORITHMS, STARTS, probed
+from figures.stats.probes import ALGORITHMS, STARTS, probed, without_angle
 from figures.text import notes
 
 _QUANTITIES = {
@@ -88,6 +88,6 @@ def _summary(entry: Entry) -> str:
     hits, ranks, angles = (probed([entry], key) for key in ("is_true", "rank", "angle"))
     parts = [f"true at {hits.sum():.0f} of {len(hits)} probes"]
     parts += [f"median rank {np.median(ranks):,.0f}"] if len(ranks) else []
-    parts += [f"mean angle {angles.mean():.0f}°"] if len(angles) else []
+    parts += [f"mean angle {angles.mean():.0f}°{without_angle([entry])}"] if len(angles) else []
     which = "with" if entry.method == "deeptoppush" else "without"
     return f"{which} the delayed sample, {', '.join(parts)}"

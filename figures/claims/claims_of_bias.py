@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtp.metrics import Vector
 from figures import paper
 from figures.claims.verdicts import BELOW_ZERO, LEVEL, Claim
-from figures.results import Results
+from figures.results import Entry, Results
 from figures.stats.intervals import difference_of_series, share_interval
-from figures.stats.probes import STARTS, probed
+from figures.stats.probes import STARTS, probed, without_angle
 
 _TOPIC = "The sampled gradient"
 
@@ -37,7 +36,7 @@ def _delayed_sample(results: Results, kind: str) -> Iterator[Claim]:
 
     statement = "With the delayed sample, the sampled threshold is more often the true one"
     claim = stated("is_true", statement, "points", float(np.subtract(*paper.TRUE_THRESHOLD_SHARES)))
-    claim = _difference(claim, probed(delayed, "is_true"), probed(basic, "is_true"), 1)
+    claim = _difference(claim, delayed, basic, "is_true")
     ranks = [np.median(found) for runs in (delayed, basic) if len(found := probed(runs, "rank"))]
     if len(ranks) == 2:
         remark = f"{claim.remark}; its median rank is {ranks[0]:,.0f} and {ranks[1]:,.0f}"
@@ -47,7 +46,7 @@ def _delayed_sample(results: Results, kind: str) -> Iterator[Claim]:
     statement = "With the delayed sample, the angle to the true gradient is smaller"
     claim = stated("angle", statement, "degrees", float(np.subtract(*paper.MEAN_ANGLES)))
     claim = replace(claim, holds_within=BELOW_ZERO)
-    yield _difference(claim, probed(delayed, "angle"), probed(basic, "angle"), 180)
+    yield _difference(claim, delayed, basic, "angle")
 
     statement = "DeepTopPush's angle is under 90° at every probe"
     slip = "the paper's text says so, but its own figure does not"
@@ -65,17 +64,25 @@ def _delayed_sample(results: Results, kind: str) -> Iterator[Claim]:
     yield claim
 
 
-def _difference(claim: Claim, delayed: Vector, basic: Vector, span: float) -> Claim:
+def _difference(claim: Claim, with_it: list[Entry], without: list[Entry], key: str) -> Claim:
+    delayed, basic = probed(with_it, key), probed(without, key)
     if not (probes := min(len(delayed), len(basic))):
         return claim
-    floor = (claim.unit == "points") / probes  # a share that never varies is known to one probe
-    show = "{:.1%}".format if claim.unit == "points" else "{:.1f}°".format
+    if key == "angle":
+        span, floor = 180, 0.0
+        remark = (
+            f"{delayed.mean():.1f}° with it{without_angle(with_it)} and "
+            f"{basic.mean():.1f}° without{without_angle(without)}"
+        )
+    else:
+        span, floor = 1, 1 / probes  # a share that never varies is known to one probe
+        remark = f"{delayed.mean():.1%} with it and {basic.mean():.1%} without"
     return replace(
         claim,
         ours=float(delayed.mean() - basic.mean()),
         estimate=difference_of_series(delayed, basic, floor, (-span, span)) if probes > 1 else None,
         too_little=claim.too_little or "one probe gives no interval" * (probes == 1),
-        remark=f"{show(delayed.mean())} with it and {show(basic.mean())} without",
+        remark=remark,
     )
 
 

@@ -19,3 +19,11 @@ def probed(entries: Sequence[Entry], key: str) -> Vector:
     """One quantity at each probe where it is defined."""
     values = [probe.get(key) for entry in entries for probe in entry.facts.get("probes", [])]
     return np.array([value for value in values if value is not None], dtype=float)
+
+
+def without_angle(entries: Sequence[Entry]) -> str:
+    """A remark on the probes that a mean angle leaves out, or "" if there are none."""
+    total = len(probed(entries, "is_true"))
+    if not (missing := total - len(probed(entries, "angle"))):
+        return ""
+    return f" (leaving out {missing} of {total} probes, where a gradient is zero)"

@@ -39,7 +39,7 @@ class Cell:
 class Standing:
     method: str
     cells: dict[str, Cell]  # by dataset
-    mean_rank: float | None  # None for a reference, which trains no network
+    mean_rank: float | None  # None for a reference, which trains no network, and without rivals
     beats_baseline: float | None
     step_cost: float | None  # over BaseLine's
 
@@ -93,7 +93,8 @@ def _standing(results: Results, method: str, cells: dict[str, dict[str, Cell]]) 
         if _trains(cell):
             rivals = [own[dataset] for own in cells.values() if dataset in own]
             means = [mean(rival.merits) for rival in rivals if _trains(rival)]
-            ranks.append(0.5 + len(means) * _chance_above(means, [mean(cell.merits)]))
+            if len(means) > 1:  # to be first of one is no merit
+                ranks.append(0.5 + len(means) * _chance_above(means, [mean(cell.merits)]))
         if base := cells.get("baseline", {}).get(dataset):
             chances += [_chance_above(cell.merits, base.merits)] * (method != "baseline")
             costs += _step_cost(results, cell.entries, base.entries)

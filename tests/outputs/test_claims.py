@@ -267,4 +267,6 @@ def test_a_trained_start_is_judged_apart_and_the_papers_own_angles_pass_90_degre
     new, trained = (claim(stem, prefix + start, "cifar100") for prefix in ("", "After training: "))
     assert (new["verdict"], trained["verdict"]) == ("inconclusive", "agrees")
     assert "its median rank is 1 and" in trained["remarks"]
+    angle = claim(stem, "With the delayed sample, the angle", "cifar100")
+    assert angle["remarks"].count("leaving out 1 of 60 probes, where a gradient is zero") == 2
     assert claim(stem, "DeepTopPush's angle", "cifar100")["paper"] == "0.63"

@@ -35,6 +35,14 @@ def test_methods_are_ranked_on_each_dataset_and_a_users_own_join(lab):
     assert all(one.items() <= other.items() for one, other in zip(drawn, tabled, strict=True))
 
 
+def test_a_dataset_on_which_one_network_ran_alone_gives_it_no_rank(lab):
+    add(lab, "baseline", "fashion_mnist", 30)
+    add(lab, "deeptoppush", "fashion_mnist", 10)
+    add(lab, "deeptoppush", "payments", 50)
+    add(lab, "pretrained", "payments", 40, timings=None)
+    assert overall(lab)["deeptoppush"][0] == "2"
+
+
 def test_timing_jobs_give_the_cost_where_they_exist(lab):
     for method, seconds in ("baseline", 0.01), ("deeptoppush", 0.03):
         add(lab, method, "fashion_mnist", 10)

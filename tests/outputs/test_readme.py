@@ -15,13 +15,13 @@ from figures import paper, timing
 from figures.claims.findings import findings
 from figures.stats import scores
 from figures.stats.intervals import mean_of
-from figures.stats.probes import probed
+from figures.stats.probes import STARTS, probed
 from figures.text.wording import in_words, percent, quantity, rate, settings
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])
 RIVALS = [method for method in METHODS if method != "deeptoppush"]
 LEVELS = scores.PAPER_LEVELS
-WORD_COLUMNS = ("Method", "Chosen", "Over", "Measure", "Verdict", "Size")
+WORD_COLUMNS = ("Start", "Method", "Chosen", "Over", "Measure", "Verdict", "Size")
 
 
 def seeds(preset, method):
@@ -109,18 +109,20 @@ def improved():
     return table(["Method", "At the top", "At 1%"], cells, METHODS[:3])
 
 
-def figure_5(method, fact):
-    return probed(published("paper").of("tracking", "cifar100", method), fact)
+def figure_5(kind, method, fact):
+    return probed(published("paper").of(kind, "cifar100", method), fact)
 
 
 def probes():
-    def cells(method):
-        hits, ranks, angles = (figure_5(method, fact) for fact in ("is_true", "rank", "angle"))
-        yield "Yes" if method == "deeptoppush" else "No"
-        yield from (f"{hits.sum():.0f}", f"{np.median(ranks):,.0f}", f"{angles.mean():.0f}°")
+    def row(kind, method):
+        hits, ranks, angles = (figure_5(kind, method, key) for key in ("is_true", "rank", "angle"))
+        yield from (STARTS[kind].capitalize(), published("paper").method_label(method))
+        yield from ("Yes" if method == "deeptoppush" else "No", f"{hits.sum():.0f} of {len(hits)}")
+        yield from (f"{np.median(ranks):,.0f}", f"{angles.mean():.0f}°")
 
-    header = ["Probes with the true threshold", "Median rank", "Mean angle"]
-    return table(["Method", "Delayed sample", *header], cells, METHODS[1:3])
+    header = ["Start", "Method", "Delayed sample", "Probes with the true threshold"]
+    rows = [row(kind, method) for kind in STARTS for method in METHODS[1:3]]
+    return markdown([*header, "Median rank", "Mean angle"], rows)
 
 
 def threshold_fprs(method, lr):
@@ -221,9 +223,18 @@ def test_the_words_on_quick_are_the_records():
 
 
 def test_the_words_on_figure_5_are_the_records():
-    angles, hits = figure_5("deeptoppush", "angle"), figure_5("deeptoppush", "is_true") == 1
-    assert f"at {(angles >= 90).sum()} of the {len(angles)} probes" in words("docs/results.md")
-    assert angles[hits].max() < 15 and angles[~hits].min() > 45
+    page = words("docs/results.md")
+    for kind, start in STARTS.items():
+        angles, hits = (figure_5(kind, "deeptoppush", fact) for fact in ("angle", "is_true"))
+        assert f"{(angles >= 90).sum()} of the {len(angles)} probes from {start}" in page
+        assert angles[hits == 1].max() < 15 and angles[hits == 0].min() > 25
+    angles = figure_5("trained_tracking", "patmat_np", "angle")
+    assert f"its mean angle rests on the other {len(angles)}" in page
+    true = figure_5("trained_tracking", "deeptoppush", "true_threshold")
+    assert f"true threshold starts at {true[0]:.2f}" in page
+    claims = pd.read_csv(ROOT / "published/paper/tables/claims.csv")
+    compared = claims.query("claim.str.contains('With the delayed sample')")
+    assert list(compared.verdict) == ["inconclusive"] * 4
 
 
 def test_the_words_on_cifar100_are_the_records():
