@@ -229,9 +229,9 @@ def test_the_words_on_figure_5_are_the_records():
         assert f"{(angles >= 90).sum()} of the {len(angles)} probes from {start}" in page
         assert angles[hits == 1].max() < 15 and angles[hits == 0].min() > 25
     angles = figure_5("trained_tracking", "patmat_np", "angle")
-    assert f"its mean angle rests on the other {len(angles)}" in page
+    assert f"only {len(angles)} of Pat&Mat-NP's probes have an angle" in page
     true = figure_5("trained_tracking", "deeptoppush", "true_threshold")
-    assert f"true threshold starts at {true[0]:.2f}" in page
+    assert f"true threshold starts near {true[0]:.0f}," in page
     claims = pd.read_csv(ROOT / "published/paper/tables/claims.csv")
     compared = claims.query("claim.str.contains('With the delayed sample')")
     assert list(compared.verdict) == ["inconclusive"] * 4
