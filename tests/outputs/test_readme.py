@@ -243,7 +243,9 @@ def test_the_words_on_cifar100_are_the_records():
         "topic == 'Accuracy' and dataset == 'cifar100' and verdict != 'inconclusive'"
     )
     assert dict(zip(clear.claim, clear.verdict, strict=True)) == {
-        f"{name} beats BaseLine at an FPR of 1%": "agrees" for name in ("DeepTopPush", "Pat&Mat-NP")
+        f"{name} beats BaseLine at {level}": "agrees"
+        for name in ("DeepTopPush", "Pat&Mat-NP")
+        for level in ("the top", "an FPR of 1%")
     }
 
 
