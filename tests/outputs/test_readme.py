@@ -224,10 +224,10 @@ def test_the_words_on_quick_are_the_records():
 
 def test_the_words_on_figure_5_are_the_records():
     page = words("docs/results.md")
-    for kind, start in STARTS.items():
+    for kind, nearest_miss in ("tracking", 45), ("trained_tracking", 25):
         angles, hits = (figure_5(kind, "deeptoppush", fact) for fact in ("angle", "is_true"))
-        assert f"{(angles >= 90).sum()} of the {len(angles)} probes from {start}" in page
-        assert angles[hits == 1].max() < 15 and angles[hits == 0].min() > 25
+        assert f"{(angles >= 90).sum()} of the {len(angles)} probes from {STARTS[kind]}" in page
+        assert angles[hits == 1].max() < 15 and angles[hits == 0].min() > nearest_miss
     angles = figure_5("trained_tracking", "patmat_np", "angle")
     assert f"only {len(angles)} of Pat&Mat-NP's probes have an angle" in page
     true = figure_5("trained_tracking", "deeptoppush", "true_threshold")
