@@ -36,7 +36,7 @@ def _delayed_sample(results: Results, kind: str) -> Iterator[Claim]:
 
     statement = "With the delayed sample, the sampled threshold is more often the true one"
     claim = stated("is_true", statement, "points", float(np.subtract(*paper.TRUE_THRESHOLD_SHARES)))
-    claim = _difference(claim, delayed, basic, "is_true")
+    claim = _difference(claim, delayed, basic)
     ranks = [np.median(found) for runs in (delayed, basic) if len(found := probed(runs, "rank"))]
     if len(ranks) == 2:
         remark = f"{claim.remark}; its median rank is {ranks[0]:,.0f} and {ranks[1]:,.0f}"
@@ -46,7 +46,7 @@ def _delayed_sample(results: Results, kind: str) -> Iterator[Claim]:
     statement = "With the delayed sample, the angle to the true gradient is smaller"
     claim = stated("angle", statement, "degrees", float(np.subtract(*paper.MEAN_ANGLES)))
     claim = replace(claim, holds_within=BELOW_ZERO)
-    yield _difference(claim, delayed, basic, "angle")
+    yield _difference(claim, delayed, basic)
 
     statement = "DeepTopPush's angle is under 90° at every probe"
     slip = "the paper's text says so, but its own figure does not"
@@ -64,7 +64,8 @@ def _delayed_sample(results: Results, kind: str) -> Iterator[Claim]:
     yield claim
 
 
-def _difference(claim: Claim, with_it: list[Entry], without: list[Entry], key: str) -> Claim:
+def _difference(claim: Claim, with_it: list[Entry], without: list[Entry]) -> Claim:
+    key = str(claim.about[0])
     delayed, basic = probed(with_it, key), probed(without, key)
     if not (probes := min(len(delayed), len(basic))):
         return claim
