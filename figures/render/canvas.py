@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
+from PIL import Image
 
 from dtp.files import atomic
 from figures.render import fonts, style
@@ -84,6 +85,8 @@ def drawing(
         for suffix in options.formats:
             with atomic(beside(stem, suffix)) as path:
                 canvas.figure.savefig(path, metadata=dict.fromkeys(_METADATA[suffix]))
+                if suffix == "png":
+                    _use_palette(path)
         write_csv(results, stem, canvas.rows, missing=missing)
 
 
@@ -117,6 +120,13 @@ def plain_ticks(axis: Axis, ticks: Sequence[float] | None = None) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+
+
+def _use_palette(png: Path) -> None:
+    """With 256 colours it looks the same, at a third of the size."""
+    with Image.open(png) as image:
+        packed = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    packed.save(png, dpi=image.info["dpi"], optimize=True)
 
 
 def _named_lines(axes: Axes) -> tuple[list[Line2D], list[str]]:

@@ -1,7 +1,6 @@
 """The tables and figures as parts of the report, drawn from the report's own results."""
 
 import base64
-import io
 import shlex
 import tempfile
 from dataclasses import dataclass, replace
@@ -10,7 +9,6 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from PIL import Image
 
 from figures import OUTPUTS, Output
 from figures.render.csv_file import beside
@@ -64,7 +62,4 @@ def _exhibit(results: Results, output: Output, file: str, title: str) -> Exhibit
 
 
 def _image(path: Path) -> str:
-    packed = io.BytesIO()
-    with Image.open(path) as image:  # a palette makes it a third of the size
-        image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(packed, "png")
-    return "data:image/png;base64," + base64.b64encode(packed.getvalue()).decode()
+    return "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()

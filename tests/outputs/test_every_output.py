@@ -11,8 +11,10 @@ from html import unescape
 import pytest
 from markdown_it import MarkdownIt
 from outputs.invented import DATASETS, METHODS, QUICK, Lab, rows, text
+from PIL import Image, ImageChops
 
 from figures import OUTPUTS, SUFFIXES
+from figures.render import canvas
 from figures.results import DatasetInfo, FigureOptions, MethodInfo
 from figures.text import escaping
 
@@ -171,3 +173,15 @@ def test_the_same_records_give_the_same_bytes(lab, monkeypatch):
         made.append({path: path.read_bytes() for path in lab.root.glob("paper/**/*.*")})
     assert len(made[0]) == 8
     assert made[0] == made[1]
+
+
+def test_a_png_is_small_and_keeps_its_colours_and_its_size_in_print(lab, monkeypatch):
+    lab.seeds("baseline", 2, 2)
+    lab.seeds("deeptoppush", 3, 2)
+    png = lab.make("roc").with_suffix(".png")
+    packed, size = Image.open(png).convert("RGB"), png.stat().st_size
+    monkeypatch.setattr(canvas, "_use_palette", lambda _: None)
+    lab.make("roc")
+    full = Image.open(png).convert("RGB")
+    assert size < png.stat().st_size / 2 and packed.info["dpi"] == full.info["dpi"]
+    assert max(high for _, high in ImageChops.difference(packed, full).getextrema()) < 20
