@@ -244,9 +244,12 @@ def test_the_words_on_cifar100_are_the_records():
     )
     assert dict(zip(clear.claim, clear.verdict, strict=True)) == {
         f"{name} beats BaseLine at {level}": "agrees"
-        for name in ("DeepTopPush", "Pat&Mat-NP")
+        for name in ("DeepTopPush", "Pat&Mat-NP", "TFCO", "AP-Perf")
         for level in ("the top", "an FPR of 1%")
+        if (name, level) != ("AP-Perf", "the top")
     }
+    top, low = 100 * clear.ours[clear.claim.str.startswith("DeepTopPush")]
+    assert f"by {top:.1f} points at the top and {low:.1f} at 1%" in words("docs/results.md")
 
 
 def step_ratio(dataset, method, variant="paper"):
