@@ -17,11 +17,11 @@ from figures.results import FigureOptions, Results
 @pytest.fixture
 def drawn(monkeypatch):
     """The figures that were made, caught in place of rendering them."""
-    figures = []
+    figures, save = [], Figure.savefig
 
     def keep(figure, path, **_):
         figures.append(figure)
-        path.touch()
+        save(Figure(figsize=(0.1, 0.1)), path)
 
     monkeypatch.setattr(Figure, "savefig", keep)
     return figures
