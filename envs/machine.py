@@ -1,10 +1,13 @@
 """Where a job runs. None of it is part of a record's name."""
 
 import platform
+import re
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+_CPUINFO = Path("/proc/cpuinfo")
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,12 @@ class SkipError(MachineError):
 
 
 def cpu_name() -> str:
-    with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
+    with suppress(OSError, KeyError):
+        cpu = dict(re.findall(r"^(.+?)\s*: (.*\S)", _CPUINFO.read_text(), re.MULTILINE))
+        if re.search(r"\d", name := cpu["model name"]):
+            return str(name)
+        # A virtual machine gives one name, such as "AMD EPYC", to CPUs of very different speeds.
+        return f"{name} (family {cpu['cpu family']}, model {cpu['model']})"
     if platform.system() == "Darwin":
         return subprocess.getoutput("sysctl -n machdep.cpu.brand_string")
     return platform.machine()

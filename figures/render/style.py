@@ -32,7 +32,7 @@ _DASHES = (
     (1, 3),
     (9, 2, 3, 2),
 )
-_MARKERS = "Xos^Dv*Ph<>"  # the three lists differ in length, so that later methods differ too
+_MARKERS = "Xos^Dv*Ph<>pd8H"  # the lists differ in length, so that later methods differ too
 
 #: The points of negatives and of positives.
 CLASSES: tuple[Look, ...] = (

@@ -10,6 +10,7 @@ import numpy as np
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.stats.intervals import Interval, mean_of
+from figures.text.wording import hardware
 from figures.timing import measurement, same_machine
 
 LEVEL = 0.95
@@ -117,18 +118,22 @@ def _chance_above(ones: Sequence[float], others: Sequence[float]) -> float:
 
 
 def _step_cost(results: Results, runs: Sequence[Entry], base: Sequence[Entry]) -> list[float]:
-    """The ratio of their steps' times, if it is known: from timing jobs, or else from the runs."""
+    """The ratio of their steps' times: from timing jobs, or else from runs on the same hardware."""
     timed = [e for own in (runs, base) for e in results.of("timing", own[0].dataset, own[0].method)]
     rounds = [measurement(entry, "ours").get("seconds_per_step", []) for entry in timed]
     if len(timed) == 2 and all(rounds) and same_machine(*timed):
         return [median(rounds[0]) / median(rounds[1])]
-    # An epoch's steps are in inverse proportion to the batch size.
-    ours, theirs = (
-        [
-            timings["seconds_per_epoch"] * entry.facts["settings"].get("batch_size", 1)
-            for entry in own
-            if (timings := entry.facts.get("timings")) and same_machine(entry, base[0])
-        ]
-        for own in (runs, base)
-    )
-    return [median(ours) / median(theirs)] if ours and theirs else []
+    ours, theirs = _step_times(runs), _step_times(base)
+    ratios = [median(ours[name]) / median(theirs[name]) for name in ours if name in theirs]
+    return [geometric_mean(ratios)] if ratios else []
+
+
+def _step_times(runs: Sequence[Entry]) -> dict[str, list[float]]:
+    """By hardware, and up to a factor that all runs on a dataset share."""
+    times: dict[str, list[float]] = {}
+    for entry in runs:
+        if timings := entry.facts.get("timings"):
+            # An epoch's steps are in inverse proportion to the batch size.
+            step = timings["seconds_per_epoch"] * entry.facts["settings"].get("batch_size", 1)
+            times.setdefault(hardware(entry.facts), []).append(step)
+    return times

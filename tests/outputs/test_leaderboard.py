@@ -50,6 +50,14 @@ def test_timing_jobs_give_the_cost_where_they_exist(lab):
     assert overall(lab)["deeptoppush"][2] == "3"
 
 
+def test_a_cost_compares_only_runs_that_share_their_hardware(lab):
+    add(lab, "baseline", "fashion_mnist", 10, seconds=9)
+    faster = {"hardware": HARDWARE | {"cpu": "Another"}}
+    lab.run("baseline", [2], np.arange(200), seed=2, timings={"seconds_per_epoch": 3}, **faster)
+    add(lab, "deeptoppush", "fashion_mnist", 10, seconds=6, **faster)
+    assert overall(lab)["deeptoppush"][2] == "2"
+
+
 def test_a_run_no_better_than_chance_has_failed_and_counts_as_what_it_scored(lab):
     add(lab, "deeptoppush", "fashion_mnist", 60, 0)  # the second ranks well, except at the top
     noise = generator().normal(size=300)
