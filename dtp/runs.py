@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dtp import metrics
+from dtp.files import read_versioned
 from dtp.records import FACTS, read_facts, read_scores
 
 PARTIAL_AUC_FPR = 0.01
@@ -23,8 +24,7 @@ def load_runs(folder: str | PathLike[str], fprs: Sequence[float] = ()) -> pd.Dat
     Each rate in `fprs` adds a column of the tpr there, beside `tpr_at_0.01`.
     """
     root = Path(folder)
-    # A record that is being replaced holds its successor in a hidden folder.
-    records = [p.parent for p in sorted(root.rglob(FACTS)) if not p.parent.name.startswith(".")]
+    records = _records_under(root)
     if not records and not (root / "records").is_dir():
         raise FileNotFoundError(
             f"there are no records under {root}; give the results folder itself, which holds "
@@ -47,6 +47,13 @@ def load_runs(folder: str | PathLike[str], fprs: Sequence[float] = ()) -> pd.Dat
     outcomes = pd.DataFrame(found, columns=columns).astype(dict.fromkeys(numbers, float))
     runs = pd.concat([pd.DataFrame(settings, columns=names), outcomes], axis=1)
     return runs.sort_values(_FIRST, ignore_index=True)
+
+
+def _records_under(root: Path) -> list[Path]:
+    if (manifest := root / "manifest.json").exists():  # it may name another preset's records
+        return sorted(root / entry["record"] for entry in read_versioned(manifest, 1)["entries"])
+    # A record that is being replaced holds its successor in a hidden folder.
+    return [p.parent for p in sorted(root.rglob(FACTS)) if not p.parent.name.startswith(".")]
 
 
 def _test_metrics(record: Path, rates: dict[str, float]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from figures.results import Results
 from figures.stats.scores import PARTIAL_AUC_COLUMN
 from figures.stats.standings import Standing, standings
 from figures.text import notes
+from figures.text.wording import in_words
 
 
 def make(results: Results, stem: Path) -> None:
@@ -39,9 +40,16 @@ def make(results: Results, stem: Path) -> None:
             "a tick for each run, failed ones too. The dotted line is BaseLine's mean. The methods "
             f"are in the order of their mean rank. {leaderboard.tuning(results)}"
         )
-        for dataset in datasets:
-            if shared := notes.differing(notes.shared_differences(results.of("run", dataset))):
-                canvas.notes.append(f"{results.dataset_label(dataset)}: {shared[0]}")
+        canvas.notes += _departures(results, datasets)
+
+
+def _departures(results: Results, datasets: list[str]) -> list[str]:
+    """One sentence for all the datasets that differ from the paper's protocol in the same way."""
+    names: dict[str, list[str]] = {}
+    for dataset in datasets:
+        for said in notes.differing(notes.shared_differences(results.of("run", dataset))):
+            names.setdefault(said, []).append(results.dataset_label(dataset))
+    return [f"{in_words(labels)}: {said}" for said, labels in names.items()]
 
 
 def _draw(results: Results, axes: Axes, dataset: str, found: list[Standing]) -> None:

@@ -5,6 +5,7 @@ seed can be run again for a better number.
 """
 
 import argparse
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -27,8 +28,8 @@ def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> in
     for kind in OUTPUTS["report"].needs:
         for key in jobs.keys(kind, list(jobs.experiment.datasets)):
             if key not in manifest and (record := (receipt := read_receipt(jobs[key])).record):
-                place = f"records/{record.name}"
-                _copy(record, into / preset / place)
+                target = _already_published(record, into) or _copy(record, into / preset)
+                place = os.path.relpath(target, into / preset)
                 manifest[key] = {**key._asdict(), "status": receipt.status, "record": place}
     if len(manifest) > before:
         entries = [manifest[key] for key in sorted(manifest)]
@@ -36,12 +37,23 @@ def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> in
     return len(manifest) - before
 
 
-def _copy(record: Path, target: Path) -> None:
+def _already_published(record: Path, root: Path) -> Path | None:
+    """Presets with equal settings share a record, as `field` does with `tuned`."""
+    unsummed = {"checksums": None}  # they differ, as the weights are left out
+    for path in sorted(root.glob(f"*/records/{record.name}/{records.FACTS}")):
+        if records.read_facts(path.parent) | unsummed == records.read_facts(record) | unsummed:
+            return path.parent
+    return None
+
+
+def _copy(record: Path, folder: Path) -> Path:
+    target = folder / "records" / record.name
     scores = records.read_scores(record) if (record / records.SCORES).exists() else {}
     shutil.rmtree(target, ignore_errors=True)
     # Further columns, such as 3A4's activities, are the dataset's and not ours to pass on.
     ours: records.Arrays = {name: scores[name] for name in ("scores", "labels") if name in scores}
     records.write_record(target, records.read_facts(record), ours)
+    return target
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """The tables and figures as parts of the report, drawn from the report's own results."""
 
 import base64
+import io
 import shlex
 import tempfile
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
+from PIL import Image
 
 from figures import OUTPUTS, Output
 from figures.render.csv_file import beside
@@ -62,4 +64,7 @@ def _exhibit(results: Results, output: Output, file: str, title: str) -> Exhibit
 
 
 def _image(path: Path) -> str:
-    return "data:image/png;base64," + base64.b64encode(path.read_bytes()).decode()
+    packed = io.BytesIO()
+    with Image.open(path) as image:
+        image.save(packed, "webp", lossless=True)  # a quarter smaller than the PNG
+    return "data:image/webp;base64," + base64.b64encode(packed.getvalue()).decode()

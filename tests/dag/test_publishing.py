@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 from checkouts import runs_in
 
 from dtp.records import write_record
@@ -57,3 +58,20 @@ def test_the_probes_of_a_later_seed_are_published_too(tmp_path, monkeypatch):
     monkeypatch.setattr(publish, "read_receipt", lambda job: done if job.key == probed else pending)
     assert publish.publish("paper", into=tmp_path / "published") == 1
     assert list(read_manifest("paper", tmp_path / "published")) == [probed]
+
+
+def test_presets_share_a_record_only_if_it_is_the_same_run(tmp_path, monkeypatch):
+    key, record = Key("run", "fashion_mnist", "baseline", 1), tmp_path / "0123"
+    done, pending, into = Receipt("ok", record=record), Receipt("pending"), tmp_path / "published"
+    monkeypatch.setattr(publish, "read_receipt", lambda job: done if job.key == key else pending)
+
+    def place(preset, commit):
+        facts = {"kind": "run", "status": "ok", "commit": commit}
+        write_record(record, facts, weights={"bias": np.zeros(1)})
+        publish.publish(preset, into=into)
+        return read_manifest(preset, into)[key]["record"]
+
+    assert place("tuned", "a") == "records/0123"
+    assert place("field", "a") == "../tuned/records/0123"
+    assert not (into / "field/records").exists()
+    assert place("quick", "b") == "records/0123"

@@ -38,7 +38,7 @@ def as_floats(inputs):
     return stored.permute(0, 3, 1, 2) / 255 if stored.ndim == 4 else stored
 
 
-@pytest.mark.parametrize("preset", ["quick", "tuned"])
+@pytest.mark.parametrize("preset", ["quick", "tuned", "field"])
 def test_the_published_runs_have_the_published_tables_numbers(preset):
     runs = dtp.load_runs(ROOT / "published" / preset)
     table = pd.read_csv(ROOT / "published" / preset / "tables/runs.csv").dropna(subset="record")

@@ -28,7 +28,7 @@ def read_manifest(preset: str, root: Path = PUBLISHED) -> dict[Key, dict[str, An
 @cache
 def published_records(preset: str) -> dict[Key, Receipt]:
     return {
-        key: Receipt(entry["status"], record=PUBLISHED / preset / entry["record"])
+        key: Receipt(entry["status"], record=(PUBLISHED / preset / entry["record"]).resolve())
         for key, entry in read_manifest(preset).items()
     }
 
