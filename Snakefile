@@ -22,12 +22,6 @@ hooks = Hooks(dag, demands)
 PRESET = f"{dag.root}/{{preset}}"  # the folder of a preset's outputs
 CONDA = f"{workflow.basedir}/envs/main.yaml"
 
-# Under a rate limit, each finished job leaves a timer that wakes the scheduler every second, until
-# that takes a whole core. No option lifts the default limit, which our jobs never come near.
-limit = workflow.scheduling_settings.max_jobs_per_timespan
-if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-    workflow.scheduling_settings.max_jobs_per_timespan = None
-
 
 wildcard_constraints:
     preset=r"[^/]+",

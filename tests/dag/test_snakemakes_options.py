@@ -117,3 +117,17 @@ def test_snakemakes_report_holds_the_outputs_with_their_captions(checkout):
     page = (checkout.folder / "theirs.html").read_text()
     assert "runs.csv" in page and "quantile_bias.png" in page
     assert OUTPUTS["runs"].caption[:25] in page
+
+
+def test_the_scheduler_sleeps_while_a_job_runs_unless_a_rate_limit_is_asked_for(checkout):
+    checkout.add_method(
+        "slow", BRIGHTNESS.replace("    inputs =", "    import time; time.sleep(4)\n    inputs =")
+    )
+
+    def idle_rounds(*options, seeds):
+        config = {**SMALL, "methods": "slow", "seeds": seeds}
+        said = checkout.snakemake(RUNS, "--verbose", "--cores", "1", *options, **config)
+        return said.count("Selected jobs: 0")
+
+    assert idle_rounds(seeds=2) == 0
+    assert idle_rounds("--max-jobs-per-timespan", "50/1s", seeds=4) > 0

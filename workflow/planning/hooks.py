@@ -56,7 +56,19 @@ class Hooks:
         for planned, job in due.items():
             if planned.rule in self._workflow.dag.forcerules or job.receipt in dag.forced_by_user:
                 write_text(job.force_file, "")
+        self._lift_default_rate_limit()
         print(self._summary(), file=sys.stderr, end="", flush=True)
+
+    def _lift_default_rate_limit(self) -> None:
+        """Our jobs never come near it, and no option of Snakemake's turns it off.
+
+        Under a limit, each finished job leaves a timer that wakes the scheduler every second.
+        After a hundred jobs, that takes most of a core.
+        """
+        scheduler = self._workflow.scheduler
+        limit = scheduler.job_rate_limiter
+        if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+            scheduler.job_rate_limiter = None
 
     @exit_on_user_error()
     def finish(self) -> None:
