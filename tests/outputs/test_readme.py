@@ -5,6 +5,7 @@ With UPDATE_README=1, the parts between comments such as <!-- table --> are writ
 
 import os
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,13 @@ from outputs.committed import ROOT, published
 from figures import paper, timing
 from figures.claims.findings import findings
 from figures.stats import scores
-from figures.stats.intervals import mean_of
+from figures.stats.holm import holm
+from figures.stats.intervals import difference, mean_of
 from figures.stats.probes import STARTS, probed
+from figures.stats.standings import standings
 from figures.text.wording import in_words, percent, quantity, rate, settings
+from workflow.methods import METHODS as REGISTERED
+from workflow.planning.experiment import Experiment
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])
 RIVALS = [method for method in METHODS if method != "deeptoppush"]
@@ -143,6 +148,41 @@ def by_rate():
     return table(["Method", "Delayed sample", *names], cells, METHODS[1:3])
 
 
+@cache
+def field():
+    return {standing.method: standing for standing in standings(published("field"))}
+
+
+def field_areas(dataset):
+    cells = {method: standing.cells.get(dataset) for method, standing in field().items()}
+    return {method: mean_of(cell.merits) for method, cell in cells.items() if cell}
+
+
+def field_leads(dataset):
+    """By method: its lead over BaseLine in partial AUC, and whether that is clear."""
+    areas = field_areas(dataset)
+    base = areas.pop("baseline")
+    found = {method: difference(area, base) for method, area in areas.items()}
+    tests = holm([lead.p_value(0) for lead in found.values()], len(found), 0.05)
+    pairs = zip(found.items(), tests, strict=True)
+    return {method: (lead.value, test.p_value < 0.05) for (method, lead), test in pairs}
+
+
+def field_table():
+    experiment = Experiment("field", {})
+    datasets = experiment.general["datasets"]
+
+    def cell(method, dataset):
+        if method == "baseline":
+            return percent(field_areas(dataset)[method].value)
+        lead, clear = field_leads(dataset).get(method, (None, False))
+        return "**" * clear + quantity(lead, "points") + "**" * clear
+
+    methods = sorted(field(), key=lambda method: method != "baseline")
+    rows = [[REGISTERED[m].label, *(cell(m, d) for d in datasets)] for m in methods]
+    return markdown(["Method", *(experiment.datasets[d].label for d in datasets)], rows)
+
+
 @pytest.mark.parametrize(
     ("page", "name", "make"),
     [
@@ -154,6 +194,7 @@ def by_rate():
         ("docs/results.md", "probes", probes),
         ("docs/results.md", "rates", by_rate),
         ("docs/improved.md", "improved", improved),
+        ("docs/field.md", "field", field_table),
     ],
 )
 def test_the_generated_parts_are_the_records(page, name, make):
@@ -275,3 +316,45 @@ def test_the_further_results_are_the_records():
     assert f"at none of the {len(trained)} probes" in page and not trained.any()
     assert {finding.size for finding in leads("tuned", "baseline")} == {"smaller"}
     assert {f.verdict for f in findings(published("tuned"))} == {"inconclusive", "not run"}
+
+
+def field_order(dataset):
+    areas = field_areas(dataset)
+    return sorted(areas, key=lambda method: -areas[method].value)
+
+
+def test_the_advice_on_tables_is_the_records():
+    tables = ["3a4_sample", "magic", "bank", "cover"]
+    assert [t for t in tables if field_order(t)[0] != "gradient_boosting"] == ["magic"]
+    assert not field_leads("magic")["gradient_boosting"][1]
+    assert field_order("bank")[1] == "sopa_s"
+    for dataset in tables:
+        clear = {m: lead for m, (lead, is_clear) in field_leads(dataset).items() if is_clear}
+        clear.pop("gradient_boosting", None)
+        assert (max(clear.values()) > 0) == (dataset == "bank")
+        assert field_leads(dataset)["sopa_s"][0] > -0.02
+
+
+def test_the_words_on_where_deeptoppush_fails_are_the_records():
+    def over_patmat(dataset):
+        areas = field_areas(dataset)
+        return areas["deeptoppush"].value - areas["patmat_np"].value
+
+    for dataset in "magic", "bank":
+        assert field_order(dataset)[-1] == "deeptoppush" and field_leads(dataset)["deeptoppush"][1]
+        at_1 = [s.cells[dataset].values[scores.level_column(0.01)] for s in field().values()]
+        assert max(map(np.mean, at_1)) < 1 / 3
+        (search,) = published("field").of("search", dataset, "deeptoppush")
+        ruined = [trial for trial in search.facts["trials"] if (trial["partial_auc"] or 0) < 0.005]
+        assert min(trial["settings"]["lr"] for trial in ruined) > search.facts["winner"]["lr"]
+    for dataset in "cover", "3a4_sample":
+        assert abs(field_leads(dataset)["deeptoppush"][0]) < 0.01
+    page = words("docs/field.md")
+    assert f"by {percent(-over_patmat('bank'))} points on Bank" in page
+    assert f"is {percent(over_patmat('3a4_sample'))} points ahead" in page
+
+
+def test_the_limits_of_the_comparison_are_the_records():
+    edges = [bool(search.facts["on_edge"]) for search in published("field").of("search")]
+    assert f"In {sum(edges)} of the {len(edges)} searches" in words("docs/field.md")
+    assert not any(standing.failed for standing in field().values())
