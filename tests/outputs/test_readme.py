@@ -335,11 +335,13 @@ def test_the_advice_on_tables_is_the_records():
         assert field_leads(dataset)["sopa_s"][0] > -0.02
 
 
-def test_the_words_on_where_deeptoppush_fails_are_the_records():
-    def over_patmat(dataset):
-        areas = field_areas(dataset)
-        return areas["deeptoppush"].value - areas["patmat_np"].value
+def test_the_advice_on_images_is_the_records():
+    order, leads = field_order("fashion_mnist"), field_leads("fashion_mnist")
+    assert set(order[:3]) == {"tfco", "deeptoppush", "sopa"} and order[-1] == "ico"
+    assert [round(100 * leads[method][0]) for method in order[:3]] == [3, 3, 3]
 
+
+def test_the_words_on_where_deeptoppush_fails_are_the_records():
     for dataset in "magic", "bank":
         assert field_order(dataset)[-1] == "deeptoppush" and field_leads(dataset)["deeptoppush"][1]
         at_1 = [s.cells[dataset].values[scores.level_column(0.01)] for s in field().values()]
@@ -349,12 +351,19 @@ def test_the_words_on_where_deeptoppush_fails_are_the_records():
         assert min(trial["settings"]["lr"] for trial in ruined) > search.facts["winner"]["lr"]
     for dataset in "cover", "3a4_sample":
         assert abs(field_leads(dataset)["deeptoppush"][0]) < 0.01
-    page = words("docs/field.md")
-    assert f"by {percent(-over_patmat('bank'))} points on Bank" in page
-    assert f"is {percent(over_patmat('3a4_sample'))} points ahead" in page
+    magic, bank = (
+        field_leads(dataset)["patmat_np"][0] - field_leads(dataset)["deeptoppush"][0]
+        for dataset in ("magic", "bank")
+    )
+    assert magic > 0 and f"by {percent(bank)} points on Bank" in words("docs/field.md")
 
 
 def test_the_limits_of_the_comparison_are_the_records():
     edges = [bool(search.facts["on_edge"]) for search in published("field").of("search")]
     assert f"In {sum(edges)} of the {len(edges)} searches" in words("docs/field.md")
     assert not any(standing.failed for standing in field().values())
+    for method in "tfco", "patmat_np":
+        fixed = np.mean(
+            [*map(scores.partial_auc, published("quick").of("run", "3a4_sample", method))]
+        )
+        assert 0.08 < fixed - field_areas("3a4_sample")[method].value < 0.12
