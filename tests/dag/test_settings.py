@@ -12,6 +12,7 @@ from workflow.methods import METHODS, Method
 from workflow.planning import presets
 from workflow.planning.differences import differences
 from workflow.planning.estimate import summary
+from workflow.planning.experiment import Experiment
 from workflow.planning.jobs import Jobs
 from workflow.planning.plan import Plan
 from workflow.receipts import Key
@@ -242,3 +243,15 @@ def test_another_sequence_of_datasets_is_drawn_again(tmp_path):
         return plan.drawn_from("datasets")
 
     assert order(["fashion_mnist", "3a4_sample"]) != order(["3a4_sample", "fashion_mnist"])
+
+
+def test_an_own_dataset_gets_the_usual_methods_and_those_of_the_preset():
+    def methods(preset, **config):
+        own = {"mine": {"path": "mine.csv", "label": "y"}}
+        return Experiment(preset, {"own_datasets": own, **config}).methods("mine")
+
+    usual = ["baseline", "deeptoppush", "patmat_np", "tfco", "ap_perf"]
+    assert methods("quick") == methods("improved") == usual
+    further = {"patmat_np_smooth", "ico", "sopa", "sopa_s", "gradient_boosting"}
+    assert set(methods("field")) == {*usual, *further}
+    assert methods("field", methods=["sopa"]) == ["sopa"]

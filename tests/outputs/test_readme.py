@@ -170,7 +170,7 @@ def field_leads(dataset):
 
 def field_table():
     experiment = Experiment("field", {})
-    datasets = experiment.general["datasets"]
+    datasets = pd.read_csv(ROOT / "published/field/tables/leaderboard.csv").dataset.unique()
 
     def cell(method, dataset):
         if method == "baseline":
@@ -351,11 +351,14 @@ def test_the_words_on_where_deeptoppush_fails_are_the_records():
         assert min(trial["settings"]["lr"] for trial in ruined) > search.facts["winner"]["lr"]
     for dataset in "cover", "3a4_sample":
         assert abs(field_leads(dataset)["deeptoppush"][0]) < 0.01
+    column = scores.level_column("top")
+    tops = [np.mean(field()[m].cells["cover"].values[column]) for m in ("baseline", "deeptoppush")]
+    assert f"catches {percent(tops[0] - tops[1])} points fewer" in words("docs/field.md")
     magic, bank = (
         field_leads(dataset)["patmat_np"][0] - field_leads(dataset)["deeptoppush"][0]
         for dataset in ("magic", "bank")
     )
-    assert magic > 0 and f"by {percent(bank)} points on Bank" in words("docs/field.md")
+    assert 0 < magic < 0.015 and f"by {percent(bank)} points on Bank" in words("docs/field.md")
 
 
 def test_the_limits_of_the_comparison_are_the_records():

@@ -28,11 +28,12 @@ class Experiment:
         if dataset in self.own_datasets:
             # Plain SGD barely trains the JSON model, so documents get the reports' recipe.
             like = "sandbox_reports" if self.datasets[dataset].kind == "documents" else None
-            entry = {**self.preset["datasets"].get(like, {}), "methods": None}
+            methods = [*_usual_methods(), *(self.preset["settings"].get("methods") or ())]
+            entry = {**self.preset["datasets"].get(like, {}), "methods": methods}
         return {**defaults(), **self.preset["settings"], **entry, **self.config}
 
     def methods(self, dataset: str) -> list[str]:
-        named = self.of(dataset)["methods"] or [m for m in METHODS if METHODS[m].by_default]
+        named = self.of(dataset)["methods"] or _usual_methods()
         suiting = {dataset, self.datasets[dataset].kind}
         return [m for m in METHODS if m in named and suiting & set(METHODS[m].only or suiting)]
 
@@ -61,3 +62,7 @@ class Experiment:
         shared = self.preset["grid"] or load_preset("tuned")["grid"]
         grid = {**shared, **METHODS[method].grid, **self.preset["method_grids"].get(method, {})}
         return {key: list(values) for key, values in grid.items() if key not in self.config}
+
+
+def _usual_methods() -> list[str]:
+    return [name for name, method in METHODS.items() if method.by_default]
