@@ -216,6 +216,10 @@ def test_the_readmes_answers_are_the_records():
     assert [f.verdict for f in leads("paper", "baseline", "ap_perf")] == ["reproduced"] * 4
     own = leads("tuned", "baseline")[0]
     assert f"at the top is only {percent(own.claim.ours)} points" in words("README.md")
+    more = leads("field", "baseline")[0]
+    assert f"it is {percent(more.claim.ours)} points, and still {more.verdict}" in words(
+        "README.md"
+    )
     assert f"takes {step_ratio('fashion_mnist', 'deeptoppush'):.2f} times" in words("README.md")
 
 
@@ -338,7 +342,10 @@ def test_the_advice_on_tables_is_the_records():
 def test_the_advice_on_images_is_the_records():
     order, leads = field_order("fashion_mnist"), field_leads("fashion_mnist")
     assert set(order[:3]) == {"tfco", "deeptoppush", "sopa"} and order[-1] == "ico"
-    assert [round(100 * leads[method][0]) for method in order[:3]] == [3, 3, 3]
+    assert [round(100 * leads[method][0]) for method in order[:3]] == [4, 3, 2]
+    assert all(leads[method][1] for method in order[:3])
+    runs = {m: len(s.cells["fashion_mnist"].entries) for m, s in field().items() if m in order}
+    assert {m: n for m, n in runs.items() if n != 10} == {"patmat_np": 5, "patmat_np_smooth": 5}
 
 
 def test_the_words_on_where_deeptoppush_fails_are_the_records():
