@@ -3,10 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-from outputs.invented import DATASETS, METHODS
-
+from data import DATASETS
 from dtp.files import read_json
-from figures.results import Entry, Results
+from figures.results import DatasetInfo, Entry, MethodInfo, Results
+from workflow.methods import METHODS
+from workflow.planning.plan import Plan
 
 ROOT = Path(__file__).parents[2]
 
@@ -23,4 +24,12 @@ def published(preset):
         )
         for entry in read_json(folder / "manifest.json")["entries"]
     ]
-    return Results(preset, entries, METHODS, DATASETS, ROOT / "published")
+    methods = {
+        name: MethodInfo(
+            method.label, style, "top" if method.at_top else method.settings.get("tau")
+        )
+        for style, (name, method) in enumerate(METHODS.items())
+    }
+    names = Plan(preset, {"published": True}).selection.datasets
+    datasets = {name: DatasetInfo(DATASETS[name].label, DATASETS[name].in_paper) for name in names}
+    return Results(preset, entries, methods, datasets, ROOT / "published")
