@@ -14,10 +14,12 @@ from figures.text.wording import ABSENT, percent, ratio
 
 _OVERALL = ("Method", "Datasets", "Mean rank", "Beats BaseLine", "Cost of a step", "Failed runs")
 _REMARKS = (
-    "The measure is the partial AUC: the mean tpr over the FPRs up to 1%, in percent, with its 95% "
-    "interval over the seeds. A rank is among the networks that ran on a dataset, if at least "
-    'two did. A reference that trains no network has none. "Beats BaseLine" is the chance that a '
-    "run of the method scores above a run of BaseLine, averaged over the datasets.",
+    "The tpr is the share of positives caught, and the partial AUC is its mean over the false "
+    "positive rates up to 1%. Each is in percent, with its 95% interval over the seeds. Bold marks "
+    "a dataset's highest partial AUC, whether or not its lead is clear.",
+    "A rank goes by the partial AUC, among the networks that ran on a dataset, if at least two "
+    'did. A reference that trains no network has none. "Beats BaseLine" is the chance that a run '
+    "of the method scores above a run of BaseLine, averaged over the datasets.",
     "The cost is relative to BaseLine's step on the same hardware. Without timing jobs it comes "
     "from the runs, which shared their machine, and is rough. A run has failed if it diverged, "
     "collapsed or ranks no better than chance. It counts as what it scored: 0 if it diverged.",

@@ -36,20 +36,22 @@ def make(results: Results, stem: Path) -> None:
                 axes.set_xlabel("Partial AUC (%)")
         canvas.rows += [row for standing in found for row in leaderboard.csv_rows(standing)]
         canvas.notes.append(
-            "The mean tpr over the FPRs up to 1%: its mean and 95% interval over the seeds, with "
-            "a tick for each run, failed ones too. The dotted line is BaseLine's mean. The methods "
-            f"are in the order of their mean rank. {leaderboard.tuning(results)}"
+            "The partial AUC is the mean share of positives caught, over the false positive rates "
+            "up to 1%. A marker and its bar are the mean and its 95% interval over the seeds, and "
+            "a tick is one run, even a failed one. The dotted line is BaseLine's mean. Each panel "
+            "has its own scale, and the methods are in the order of their mean rank. "
+            + leaderboard.tuning(results)
         )
         canvas.notes += _departures(results, datasets)
 
 
 def _departures(results: Results, datasets: list[str]) -> list[str]:
-    """One sentence for all the datasets that differ from the paper's protocol in the same way."""
+    """One sentence, which names each departure from the paper's protocol once."""
     names: dict[str, list[str]] = {}
     for dataset in datasets:
-        for said in notes.differing(notes.shared_differences(results.of("run", dataset))):
+        for said in notes.shared_differences(results.of("run", dataset)):
             names.setdefault(said, []).append(results.dataset_label(dataset))
-    return [f"{in_words(labels)}: {said}" for said, labels in names.items()]
+    return notes.differing([f"{said} on {in_words(labels)}" for said, labels in names.items()])
 
 
 def _draw(results: Results, axes: Axes, dataset: str, found: list[Standing]) -> None:

@@ -13,7 +13,7 @@ from figures.stats import scores
 from figures.stats.scores import Level, Seeds
 from figures.text import notes, wording
 
-_POINTS = 400  # spaced evenly along the axis; near the top that is every false positive
+_POINTS = 200  # spaced evenly along the axis; near the top that is every false positive
 
 
 def make(results: Results, stem: Path) -> None:
