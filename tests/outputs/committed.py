@@ -30,6 +30,6 @@ def published(preset):
         )
         for style, (name, method) in enumerate(METHODS.items())
     }
-    names = Plan(preset, {"published": True}).selection.datasets
+    names = Plan(preset, {"published": True}, []).selection.datasets
     datasets = {name: DatasetInfo(DATASETS[name].label, DATASETS[name].in_paper) for name in names}
     return Results(preset, entries, methods, datasets, ROOT / "published")
