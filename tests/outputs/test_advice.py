@@ -11,6 +11,7 @@ from figures.stats.holm import holm
 from figures.stats.intervals import difference, mean_of
 from figures.stats.standings import standings
 from figures.text.wording import percent, quantity
+from workflow.planning.jobs import Jobs
 
 
 @cache
@@ -69,11 +70,16 @@ def test_the_advice_on_tables_is_the_records():
 
 def test_the_advice_on_images_is_the_records():
     order, leads = field_order("fashion_mnist"), field_leads("fashion_mnist")
-    assert set(order[:3]) == {"tfco", "deeptoppush", "sopa"} and order[-1] == "ico"
-    assert [round(100 * leads[method][0]) for method in order[:3]] == [4, 3, 2]
-    assert all(leads[method][1] for method in order[:3])
-    runs = {m: len(s.cells["fashion_mnist"].entries) for m, s in field().items() if m in order}
-    assert {m: n for m, n in runs.items() if n != 10} == {"patmat_np": 5, "patmat_np_smooth": 5}
+    assert order[:5] == ["tfco", "deeptoppush", "patmat_np", "sopa", "sopa_s"]
+    assert [round(100 * leads[method][0]) for method in order[:2]] == [4, 3]
+    assert all(leads[method][1] for method in order[:5])
+    assert leads["tfco"][0] - leads["sopa_s"][0] < 0.02 and order[-1] == "ico"
+
+
+def test_every_planned_run_is_published():
+    jobs = Jobs("field", {})
+    runs = {(run.kind, run.dataset, run.method, run.seed) for run in published("field").of("run")}
+    assert runs == set(jobs.keys("run", jobs.experiment.selected))
 
 
 def test_the_words_on_where_deeptoppush_fails_are_the_records():
