@@ -74,6 +74,12 @@ def test_the_advice_on_images_is_the_records():
     assert [round(100 * leads[method][0]) for method in order[:2]] == [4, 3]
     assert all(leads[method][1] for method in order[:5])
     assert leads["tfco"][0] - leads["sopa_s"][0] < 0.02 and order[-1] == "ico"
+    base, ours, tfco = (
+        np.mean(field()[method].cells["fashion_mnist"].values[scores.level_column(0.01)])
+        for method in ("baseline", "deeptoppush", "tfco")
+    )
+    said = f"only {percent(ours - base)} points, while TFCO's is {percent(tfco - base)}"
+    assert said in words("docs/field.md")
 
 
 def test_every_planned_run_is_published():
