@@ -1,7 +1,9 @@
 """Replay a training step as a CUDA graph: at batch 32 a GPU mostly waits for kernel launches."""
 
+import gc
 import warnings
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -83,15 +85,22 @@ def updates_agree(ours: list[Tensor], expected: list[Tensor], start: list[Tensor
     return True
 
 
+@cache
+def _capture_stream(device: torch.device) -> torch.cuda.Stream:
+    """One for all graphs, since cuBLAS never frees the 130 MB that it takes for each stream."""
+    return torch.cuda.Stream(device)
+
+
 def cuda_graph(step: Step, example: Tensor) -> Step:
     rows = example.clone()
     # Libraries set up their workspaces on first use in a stream, which a capture forbids.
-    stream = torch.cuda.Stream()
+    stream = _capture_stream(rows.device)
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         for _ in range(TRIAL_STEPS):
             step(rows)
     torch.cuda.current_stream().wait_stream(stream)
+    gc.collect()  # an earlier learner's graph would spoil the capture if it were freed during it
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=stream):
         value = step(rows)

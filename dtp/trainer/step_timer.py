@@ -9,6 +9,7 @@ from dtp.sampling import BalancedSampler
 from dtp.trainer.loop import BLOCK_SAMPLES, Learner
 
 WARM_UP_STEPS = 4  # enough to compile, and to capture a CUDA graph
+SLOW_STEP_SECONDS = 1.0  # such a step is not worth more warm-up
 
 
 def step_timer(learner: Learner, sampler: BalancedSampler, seconds: float) -> Callable[[], float]:
@@ -27,7 +28,7 @@ def step_timer(learner: Learner, sampler: BalancedSampler, seconds: float) -> Ca
         return (time.perf_counter() - began) / steps
 
     take(1)
-    if (estimate := take(1)) < seconds:
+    if (estimate := take(1)) < max(seconds, SLOW_STEP_SECONDS):
         take(WARM_UP_STEPS)
         estimate = take(WARM_UP_STEPS)
     steps = max(1, round(seconds / estimate))

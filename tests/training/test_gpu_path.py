@@ -11,6 +11,7 @@ from dtp.trainer.cuda_graph import Replayed
 from dtp.trainer.learner import TorchLearner, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
+from dtp.trainer.step_timer import step_timer
 from envs import torch_device
 from envs.machine import Machine, MachineError
 
@@ -115,6 +116,23 @@ def test_the_cuda_graph_trains_as_the_cpu_does(loss, recipe):
         learner.run(batches()[10:20], 10, 20)
     assert on_gpu.replays
     assert_same_state(on_gpu, on_cpu, tolerance=1e-3)
+
+
+@needs_gpu
+def test_a_process_that_captures_many_graphs_does_not_grow():
+    device, held = torch_device.torch_device(Machine("cuda")), []
+    for _ in range(3):
+        learner = learner_for(toys.CONV, dtp.DeepTopPush, device, fixed_shapes=True)
+        learner.run(batches()[:5], 0, 5)
+        assert learner.replays
+        held.append(torch.cuda.memory_allocated())
+    assert held[-1] - held[0] < 1e6
+
+
+def test_even_the_shortest_timing_comes_after_the_capture():
+    learner = with_replay(learner_for(toys.CONV, dtp.DeepTopPush), reordered)
+    step_timer(learner, dtp.BalancedSampler(toys.samples(toys.CONV)[1], 8), seconds=1e-9)
+    assert learner.replays
 
 
 @needs_no_gpu
