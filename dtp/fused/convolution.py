@@ -18,11 +18,13 @@ from dtp.layers import Layer
 
 
 class FastConvolution(nn.Conv2d):
-    def __init__(self, layer: Layer, shape: tuple[int, ...], pool: int | None) -> None:
+    def __init__(
+        self, layer: Layer, shape: tuple[int, ...], pool: int | None, layout: torch.memory_format
+    ) -> None:
         """With a `pool`, it is also a ReLU and a max-pooling of that size."""
         kernel, margin = layer["kernel"], layer["padding"]
         super().__init__(shape[2], layer["channels"], kernel, padding=margin)
-        self._shape, self._margin, self._pool = shape, margin, pool
+        self._shape, self._margin, self._pool, self._layout = shape, margin, pool, layout
         self._plan = winograd(shape, kernel, margin)
         self.held_kernel: Tensor | None = None
 
@@ -64,7 +66,8 @@ class FastConvolution(nn.Conv2d):
     def _convolve_and_pool(self, x: Tensor, pool: int) -> Tensor:
         if not self._uses_winograd():
             # With one channel both layouts look alike, and `contiguous` would leave torch to guess.
-            x = torch.empty_like(x, memory_format=torch.channels_last).copy_(x)
+            lay_out = x.clone if self.in_channels == 1 else x.contiguous
+            x = lay_out(memory_format=self._layout)
             return max_pool2d(conv2d(x, self.weight, padding=self._margin), pool)
         by_pixel = x.permute(2, 3, 0, 1).contiguous()
         if self._margin:

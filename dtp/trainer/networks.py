@@ -18,18 +18,24 @@ class Network(nn.Module):
     """Maps a batch of vectors, or of (height, width, channels) images, to a vector of scores.
 
     With `shortcuts` it computes the same function of the same parameters with less work: its
-    convolutions are `FastConvolution`s, and two final dense layers act as one vector.
+    convolutions are `FastConvolution`s on images in that `layout`, and two final dense layers act
+    as one vector.
     """
 
     def __init__(
-        self, layers: Sequence[Layer], input_shape: Sequence[int], seed: int, shortcuts: bool = True
+        self,
+        layers: Sequence[Layer],
+        input_shape: Sequence[int],
+        seed: int,
+        shortcuts: bool = True,
+        layout: torch.memory_format = torch.channels_last,
     ) -> None:
         super().__init__()
         weights = described.initial_weights(layers, input_shape, seed)
         shapes = described.shapes(layers, input_shape)
         pools = described.early_pools(layers) if shortcuts else {}
         self.layers = nn.ModuleList(
-            FastConvolution(layer, shapes[i], pools.get(i))
+            FastConvolution(layer, shapes[i], pools.get(i), layout)
             if shortcuts and layer["layer"] == "conv"
             else _module(layer, shapes[i])
             for i, layer in enumerate(layers)
@@ -39,7 +45,7 @@ class Network(nn.Module):
 
         self._shortcuts, self._description = shortcuts, described.description(layers, input_shape)
         if shortcuts:
-            self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.to(memory_format=layout)  # type: ignore[call-overload]
         self._folds = shortcuts and described.ends_in_two_dense(layers)
         order = described.own_steps(layers, pools)
         self._sequence = [self.layers[i] for i in order[: -2 if self._folds else -1]]

@@ -60,6 +60,15 @@ def test_the_shortcuts_change_no_update_of_convolutions(loss, each_convolution):
     assert_same(trained(toys.CONV, loss), trained(toys.CONV, loss, shortcuts=False))
 
 
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_the_layout_is_kept_and_changes_no_score(layout, channels, uncompiled):
+    images = torch.rand(4, 10, 10, channels).double()
+    fast, plain = (Network(toys.CONV, images.shape[1:], 1, on, layout).double() for on in (1, 0))
+    assert fast.layers[0](images.permute(0, 3, 1, 2)).is_contiguous(memory_format=layout)
+    torch.testing.assert_close(fast(images), plain(images), rtol=0, atol=1e-12)
+
+
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("network", [toys.BATCH_NORM, toys.DROPOUT])
 def test_the_shortcuts_change_no_update(network, loss):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from torch import nn
 
 from dtp.trainer.learner import Fetch, array_fetch
@@ -17,7 +18,10 @@ class EngineLearner(TorchDatasetLearner):
         shape, recipe = self.data.array("train", "inputs").shape[1:], self.recipe
         if "network" in settings:
             return OwnNetwork(settings["network"], shape, network_source(settings))
-        return Network(self.data.facts["network"], shape, recipe.seed, recipe.shortcuts)
+        # cuDNN wants the channels last only for its tensor cores, which float32 does not use.
+        channels_first = self.device.type == "cuda" and recipe.precision == "float32"
+        layout = torch.contiguous_format if channels_first else torch.channels_last
+        return Network(self.data.facts["network"], shape, recipe.seed, recipe.shortcuts, layout)
 
     def open_split(self, split: str) -> Fetch:
         return array_fetch(self.data.array(split, "inputs"), self.device)
