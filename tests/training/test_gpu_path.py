@@ -20,9 +20,11 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CU
 needs_no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="is about having no GPU")
 
 
-def learner_for(network, loss, device="cpu", fixed_shapes=False, **recipe):
+def learner_for(network, loss, device="cpu", fixed_shapes=False, dtype=torch.float32, **recipe):
     inputs, _ = toys.samples(network)
-    model, fetch = Network(network, inputs.shape[1:], 1), array_fetch(inputs, device)
+    if dtype == torch.float64:
+        inputs = inputs / 255
+    model, fetch = Network(network, inputs.shape[1:], 1).to(dtype), array_fetch(inputs, device)
     recipe = Recipe(lr=1e-3, batch_size=8, **recipe)
     return TorchLearner(model, loss(), fetch, recipe, device, fixed_shapes=fixed_shapes)
 
@@ -108,14 +110,15 @@ def test_a_bad_capture_warns_and_changes_nothing(capture):
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("recipe", [{}, {"optimizer": "adam", "schedule": "cosine"}])
 def test_the_cuda_graph_trains_as_the_cpu_does(loss, recipe):
+    """In float64, since Adam turns the rounding of a gradient that should be 0 into a full step."""
     device = torch_device.torch_device(Machine("cuda"))
-    on_gpu = learner_for(toys.CONV, loss, device, fixed_shapes=True, **recipe)
-    on_cpu = learner_for(toys.CONV, loss, **recipe)
+    on_gpu = learner_for(toys.CONV, loss, device, fixed_shapes=True, dtype=torch.float64, **recipe)
+    on_cpu = learner_for(toys.CONV, loss, dtype=torch.float64, **recipe)
     for learner in on_gpu, on_cpu:
         learner.run(batches()[:10], 0, 20)
         learner.run(batches()[10:20], 10, 20)
     assert on_gpu.replays
-    assert_same_state(on_gpu, on_cpu, tolerance=1e-3)
+    assert_same_state(on_gpu, on_cpu)
 
 
 @needs_gpu
