@@ -19,18 +19,18 @@ from workflow.planning.published import FORMAT, PUBLISHED, read_manifest
 from workflow.receipts import read_receipt
 
 
-def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> int:
-    """Return how many entries were added."""
+def publish(preset: str, results: str = "results", into: Path = PUBLISHED, **place: str) -> int:
+    """Return how many entries were added. `place` holds the jobs' `resources` and `device`."""
     # Probes need weights, which are not published, so they may come from any seed trained here.
-    jobs = Jobs(preset, {"results": results, "rate_seeds": sys.maxsize})
+    jobs = Jobs(preset, {"results": results, "rate_seeds": sys.maxsize, **place})
     manifest = read_manifest(preset, into)
     before = len(manifest)
     for kind in OUTPUTS["report"].needs:
         for key in jobs.keys(kind, list(jobs.experiment.datasets)):
             if key not in manifest and (record := (receipt := read_receipt(jobs[key])).record):
                 target = _already_published(record, into) or _copy(record, into / preset)
-                place = os.path.relpath(target, into / preset)
-                manifest[key] = {**key._asdict(), "status": receipt.status, "record": place}
+                path = os.path.relpath(target, into / preset)
+                manifest[key] = {**key._asdict(), "status": receipt.status, "record": path}
     if len(manifest) > before:
         entries = [manifest[key] for key in sorted(manifest)]
         write_json(into / preset / "manifest.json", {"format": FORMAT, "entries": entries})
@@ -60,11 +60,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m workflow.publish", description=__doc__)
     parser.add_argument("preset", choices=[name for name in preset_names() if name != "smoke"])
     parser.add_argument("--results", default="results", help="the output root to take them from")
+    parser.add_argument("--resources", default="resources", help="as it was set for the jobs")
+    parser.add_argument("--device", default="auto", help="as it was set for the timings")
     parser.add_argument(
         "--into", type=Path, default=PUBLISHED, help="another checkout's published/"
     )
     arguments = parser.parse_args()
-    added = publish(arguments.preset, arguments.results, arguments.into)
+    place = {"resources": arguments.resources, "device": arguments.device}
+    added = publish(arguments.preset, arguments.results, arguments.into, **place)
+    if not added:
+        print("No new record was found. --results, --resources and --device must be the jobs' own.")
     print(
         f"Added {added} records. To draw the published tables and figures from them:\n  ./run "
         f"snakemake --cores all --config preset={arguments.preset} published=true results=published"

@@ -51,6 +51,14 @@ def test_published_records_outlive_the_code_and_take_a_new_method_beside_them(ch
     assert origins == {("bright", "published"), ("mine", "local")}
 
 
+def test_runs_whose_data_lie_elsewhere_are_published_when_that_place_is_given(checkout):
+    checkout.add_dataset("tiny", TINY)
+    checkout.snakemake(RUNS, datasets="tiny", methods="bright", seeds=1, resources="elsewhere")
+    command = "-m", "workflow.publish", "quick"
+    assert "--resources" in checkout.python(*command)
+    assert "Added 2 records" in checkout.python(*command, "--resources", "elsewhere")
+
+
 def test_the_probes_of_a_later_seed_are_published_too(tmp_path, monkeypatch):
     probed, record = Key("rate_tracking", "fashion_mnist", "patmat_np", 10), tmp_path / "record"
     write_record(record, {"kind": probed.kind, "status": "ok"}, {})
