@@ -69,7 +69,10 @@ def main() -> None:
     place = {"resources": arguments.resources, "device": arguments.device}
     added = publish(arguments.preset, arguments.results, arguments.into, **place)
     if not added:
-        print("No new record was found. --results, --resources and --device must be the jobs' own.")
+        print(
+            "No new record was found. If you expected some, set --results, --resources, --device "
+            "and DTP_DATA as they were set for the jobs."
+        )
     print(
         f"Added {added} records. To draw the published tables and figures from them:\n  ./run "
         f"snakemake --cores all --config preset={arguments.preset} published=true results=published"
