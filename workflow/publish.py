@@ -17,6 +17,7 @@ from workflow.planning.jobs import Jobs
 from workflow.planning.presets import preset_names
 from workflow.planning.published import FORMAT, PUBLISHED, read_manifest
 from workflow.receipts import read_receipt
+from workflow.settings import defaults
 
 
 def publish(preset: str, results: str = "results", into: Path = PUBLISHED, **place: str) -> int:
@@ -59,9 +60,10 @@ def _copy(record: Path, folder: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m workflow.publish", description=__doc__)
     parser.add_argument("preset", choices=[name for name in preset_names() if name != "smoke"])
-    parser.add_argument("--results", default="results", help="the output root to take them from")
-    parser.add_argument("--resources", default="resources", help="as it was set for the jobs")
-    parser.add_argument("--device", default="auto", help="as it was set for the timings")
+    parser.add_argument("--results", help="the output root to take them from")
+    parser.add_argument("--resources", help="as it was set for the jobs")
+    parser.add_argument("--device", help="as it was set for the timings")
+    parser.set_defaults(**defaults("place"))
     parser.add_argument(
         "--into", type=Path, default=PUBLISHED, help="another checkout's published/"
     )
