@@ -23,7 +23,7 @@ needs_no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="is about ha
 def learner_for(network, loss, device="cpu", fixed_shapes=False, dtype=torch.float32, **recipe):
     inputs, _ = toys.samples(network)
     if dtype == torch.float64:
-        inputs = inputs / 255
+        inputs = inputs / 255  # here, since `array_fetch` would scale the pixels in float32
     model, fetch = Network(network, inputs.shape[1:], 1).to(dtype), array_fetch(inputs, device)
     recipe = Recipe(lr=1e-3, batch_size=8, **recipe)
     return TorchLearner(model, loss(), fetch, recipe, device, fixed_shapes=fixed_shapes)
