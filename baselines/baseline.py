@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dtp.cross_entropy import BalancedCrossEntropy
+from dtp.losses.cross_entropy import BalancedCrossEntropy
 
 
 def make_loss(settings: Mapping[str, Any]) -> BalancedCrossEntropy:

@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from dtp.base_loss import Inputs
-from dtp.thresholds import TopShare
+from dtp.losses.thresholds import TopShare
 from dtp.trainer.method import TrainingMethod
 
 CORRECTION_STEPS = 1000

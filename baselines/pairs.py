@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from dtp.losses import SURROGATES
+from dtp.losses.at_top import SURROGATES
 from dtp.trainer.method import TrainingMethod
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from dtp.base_loss import Loss
-from dtp.losses import SURROGATES
+from dtp.losses.at_top import SURROGATES
 
 
 class SmoothPatMatNP(Loss):

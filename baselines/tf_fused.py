@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from dtp.fused.block import Array, Block
+from dtp.trainer.fused.block import Array, Block
 
 
 def apply_block(

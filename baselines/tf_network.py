@@ -7,10 +7,10 @@ import tensorflow as tf
 
 from baselines.tf_fused import apply_block
 from dtp import layers as described
-from dtp.fused.block import POOL, fused_block, suits_threads
-from dtp.fused.winograd import TILE, Winograd, winograd
 from dtp.layers import Layer
-from dtp.records import Arrays
+from dtp.records.records import Arrays
+from dtp.trainer.fused.block import POOL, fused_block, suits_threads
+from dtp.trainer.fused.winograd import TILE, Winograd, winograd
 
 # From outputs first, as weights are stored, to outputs last, by the number of dimensions.
 _AXES = {1: (0,), 2: (1, 0), 4: (2, 3, 1, 0)}
@@ -131,7 +131,7 @@ def _padding(layer: Layer) -> str | list[list[int]]:
 
 
 def _convolve(x: tf.Tensor, weight: tf.Tensor, padding: int, plan: Winograd) -> tf.Tensor:
-    """As `dtp.fused.convolution.FastConvolution` does it."""
+    """As `dtp.trainer.fused.convolution.FastConvolution` does it."""
 
     def transformed(matrix: np.ndarray, values: tf.Tensor, *shape: int) -> tf.Tensor:
         flat = tf.reshape(values, (matrix.shape[1], -1))

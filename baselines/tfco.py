@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from baselines.tf_network import TensorFlowNetwork
 from baselines.tf_optimizer import TensorFlowOptimizer
 from dtp.layers import Layer
-from dtp.records import Arrays
+from dtp.records.records import Arrays
 from dtp.sampling import Rows, batch_labels
 from dtp.trainer.recipe import Recipe
 

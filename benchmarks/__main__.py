@@ -6,7 +6,7 @@ import statistics
 from typing import Any, NamedTuple
 
 from benchmarks.contenders import missing_package, serve
-from envs.machine import cpu_name
+from workflow.running.machine import cpu_name
 
 NAMES = {
     "plain": "the plain loop",

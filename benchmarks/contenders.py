@@ -15,10 +15,10 @@ from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe
-from dtp.trainer.step_timer import step_timer
-from envs.machine import Machine
 from workflow.engines.learners import make_learner
+from workflow.measure.step_timer import step_timer
 from workflow.methods import METHODS
+from workflow.running.machine import Machine
 
 PEERS = {"plain": "PlainDeepTopPush", "libauc": "LibAUC"}
 _NEEDS = {"libauc": "libauc", "tfco": "tensorflow_constrained_optimization", "ap_perf": "highspy"}
@@ -47,7 +47,7 @@ def serve(pipe: Connection, dataset: str, contender: str, options: dict[str, Any
 
 def _learner(contender: str, data: Prepared, machine: Machine, precision: str) -> tuple[Any, str]:
     if contender in PEERS:
-        device = import_module("envs.torch_device").torch_device(machine)
+        device = import_module("workflow.running.torch_device").torch_device(machine)
         peer = getattr(import_module("benchmarks.plain"), PEERS[contender])
         loop = peer(data.facts["network"], data.array("train", "inputs"), Recipe(lr=1e-3), device)
         return loop, device.type

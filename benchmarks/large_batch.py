@@ -24,9 +24,9 @@ import torch
 from data import ember
 from data.generated import generated_ember
 from dtp.base_loss import Loss
-from dtp.cross_entropy import BalancedCrossEntropy
 from dtp.deeptoppush import DeepTopPush
 from dtp.hmil import Documents, Hmil, Schema, extract, infer_schema, read_json_lines
+from dtp.losses.cross_entropy import BalancedCrossEntropy
 from dtp.sampling import BalancedSampler
 from dtp.trainer.learner import TorchLearner
 from dtp.trainer.loop import train

@@ -18,8 +18,8 @@ import torch
 from data import sources
 from data.files import archives
 from data.order import DataError, Order
-from dtp.cross_entropy import BalancedCrossEntropy
 from dtp.hmil import Documents, Hmil, extract, infer_schema
+from dtp.losses.cross_entropy import BalancedCrossEntropy
 from dtp.trainer.learner import TorchLearner
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe

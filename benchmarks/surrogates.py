@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from scipy.stats import sem
 
 from benchmarks.tables import datasets
-from dtp.estimator import DeepTopPushClassifier
-from dtp.fitting import methods
-from dtp.neyman_pearson import TooFewNegativesWarning
+from dtp.detector.estimator import DeepTopPushClassifier
+from dtp.detector.fitting import methods
+from dtp.detector.neyman_pearson import TooFewNegativesWarning
 
 DRAWS = 2, 3, 4  # `tables quality` reports on draw 1
 LOSSES = {"deeptoppush": "DeepTopPush", "patmat_np": "PatMatNP"}

@@ -17,8 +17,8 @@ from data.files.progress import Progress, say
 from data.order import DataError, Description, Order
 from data.own import LICENCE, SPLIT_SEED, share_to_test
 from data.prepared import save_split
-from dtp.fitting.splits import divide
-from dtp.tables.table import cell_text
+from dtp.detector.fitting.splits import divide
+from dtp.detector.tables.table import cell_text
 
 SIZE, SMALLEST = 32, 8  # pixels a side; the network halves them three times
 #: Files that people keep beside their images. Any other must be one, or it would be lost unseen.

@@ -11,7 +11,7 @@ from data import sources
 from data.generated import smoke_data
 from data.order import Description, Order
 from data.prepared import save_split
-from dtp.fitting.dense import LAYERS
+from dtp.detector.fitting.dense import LAYERS
 
 NETWORK = LAYERS
 LICENCE = "BSD-2-Clause"
@@ -56,7 +56,7 @@ TABLES = {
 
 
 def prepare(order: Order) -> Description:
-    from dtp.fitting.splits import divide
+    from dtp.detector.fitting.splits import divide
 
     table = TABLES[order.name]
     rows, positive = _stand_in(table) if order.smoke else read_table(fetch(order), table)

@@ -12,13 +12,13 @@ import numpy as np
 from data.files.documents import save_documents
 from data.order import DataError, Description, Order
 from data.prepared import save_split
-from dtp.fitting.checks import copies_in
-from dtp.fitting.dense import LAYERS
-from dtp.fitting.splits import divide
+from dtp.detector.fitting.checks import copies_in
+from dtp.detector.fitting.dense import LAYERS
+from dtp.detector.fitting.splits import divide
+from dtp.detector.tables.labelled import Labelled, Roles
+from dtp.detector.tables.source import InputError, Source, counted
+from dtp.detector.tables.table import cell_text
 from dtp.sampling import Rows
-from dtp.tables.labelled import Labelled, Roles
-from dtp.tables.source import InputError, Source, counted
-from dtp.tables.table import cell_text
 
 TEST_SHARE = 0.25
 SPLIT_SEED = 0  # every run and method meets the same split

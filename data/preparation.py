@@ -8,7 +8,7 @@ from data.files.progress import say
 from data.files.supplied import changed_since
 from data.order import Order
 from data.prepared import Prepared, seal
-from dtp.files import DATASET_FACTS, DamagedError, locked
+from dtp.records.files import DATASET_FACTS, DamagedError, locked
 
 
 def prepare(order: Order, module: str, kind: str, *, anew: bool = False) -> Prepared:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from data.order import DataError, Description
 from data.paper_tasks import departure
-from dtp.files import DATASET_FACTS, DamagedError, read_versioned, write_json
+from dtp.records.files import DATASET_FACTS, DamagedError, read_versioned, write_json
 
 FORMAT = 1
 SPLITS = ("train", "test")

@@ -11,7 +11,7 @@ from data.files.download import download, is_web_page
 from data.files.progress import say
 from data.files.supplied import user_folders
 from data.order import DataError, DataMissing, DataNotSupplied, Order
-from dtp.files import locked, remove_partial_files
+from dtp.records.files import locked, remove_partial_files
 
 #: The caveat for files of the right layout and shape whose content is not the published one.
 UNOFFICIAL = "files that differ from the official ones"

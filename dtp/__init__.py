@@ -10,22 +10,22 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "BalancedCrossEntropy": "dtp.cross_entropy",
+    "BalancedCrossEntropy": "dtp.losses.cross_entropy",
     "BalancedSampler": "dtp.sampling",
-    "CollapseWarning": "dtp.health",
+    "CollapseWarning": "dtp.losses.health",
     "DeepTopPush": "dtp.deeptoppush",
-    "DeepTopPushClassifier": "dtp.estimator",
-    "FalseAlarmBudget": "dtp.budget",
-    "PatMatNP": "dtp.losses",
-    "PrecAtRec": "dtp.losses",
-    "RecAtK": "dtp.losses",
-    "TooFewNegativesWarning": "dtp.neyman_pearson",
-    "TopPush": "dtp.losses",
+    "DeepTopPushClassifier": "dtp.detector.estimator",
+    "FalseAlarmBudget": "dtp.detector.budget",
+    "PatMatNP": "dtp.losses.at_top",
+    "PrecAtRec": "dtp.losses.at_top",
+    "RecAtK": "dtp.losses.at_top",
+    "TooFewNegativesWarning": "dtp.detector.neyman_pearson",
+    "TopPush": "dtp.losses.at_top",
     "TrainingMethod": "dtp.trainer.method",
-    "load": "dtp.fitting.model",
-    "load_network": "dtp.trained",
-    "load_runs": "dtp.runs",
-    "tpr_at_fpr_scorer": "dtp.budget",
+    "load": "dtp.detector.fitting.model",
+    "load_network": "dtp.records.network",
+    "load_runs": "dtp.records.runs",
+    "tpr_at_fpr_scorer": "dtp.detector.budget",
 }
 
 __all__ = sorted(_HOMES)

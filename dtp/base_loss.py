@@ -6,8 +6,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from dtp.batch_checks import BatchChecks, has_both_classes
-from dtp.gathering import Shares, process_count
+from dtp.losses.checks import BatchChecks, has_both_classes
+from dtp.losses.gathering import Shares, process_count
 
 Inputs = TypeVar("Inputs")
 

@@ -3,8 +3,8 @@
 from torch import Tensor
 
 from dtp.base_loss import Inputs, zero_unless_both_classes
-from dtp.delayed import DelayedSample
-from dtp.losses import TopPush
+from dtp.losses.at_top import TopPush
+from dtp.losses.delayed import DelayedSample
 
 
 class DeepTopPush(TopPush):

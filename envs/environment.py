@@ -14,7 +14,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TextIO
 
-from dtp.files import read_versioned, write_json
+from dtp.records.files import read_versioned, write_json
 from envs.errors import SetupError
 from envs.host import base_python, check_platform, has_nvidia_driver
 from envs.install import Installer, say

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dtp.records import Arrays, read_facts, read_scores
+from dtp.records.records import Arrays, read_facts, read_scores
 from figures import Output
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dtp.files import RECORD_FACTS, DamagedError, whole_facts, write_text
+from dtp.records.files import RECORD_FACTS, DamagedError, whole_facts, write_text
 from workflow.identity import digest
 from workflow.job import attempt
 from workflow.receipts import Job, Receipt, read_receipt, write_receipt

@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from dtp.files import DamagedError, write_text
-from dtp.records import read_facts
+from dtp.records.files import DamagedError, write_text
+from dtp.records.records import read_facts
 from figures.results import DatasetInfo, Entry, FigureOptions, MethodInfo, Results
 from workflow.methods import METHODS
 from workflow.planning.differences import differences

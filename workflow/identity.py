@@ -35,9 +35,14 @@ MEASURERS = {
 # The lists of methods, datasets and names, and modules that only store, check, print or describe.
 _NO_EFFECT = {
     *("data", "dtp", "figures", "workflow.methods"),
-    *("dtp.files", "dtp.records", "dtp.trainer.checkpoints", "dtp.trainer.setting"),
+    *("dtp.records.files", "dtp.records.records", "dtp.trainer.checkpoints", "dtp.trainer.setting"),
     *("data.files.download", "data.files.progress", "data.files.supplied", "envs.environment"),
-    *("dtp.trainer.progress", "envs.devices", "envs.machine", "workflow.identity"),
+    *(
+        "dtp.trainer.progress",
+        "workflow.running.devices",
+        "workflow.running.machine",
+        "workflow.identity",
+    ),
     "workflow.running.recording",
 }
 

@@ -7,12 +7,12 @@ import traceback
 from pathlib import Path
 
 from data.order import DataError, DataMissing, DataNotSupplied
-from dtp.files import DamagedError
+from dtp.records.files import DamagedError
 from dtp.trainer.progress import say
-from envs.machine import Machine, MachineError, SkipError
 from workflow.identity import StaleCodeError, import_as_hashed
 from workflow.receipts import Job, Receipt, read_receipt, write_receipt
 from workflow.running.dispatch import carry_out
+from workflow.running.machine import Machine, MachineError, SkipError
 from workflow.running.recording import remake_what_is_older
 from workflow.running.turns import run_in_turns
 

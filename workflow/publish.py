@@ -10,8 +10,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from dtp import records
-from dtp.files import write_json
+from dtp.records import records
+from dtp.records.files import write_json
 from figures import OUTPUTS
 from workflow.planning.jobs import Jobs
 from workflow.planning.presets import preset_names

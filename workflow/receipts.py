@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from data.files.supplied import changed_since
-from dtp.files import RECORD_FACTS, checksum, read_json, whole_facts, write_json
+from dtp.records.files import RECORD_FACTS, checksum, read_json, whole_facts, write_json
 from envs.environment import installed_at
 
 TIMINGS = ("timing", "batch_timing")

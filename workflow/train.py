@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from data.prepared import Prepared
-from dtp.records import read_facts
+from dtp.records.records import read_facts
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe, recipe_settings
 from dtp.trainer.setting import known
-from envs.machine import Machine, MachineError
 from workflow.identity import (
     StaleCodeError,
     expect_code,
@@ -23,6 +22,7 @@ from workflow.identity import (
 )
 from workflow.measure import run, validation
 from workflow.methods import METHODS
+from workflow.running.machine import Machine, MachineError
 from workflow.running.recording import identity, record
 from workflow.settings import SETTINGS
 

@@ -21,10 +21,10 @@ from benchmarks.gpu.report import as_text
 from data import DATASETS
 from data.files.progress import say
 from dtp.trainer.recipe import Recipe
-from envs.machine import Machine, MachineError, cpu_name
-from envs.torch_device import torch_device
 from figures.paper import SECONDS_PER_EPOCH
 from workflow.methods import METHODS
+from workflow.running.machine import Machine, MachineError, cpu_name
+from workflow.running.torch_device import torch_device
 
 
 def main() -> int:

@@ -16,8 +16,8 @@ from data.prepared import Prepared
 from dtp.trainer.checkpoints import Progress
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from envs.machine import Machine
 from workflow.engines.learners import make_learner
+from workflow.running.machine import Machine
 
 #: Of the change in all the weights. Rounding can make a pooling take another pixel, which gives up
 #: to 0.01, while a graph that keeps its first batch gives about 1.

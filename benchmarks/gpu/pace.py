@@ -20,10 +20,10 @@ from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe
-from dtp.trainer.step_timer import step_timer
-from envs.machine import Machine
-from envs.torch_device import torch_device
 from workflow.engines.learners import make_learner
+from workflow.measure.step_timer import step_timer
+from workflow.running.machine import Machine
+from workflow.running.torch_device import torch_device
 
 #: DeepTopPush as a user would write it, and ours with a gradient for every sample.
 PLAIN, NOT_LAZY = "plain", "deeptoppush_not_lazy"

@@ -12,7 +12,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 from data.order import DataError
-from dtp.packed import DAMAGE, unpacked
+from dtp.records.packed import DAMAGE, unpacked
 
 Member = tuple[str, IO[bytes]]
 

@@ -16,7 +16,7 @@ from data.imagenet import layouts
 from data.imagenet.layouts import Picture
 from data.order import DataError, Description, Order
 from data.prepared import save_split
-from dtp.files import atomic
+from dtp.records.files import atomic
 
 if TYPE_CHECKING:
     from data.imagenet.backbone import Backbone

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from dtp.cli.arguments import parse
-from dtp.tables.source import InputError
+from dtp.detector.tables.source import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dtp import __version__
-from dtp.fitting import METHODS
+from dtp.detector.fitting import METHODS
 
 _FILES = "CSV, TSV, Parquet, xlsx or JSON lines"
 _RATE = re.compile(r"[\d.,]+(e-?\d+|%)?", re.IGNORECASE)

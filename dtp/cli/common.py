@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtp import metrics
-from dtp.neyman_pearson import percent
-from dtp.tables.labels import read_labels
-from dtp.tables.numbers import read_numbers
-from dtp.tables.source import InputError, Source, counted
-from dtp.tables.table import Table
+from dtp.detector.neyman_pearson import percent
+from dtp.detector.tables.labels import read_labels
+from dtp.detector.tables.numbers import read_numbers
+from dtp.detector.tables.source import InputError, Source, counted
+from dtp.detector.tables.table import Table
 
 Result = dict[str, Any]
 

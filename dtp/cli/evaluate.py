@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from dtp import metrics
 from dtp.cli.common import check_output, interval, print_results, read_scores, share, source_of
-from dtp.neyman_pearson import exact_interval, percent
-from dtp.tables.labels import read_flags
-from dtp.tables.reading import read_table
-from dtp.tables.source import InputError
+from dtp.detector.neyman_pearson import exact_interval, percent
+from dtp.detector.tables.labels import read_flags
+from dtp.detector.tables.reading import read_table
+from dtp.detector.tables.source import InputError
 
 PICTURES = (".png", ".pdf", ".svg")
 

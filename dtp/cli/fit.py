@@ -6,10 +6,10 @@ from argparse import Namespace
 from typing import Any
 
 from dtp.cli.common import aligned, check_output, promise_in_words, share, source_of
-from dtp.fitting.fit import fit_model
-from dtp.neyman_pearson import percent
-from dtp.tables.labelled import Labelled, Roles
-from dtp.tables.source import counted
+from dtp.detector.fitting.fit import fit_model
+from dtp.detector.neyman_pearson import percent
+from dtp.detector.tables.labelled import Labelled, Roles
+from dtp.detector.tables.source import counted
 
 
 def run(options: Namespace) -> None:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from dtp import metrics
 from dtp.cli.common import share
-from dtp.files import atomic
-from dtp.neyman_pearson import percent
+from dtp.detector.neyman_pearson import percent
+from dtp.records.files import atomic
 
 
 def draw_roc(

@@ -9,13 +9,13 @@ import numpy as np
 from tqdm import tqdm
 
 from dtp.cli.common import check_output, share, source_of
-from dtp.files import atomic
-from dtp.fitting.model import load
-from dtp.folding import fold
-from dtp.tables.formulas import escaped
-from dtp.tables.reading import ADDED_BY_SCORE
-from dtp.tables.source import InputError, Source, counted
-from dtp.tables.table import Cells, trimmed
+from dtp.detector.fitting.model import load
+from dtp.detector.tables.formulas import escaped
+from dtp.detector.tables.reading import ADDED_BY_SCORE
+from dtp.detector.tables.source import InputError, Source, counted
+from dtp.detector.tables.table import Cells, trimmed
+from dtp.hmil.folding import fold
+from dtp.records.files import atomic
 
 _OTHER_FORMATS = (".xlsx", ".xls", ".parquet", ".json", ".jsonl", ".gz", ".bz2", ".xz", ".zip")
 

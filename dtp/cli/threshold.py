@@ -4,10 +4,10 @@ from argparse import Namespace
 from typing import Any
 
 from dtp.cli.common import print_results, promise_in_words, read_scores, source_of
-from dtp.fitting.copies import counted_once, find_copies
-from dtp.fitting.promise import measure_promise
-from dtp.tables.reading import read_table
-from dtp.tables.table import codes
+from dtp.detector.fitting.copies import counted_once, find_copies
+from dtp.detector.fitting.promise import measure_promise
+from dtp.detector.tables.reading import read_table
+from dtp.detector.tables.table import codes
 
 
 def run(options: Namespace) -> None:

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from dtp.packed import DAMAGE, open_unpacked
+from dtp.records.packed import DAMAGE, open_unpacked
 
 MAX_DEPTH = 64
 MAX_CHARACTERS = 64_000_000

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from dtp.files import read_versioned, write_json
 from dtp.hmil.values import EXACT, FOLDED, Value
+from dtp.records.files import read_versioned, write_json
 
 #: A schema of format 1 tells letter case, spaces and Unicode forms apart. One of 2 folds them.
 EXACT_FORMAT, FORMAT = 1, 2

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtp.files import read_versioned, write_json
+from dtp.records.files import read_versioned, write_json
 
 FORMAT = 1
 INDEX = "documents.json"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dtp.folding import fold, without_full_stop
+from dtp.hmil.folding import fold, without_full_stop
 
 Value = float | str
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from dtp.files import DamagedError
-from dtp.records import Arrays, write_arrays
+from dtp.records.files import DamagedError
+from dtp.records.records import Arrays, write_arrays
 
 FORMAT = "1"
 CHECKPOINT = "checkpoint.safetensors"  # in the folder of the record to be

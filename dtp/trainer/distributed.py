@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from dtp.gathering import Shares, process_count, process_rank
+from dtp.losses.gathering import Shares, process_count, process_rank
 from dtp.trainer.score_wrappers import Score
 
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from dtp.base_loss import Loss
-from dtp.cross_entropy import BalancedCrossEntropy
-from dtp.gathering import process_count, process_rank
-from dtp.records import Arrays
+from dtp.losses.cross_entropy import BalancedCrossEntropy
+from dtp.losses.gathering import process_count, process_rank
+from dtp.records.records import Arrays
 from dtp.sampling import Rows, batch_labels
 from dtp.trainer import distributed, score_wrappers
 from dtp.trainer.augmentation import Augmentation, without_views

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from dtp.records import Arrays
+from dtp.records.records import Arrays
 from dtp.sampling import BalancedSampler, Rows
 from dtp.trainer.checkpoints import Progress, load_checkpoint, save_checkpoint
 from dtp.trainer.recipe import Recipe

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from dtp import layers as described
-from dtp.fused.convolution import FastConvolution
 from dtp.layers import Layer
-from dtp.records import Arrays
+from dtp.records.records import Arrays
+from dtp.trainer.fused.convolution import FastConvolution
 
 
 class Network(nn.Module):

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from dtp.base_loss import as_vector
-from dtp.records import Arrays
+from dtp.records.records import Arrays
 from dtp.trainer.network_file import file_and_name
 
 Build = Callable[[tuple[int, ...]], nn.Module]

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from dtp.durations import rough_duration
 from dtp.trainer.checkpoints import Progress
+from dtp.trainer.durations import rough_duration
 
 SECONDS_BETWEEN_LINES = 20.0
 

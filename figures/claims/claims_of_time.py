@@ -8,7 +8,7 @@ from figures import paper
 from figures.claims.verdicts import Claim
 from figures.results import Entry, Results
 from figures.stats.intervals import ratio_of_medians, ratio_of_timings
-from figures.timing import measurement, same_machine
+from figures.tables.timing import measurement, same_machine
 
 # The paper's words are "only slightly" for 1.1, "similar" for 1.6, and "much slower" for 16 to 22.
 SLIGHTLY, MUCH = 1.25, 2.0

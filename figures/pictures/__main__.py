@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from dtp.files import DATASET_FACTS, read_json
-from dtp.pictures import write_pictures
-from dtp.records import read_scores
-from dtp.runs import load_runs
-from figures.top_negatives import shipped_file
+from dtp.records.files import DATASET_FACTS, read_json
+from dtp.records.pictures import write_pictures
+from dtp.records.records import read_scores
+from dtp.records.runs import load_runs
+from figures.plots.top_negatives import shipped_file
 
 PUBLISHED = Path(__file__).parents[2] / "published"
 DEPTH = 5  # of each run: more than the figure needs, so that further seeds rarely lack a picture

@@ -17,7 +17,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 from PIL import Image
 
-from dtp.files import atomic
+from dtp.records.files import atomic
 from figures.render import fonts, style
 from figures.render.csv_file import Row, beside, write_csv
 from figures.results import Entry, Results

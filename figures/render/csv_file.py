@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from dtp.files import write_text
+from dtp.records.files import write_text
 from figures.results import Results
 from figures.text import escaping, notes
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dtp.files import write_text
+from dtp.records.files import write_text
 from figures.render.csv_file import Row, beside, write_csv
 from figures.render.latex_table import as_latex
 from figures.render.section import Bold, Section

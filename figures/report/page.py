@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from dtp.files import write_text
+from dtp.records.files import write_text
 from figures.render.csv_file import beside
 from figures.render.section import Bold
 from figures.report import answers, replication

@@ -10,8 +10,8 @@ import numpy as np
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.stats.intervals import Interval, mean_of
+from figures.tables.timing import measurement, same_machine
 from figures.text.wording import hardware
-from figures.timing import measurement, same_machine
 
 LEVEL = 0.95
 METRICS = {scores.PARTIAL_AUC_COLUMN: "Partial AUC"} | {

@@ -7,7 +7,7 @@ import toys
 from checkouts import Checkout
 
 from dtp import metrics
-from dtp.records import read_facts, read_scores
+from dtp.records.records import read_facts, read_scores
 from workflow.planning.experiment import Experiment
 
 DATASETS = Experiment("smoke", {}).selected

@@ -63,11 +63,11 @@ from pathlib import Path
 from pkgutil import get_data
 from workflow.identity import code_hash, import_as_hashed
 import_as_hashed()
-code_hash("baselines.bright", "dtp.fused.block")
-for path in "baselines/bright.py", "dtp/fused/forward.c":
+code_hash("baselines.bright", "dtp.trainer.fused.block")
+for path in "baselines/bright.py", "dtp/trainer/fused/forward.c":
     Path(path).write_text("edited = True")
 import baselines.bright
-print(hasattr(baselines.bright, "edited"), b"edited" in get_data("dtp.fused", "forward.c"))
+print(hasattr(baselines.bright, "edited"), b"edited" in get_data("dtp.trainer.fused", "forward.c"))
 """
     assert checkout.python("-c", script).split() == ["False", "False"]
 

@@ -32,7 +32,10 @@ def test_imports_go_one_way(package):
     ("modules", "absent"),
     [
         ("workflow.planning.hooks", "numpy torch pandas"),
-        ("dtp.metrics dtp.sampling dtp.records workflow.draw figures.roc", "torch tensorflow"),
+        (
+            "dtp.metrics dtp.sampling dtp.records.records workflow.draw figures.plots.roc",
+            "torch tensorflow",
+        ),
         (
             "workflow.train workflow.engines.torch_arrays benchmarks.__main__ data.cifar100",
             "snakemake tensorflow requests highspy yaml",

@@ -9,7 +9,7 @@ from checkouts import runs_in
 from manual import example
 
 from dtp.metrics import tpr_at_fpr
-from dtp.records import read_scores
+from dtp.records.records import read_scores
 from workflow.identity import ROOT
 from workflow.methods import METHODS, Method
 from workflow.planning.experiment import Experiment

@@ -5,7 +5,7 @@ import shutil
 
 from checkouts import Checkout, runs_in
 
-from dtp.records import read_facts
+from dtp.records.records import read_facts
 from workflow.planning.published import PUBLISHED, published_presets, read_manifest
 
 

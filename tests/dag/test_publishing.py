@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 from checkouts import runs_in
 
-from dtp.records import write_record
+from dtp.records.records import write_record
 from workflow import publish
 from workflow.planning.published import read_manifest
 from workflow.receipts import Key, Receipt

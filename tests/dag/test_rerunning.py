@@ -43,7 +43,7 @@ def test_only_what_is_due_runs_and_no_table_goes_stale(checkout):
 
 def test_editing_a_figure_redraws_it_and_trains_nothing(checkout):
     checkout.snakemake(ROC, **SMALL, seeds=1)
-    checkout.edit("figures/roc.py", "\ndef make(", "\nprint('edited')\n\n\ndef make(")
+    checkout.edit("figures/plots/roc.py", "\ndef make(", "\nprint('edited')\n\n\ndef make(")
     said = checkout.snakemake(ROC, **SMALL, seeds=1)
     assert "edited" in said and runs_in(said) == []
 
@@ -75,13 +75,13 @@ def shared(tmp_path_factory):
         ("dtp/trainer/loop.py", "import math", "import math, os", "all"),
         ("dtp/labels.py", "both classes are needed,", "two classes are needed,", "none"),
         ("dtp/labels.py", "def as_array(values: Any)", "def as_array(values: object)", "none"),
-        ("dtp/files.py", "; restore it or", "; restore it, or", "none"),
+        ("dtp/records/files.py", "; restore it or", "; restore it, or", "none"),
         ("dtp/trainer/recipe.py", "The learning rate.", "The step's length.", "none"),
         ("dtp/trainer/networks.py", "import torch", "import os, torch", "torch on arrays"),
-        ("dtp/fused/block.h", "What both passes share", "Another comment", "none"),
-        ("dtp/fused/block.h", "GCC unroll 16", "GCC unroll 8", "arrays"),
+        ("dtp/trainer/fused/block.h", "What both passes share", "Another comment", "none"),
+        ("dtp/trainer/fused/block.h", "GCC unroll 16", "GCC unroll 8", "arrays"),
         ("dtp/hmil/model.py", "import torch", "import os, torch", "ember"),
-        ("dtp/delayed.py", "import copy", "import copy, os", "deeptoppush"),
+        ("dtp/losses/delayed.py", "import copy", "import copy, os", "deeptoppush"),
         ("baselines/ap_perf_program.py", "import highspy", "import highspy, os", "ap_perf"),
         ("baselines/tf_network.py", "import numpy as np", "import os, numpy as np", "tfco"),
         ("data/cifar100.py", "import hashlib", "import hashlib, os", "cifar100"),

@@ -15,12 +15,12 @@ import dtp
 from data.files.documents import save_documents
 from data.order import Description
 from data.prepared import seal
-from dtp.files import DamagedError
 from dtp.hmil import Documents
-from dtp.records import read_scores
-from envs.machine import Machine
+from dtp.records.files import DamagedError
+from dtp.records.records import read_scores
 from workflow import train as job
 from workflow.identity import ROOT
+from workflow.running.machine import Machine
 
 
 def trained(folder, data, method="deeptoppush", **changes):

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from data import DATASETS
-from dtp.files import read_json
+from dtp.records.files import read_json
 from figures.results import DatasetInfo, Entry, MethodInfo, Results
 from workflow.methods import METHODS
 from workflow.planning.plan import Plan

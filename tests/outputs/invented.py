@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtp.records import write_record
+from dtp.records.records import write_record
 from figures import OUTPUTS
 from figures.results import DatasetInfo, Entry, MethodInfo, Results
 

@@ -9,7 +9,7 @@ from outputs.invented import METHODS, rows, text
 from scipy import stats
 
 from dtp.metrics import tpr_at_fpr, tpr_at_top
-from dtp.pictures import PICTURES, write_pictures
+from dtp.records.pictures import PICTURES, write_pictures
 from figures.render import style
 from figures.results import FigureOptions, Results
 

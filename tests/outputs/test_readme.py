@@ -8,11 +8,12 @@ import pytest
 from outputs.committed import ROOT, published
 from outputs.pages import expect_part, markdown, words
 
-from figures import paper, timing
+from figures import paper
 from figures.claims.findings import findings
 from figures.stats import scores
 from figures.stats.intervals import mean_of
 from figures.stats.probes import STARTS, probed
+from figures.tables import timing
 from figures.text.wording import in_words, percent, quantity, rate, settings
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])

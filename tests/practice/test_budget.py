@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from dtp import DeepTopPushClassifier, FalseAlarmBudget, metrics, tpr_at_fpr_scorer
-from dtp.neyman_pearson import choose_threshold
+from dtp.detector.neyman_pearson import choose_threshold
 
 
 def shifted(rows, seed=0):

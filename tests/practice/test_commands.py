@@ -11,10 +11,10 @@ from safetensors.numpy import load_file, save_file
 from scipy import stats
 
 from dtp import load, metrics
-from dtp.fitting.splits import split_for_threshold
-from dtp.neyman_pearson import choose_threshold, exact_interval
-from dtp.tables.reading import read_table
-from dtp.tables.source import Source
+from dtp.detector.fitting.splits import split_for_threshold
+from dtp.detector.neyman_pearson import choose_threshold, exact_interval
+from dtp.detector.tables.reading import read_table
+from dtp.detector.tables.source import Source
 
 FORMAT1 = Path(__file__).parent / "format1"
 MODEL = FORMAT1 / "table.dtp"

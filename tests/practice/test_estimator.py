@@ -10,9 +10,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from dtp import DeepTopPushClassifier, TooFewNegativesWarning, metrics, tpr_at_fpr_scorer
-from dtp.fitting import methods
-from dtp.fitting.dense import LAYERS, dense_scores
-from dtp.fitting.splits import Split, split_for_threshold
+from dtp.detector.fitting import methods
+from dtp.detector.fitting.dense import LAYERS, dense_scores
+from dtp.detector.fitting.splits import Split, split_for_threshold
 from dtp.trainer.networks import Network
 
 

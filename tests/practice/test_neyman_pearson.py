@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dtp.neyman_pearson import choose_threshold, exact_interval, negatives_needed
+from dtp.detector.neyman_pearson import choose_threshold, exact_interval, negatives_needed
 
 
 def test_one_percent_needs_299_negatives():

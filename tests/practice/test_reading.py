@@ -9,14 +9,14 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from dtp.tables.dates import is_day_first, read_dates, read_times
-from dtp.tables.kinds import kind_of
-from dtp.tables.labelled import Labelled, Roles
-from dtp.tables.labels import read_labels
-from dtp.tables.numbers import read_numbers
-from dtp.tables.reading import read_table, stream_table
-from dtp.tables.source import InputError, Source
-from dtp.tables.workbook import read_workbook
+from dtp.detector.tables.dates import is_day_first, read_dates, read_times
+from dtp.detector.tables.kinds import kind_of
+from dtp.detector.tables.labelled import Labelled, Roles
+from dtp.detector.tables.labels import read_labels
+from dtp.detector.tables.numbers import read_numbers
+from dtp.detector.tables.reading import read_table, stream_table
+from dtp.detector.tables.source import InputError, Source
+from dtp.detector.tables.workbook import read_workbook
 
 
 def csv(frame, **options):
@@ -266,7 +266,7 @@ def test_times_of_day(tmp_path):
 def test_an_accent_is_read_in_a_tiny_file_and_late_in_a_long_one(
     encoding, word, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("dtp.tables.lines.SAMPLE_BYTES", 64)
+    monkeypatch.setattr("dtp.detector.tables.lines.SAMPLE_BYTES", 64)
     for rows in (0, *range(40, 56)):  # so that the word also straddles the end of a block
         source = saved(tmp_path, ("x,y\n" + "a,1\n" * rows + f"{word},2\n").encode(encoding))
         assert read_table(source, ["x"]).columns["x"][-1].as_py() == word
@@ -276,7 +276,7 @@ def test_mixed_encodings_are_named(tmp_path, monkeypatch):
     warnings, utf8, windows = [], "Zürich,1\n".encode(), b"caf\xe9,0\n"
     read_table(saved(tmp_path, b"x,y\n" + windows * 9 + utf8, alert=warnings.append), ["x"])
     assert "from row 11, may be in UTF-8" in warnings[0]
-    monkeypatch.setattr("dtp.tables.lines.SAMPLE_BYTES", 64)
+    monkeypatch.setattr("dtp.detector.tables.lines.SAMPLE_BYTES", 64)
     with pytest.raises(InputError, match=r"row 52: .*another encoding"):
         read_table(saved(tmp_path, b"x,y\n" + utf8 * 50 + windows), ["x"])
 
@@ -303,7 +303,7 @@ def test_an_unusual_header_is_not_taken_for_data(header, tmp_path):
 
 
 def test_chunks_are_bounded_by_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr("dtp.tables.table.CHUNK_BYTES", 10_000)
+    monkeypatch.setattr("dtp.detector.tables.table.CHUNK_BYTES", 10_000)
     frame = pd.DataFrame({"x": ["a" * 1000] * 400, "y": 1})
     frame.to_csv(tmp_path / "a.csv")
     frame.to_parquet(tmp_path / "a.parquet")
@@ -314,7 +314,7 @@ def test_chunks_are_bounded_by_bytes(tmp_path, monkeypatch):
 
 
 def test_an_endless_line_is_refused_without_reading_it_all(tmp_path, monkeypatch):
-    monkeypatch.setattr("dtp.tables.lines.LONGEST_LINE", 1000)
+    monkeypatch.setattr("dtp.detector.tables.lines.LONGEST_LINE", 1000)
     cut_short = gzip.compress(b"a" * 5_000_000)[:-8]  # its end would give another message
     with pytest.raises(InputError, match=r"row 1: .*limit of 1,000 characters"):
         read_table(saved(tmp_path, cut_short), ["x"])

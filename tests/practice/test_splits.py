@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from dtp.fitting.copies import find_copies
-from dtp.fitting.splits import split_for_threshold
+from dtp.detector.fitting.copies import find_copies
+from dtp.detector.fitting.splits import split_for_threshold
 
 
 def labels(negatives, positives):

@@ -8,12 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from envs import devices, gpu_slots
-from envs.devices import Card, Probe, gpu_probe, visible_cards
 from workflow.planning.estimate import summary
 from workflow.planning.jobs import Jobs
 from workflow.receipts import Key
-from workflow.running import gpus, tensorflow_environment
+from workflow.running import devices, gpu_slots, gpus, tensorflow_environment
+from workflow.running.devices import Card, Probe, gpu_probe, visible_cards
 
 SMALL, LARGE = Card("0", "GPU-a1", 8192), Card("1", "GPU-b2", 81920)
 WORKS = f"echo '{json.dumps({'name': 'A card', 'gflops': 9000})}'"

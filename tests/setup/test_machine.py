@@ -2,7 +2,7 @@
 
 import pytest
 
-from envs import machine
+from workflow.running import machine
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def checkout(tmp_path, monkeypatch):
     root = tmp_path / "it's a checkout"
     shutil.copytree(ROOT / "envs", root / "envs")
     (root / "dtp").mkdir()
-    for name in ("run", "dtp/__init__.py", "dtp/files.py"):
+    for name in ("run", "dtp/__init__.py", "dtp/records/files.py"):
         shutil.copy(ROOT / name, root / name)
     (root / "dtp/cli.py").write_text("import sys\ndef main(): print(sys.argv); return 7")
     (root / "envs/pins.txt").write_text("tiny==1\n")

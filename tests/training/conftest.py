@@ -4,13 +4,13 @@ import shutil
 
 import pytest
 
-from dtp.fused.block import fused_block
+from dtp.trainer.fused.block import fused_block
 
 
 @pytest.fixture
 def uncompiled(monkeypatch):
     """As with many threads or on a GPU: convolutions are the frameworks' own operations."""
-    monkeypatch.setattr("dtp.fused.block.MOST_THREADS", -1)
+    monkeypatch.setattr("dtp.trainer.fused.block.MOST_THREADS", -1)
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import torch
 import toys
 from torch.nn.functional import conv2d, max_pool2d
 
-from dtp.fused import compiler
-from dtp.fused.block import fused_block
-from dtp.fused.in_torch import apply_block
+from dtp.trainer.fused import compiler
+from dtp.trainer.fused.block import fused_block
+from dtp.trainer.fused.in_torch import apply_block
 from dtp.trainer.networks import Network
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -72,7 +72,7 @@ def test_without_a_compiler_it_warns_and_gives_the_same_scores(command, monkeypa
     expected = network(images)
 
     monkeypatch.setenv("CC", command)
-    monkeypatch.setattr("dtp.fused.convolution.fused_block", fused_block.__wrapped__)
+    monkeypatch.setattr("dtp.trainer.fused.convolution.fused_block", fused_block.__wrapped__)
     compiler._warn.cache_clear()
     with pytest.warns(RuntimeWarning, match=f"{command}.*install GCC or Clang") as said:
         assert not network.skips_idle_samples()

@@ -11,9 +11,9 @@ from dtp.trainer.cuda_graph import Replayed
 from dtp.trainer.learner import TorchLearner, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
-from dtp.trainer.step_timer import step_timer
-from envs import torch_device
-from envs.machine import Machine, MachineError
+from workflow.measure.step_timer import step_timer
+from workflow.running import torch_device
+from workflow.running.machine import Machine, MachineError
 
 LOSSES = [dtp.BalancedCrossEntropy, dtp.DeepTopPush, dtp.PatMatNP]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

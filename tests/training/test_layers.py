@@ -8,9 +8,9 @@ import torch
 import toys
 
 from dtp.trainer.networks import Network
-from envs.machine import Machine
 from workflow.engines.learners import make_learner
 from workflow.measure import run
+from workflow.running.machine import Machine
 
 CONV = toys.CONV[0]
 HEAD = [{"layer": "flatten"}, toys.dense(1)]

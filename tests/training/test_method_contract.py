@@ -8,8 +8,8 @@ import toys
 import dtp
 from dtp.base_loss import Loss
 from dtp.trainer.loop import train
-from envs.machine import Machine
 from workflow.engines.learners import make_learner
+from workflow.running.machine import Machine
 
 LABELS = toys.samples(toys.PLAIN)[1]
 

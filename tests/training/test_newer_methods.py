@@ -12,11 +12,11 @@ from baselines.patmat_np_smooth import SmoothPatMatNP
 from baselines.sopa import SOPA
 from baselines.sopa_s import SoftSOPA
 from dtp import BalancedSampler, metrics
-from dtp.losses import SURROGATES
+from dtp.losses.at_top import SURROGATES
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from envs.machine import Machine
 from workflow.engines.learners import make_learner
+from workflow.running.machine import Machine
 
 NEWER = ["patmat_np_smooth", "ico", "sopa", "sopa_s"]
 BATCHES = torch.from_numpy(BalancedSampler(toys.samples(toys.PLAIN)[1], 16).epoch(0))

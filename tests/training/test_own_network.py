@@ -8,15 +8,15 @@ import torch
 import toys
 
 import dtp
-from dtp.records import read_scores
+from dtp.records.records import read_scores
 from dtp.trainer.loop import train
 from dtp.trainer.setting import SettingsError
-from envs.machine import Machine, SkipError
 from workflow import train as job
 from workflow.engines.learners import make_learner
 from workflow.identity import StaleCodeError, network_settings
 from workflow.planning.jobs import Jobs
 from workflow.receipts import Key
+from workflow.running.machine import Machine, SkipError
 from workflow.settings import checked
 
 CPU = Machine("cpu")

@@ -6,15 +6,15 @@ import torch
 import toys
 
 import dtp
-from dtp.records import write_record
-from dtp.trainer.bias import chance_of_being_highest
-from dtp.trainer.gradients import FrozenNetwork, angle
+from dtp.records.records import write_record
 from dtp.trainer.loop import train
-from dtp.trainer.probes import Probed
 from dtp.trainer.recipe import Recipe
-from envs.machine import Machine
 from workflow.engines.learners import make_learner
 from workflow.measure import tracking
+from workflow.measure.bias import chance_of_being_highest
+from workflow.measure.gradients import FrozenNetwork, angle
+from workflow.measure.probes import Probed
+from workflow.running.machine import Machine
 
 
 def probed_run(method, data, probes):

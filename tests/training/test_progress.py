@@ -2,8 +2,8 @@ import re
 
 import toys
 
-from envs.machine import Machine
 from workflow.measure import run
+from workflow.running.machine import Machine
 
 
 def test_progress_shows_the_loss_and_the_latest_test_result(tmp_path, monkeypatch, capsys):

@@ -10,16 +10,16 @@ import pytest
 import toys
 from safetensors.numpy import load_file
 
-from dtp.files import locked
-from dtp.records import read_facts, read_scores
+from dtp.records.files import locked
+from dtp.records.records import read_facts, read_scores
 from dtp.trainer.checkpoints import load_checkpoint
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
 from dtp.trainer.setting import SettingsError
-from envs.machine import Machine
 from workflow import train as job
 from workflow.engines.learners import make_learner
 from workflow.identity import ROOT
+from workflow.running.machine import Machine
 
 CPU = Machine("cpu")
 

@@ -7,12 +7,12 @@ import toys
 
 from baselines import gradient_boosting
 from dtp.metrics import auc, partial_auc
-from dtp.records import read_facts, read_scores
-from dtp.trainer.grid_search import on_edge, walk
-from envs.machine import Machine
+from dtp.records.records import read_facts, read_scores
 from workflow import train
 from workflow.measure import search, validation
+from workflow.measure.grid_search import on_edge, walk
 from workflow.planning.jobs import Jobs
+from workflow.running.machine import Machine
 
 GRID = {"lr": [1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0], "surrogate": ["quadratic", "hinge"]}
 START = {"lr": 1e-3, "surrogate": "quadratic"}

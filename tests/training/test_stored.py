@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from data.prepared import Prepared
-from dtp import records
-from dtp.files import DamagedError
+from dtp.records import records
+from dtp.records.files import DamagedError
 from dtp.trainer import loop
 from dtp.trainer.checkpoints import load_checkpoint
-from envs.machine import Machine
 from workflow import train as job
 from workflow.identity import ROOT
 from workflow.planning.published import read_manifest
+from workflow.running.machine import Machine
 
 FORMAT1 = ROOT / "tests/format1"
 DATA = Prepared(FORMAT1 / "prepared")

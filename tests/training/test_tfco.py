@@ -12,8 +12,8 @@ from dtp.trainer.learner import TorchLearner, array_fetch
 from dtp.trainer.loop import train
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
-from envs.machine import Machine
 from workflow.engines.tensorflow_arrays import configure
+from workflow.running.machine import Machine
 
 pytestmark = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs TensorFlow")
 

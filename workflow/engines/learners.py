@@ -8,14 +8,14 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from data.prepared import Prepared
-from dtp.records import Arrays
+from dtp.records.records import Arrays
 from dtp.sampling import Rows
 from dtp.trainer.checkpoints import CHECKPOINT, Progress
 from dtp.trainer.loop import Learner, train
 from dtp.trainer.progress import reporter
 from dtp.trainer.recipe import Recipe
-from envs.machine import Machine, SkipError
 from workflow.methods import ENGINES, METHODS
+from workflow.running.machine import Machine, SkipError
 
 JobSettings = Mapping[str, Any]
 

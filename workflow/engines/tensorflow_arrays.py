@@ -6,8 +6,8 @@ from baselines.tf_start import start_tensorflow
 from data.prepared import Prepared
 from dtp.sampling import Rows
 from envs.environment import has_nvidia_driver
-from envs.machine import Machine, describe
 from workflow.engines.learners import JobSettings, method_module
+from workflow.running.machine import Machine, describe
 
 
 class EngineLearner:

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from torch import nn
 
 from data.prepared import Prepared
-from dtp.gathering import process_count
+from dtp.losses.gathering import process_count
 from dtp.sampling import Rows
 from dtp.trainer.learner import Fetch, TorchLearner, fetch_among, seeded
 from dtp.trainer.recipe import Recipe
-from envs.machine import Machine, describe
-from envs.torch_device import torch_device
 from workflow.engines.learners import JobSettings, method_module
+from workflow.running.machine import Machine, describe
+from workflow.running.torch_device import torch_device
 
 
 class TorchDatasetLearner(TorchLearner):

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from data.prepared import Prepared
 from dtp import metrics
-from dtp.health import diagnose
-from dtp.pictures import PICTURES, write_pictures
-from dtp.records import Arrays
+from dtp.losses.health import diagnose
+from dtp.records.pictures import PICTURES, write_pictures
+from dtp.records.records import Arrays
 from dtp.trainer.checkpoints import CHECKPOINT, Progress
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from envs.machine import Machine, describe
 from workflow.engines.learners import JobSettings, make_learner, method_module, train_in
 from workflow.methods import METHODS
+from workflow.running.machine import Machine, describe
 from workflow.running.recording import Outcome
 
 EVALUATIONS = 10  # points on a learning curve

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from data.prepared import Prepared
-from dtp.trainer.grid_search import Point, Trial, merit, on_edge, walk
 from dtp.trainer.progress import say
-from envs.machine import Machine
 from workflow.engines.learners import JobSettings
 from workflow.identity import digest
 from workflow.measure import validation
+from workflow.measure.grid_search import Point, Trial, merit, on_edge, walk
+from workflow.running.machine import Machine
 from workflow.running.recording import Outcome
 
 

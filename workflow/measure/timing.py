@@ -6,9 +6,9 @@ from typing import Any
 
 from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
-from dtp.trainer.step_timer import step_timer
-from envs.machine import Machine
 from workflow.engines.learners import JobSettings, make_learner
+from workflow.measure.step_timer import step_timer
+from workflow.running.machine import Machine
 from workflow.running.recording import Outcome
 
 MOST_BYTES = 300_000_000

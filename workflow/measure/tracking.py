@@ -7,13 +7,13 @@ import numpy as np
 import torch
 
 from data.prepared import Prepared
-from dtp.records import read_weights
-from dtp.trainer.bias import bias_by_batch
-from dtp.trainer.gradients import FrozenNetwork
-from dtp.trainer.probes import Probed, ProbedAtEachRate
-from envs.machine import Machine
+from dtp.records.records import read_weights
 from workflow.engines.learners import JobSettings, make_learner, train_in
 from workflow.engines.torch_learner import TorchDatasetLearner
+from workflow.measure.bias import bias_by_batch
+from workflow.measure.gradients import FrozenNetwork
+from workflow.measure.probes import Probed, ProbedAtEachRate
+from workflow.running.machine import Machine
 from workflow.running.recording import Outcome
 
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from data.prepared import Prepared
 from dtp import metrics
-from dtp.health import diagnose
-from dtp.records import read_facts
-from envs.machine import Machine
+from dtp.losses.health import diagnose
+from dtp.records.records import read_facts
 from workflow.engines.learners import JobSettings, make_learner, train_in
 from workflow.identity import measuring_code
+from workflow.running.machine import Machine
 from workflow.running.recording import Outcome, identity, record
 
 VALIDATION_SHARE = 0.2

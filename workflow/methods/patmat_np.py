@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dtp.losses import PatMatNP
+from dtp.losses.at_top import PatMatNP
 
 
 def make_loss(settings: Mapping[str, Any]) -> PatMatNP:

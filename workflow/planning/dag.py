@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dtp.files import DamagedError
+from dtp.records.files import DamagedError
 from dtp.trainer.setting import TEXT, SettingsError
 from envs.environment import SetupError, python_path
 from workflow.identity import ROOT

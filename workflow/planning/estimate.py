@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from data.files.footprint import describe_footprint
-from dtp.durations import rough_duration
-from envs.devices import Probe, cpu_gflops, describe_devices, visible_cards
+from dtp.trainer.durations import rough_duration
 from envs.environment import python_path
 from workflow.methods import METHODS
 from workflow.planning.jobs import Jobs
 from workflow.receipts import TIMINGS, Job
+from workflow.running.devices import Probe, cpu_gflops, describe_devices, visible_cards
 from workflow.running.gpus import frameworks
 
 # On the core where the datasets' `step_ms` were measured: a matrix product, and the colour network.

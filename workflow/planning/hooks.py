@@ -10,14 +10,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dtp.files import write_text
+from dtp.records.files import write_text
 from dtp.trainer.setting import SettingsError
-from envs.devices import REMEDIES, probe_gpus
 from envs.environment import ensure, has_nvidia_driver, python_path
 from workflow.planning.dag import Dag, exit_on_user_error
 from workflow.planning.demands import Demands
 from workflow.planning.estimate import summary
 from workflow.receipts import FAILURES, Job, read_receipt
+from workflow.running.devices import REMEDIES, probe_gpus
 from workflow.running.gpus import frameworks
 
 

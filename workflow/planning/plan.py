@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from dtp.files import checksum
+from dtp.records.files import checksum
 from dtp.trainer.setting import SettingsError, known
 from figures import OUTPUTS, SUFFIXES, Output
 from workflow.identity import ROOT, code_hash, digest

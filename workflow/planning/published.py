@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dtp.files import DamagedError, read_versioned
+from dtp.records.files import DamagedError, read_versioned
 from workflow.identity import ROOT
 from workflow.receipts import Key, Receipt
 

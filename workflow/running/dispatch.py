@@ -13,16 +13,16 @@ from typing import Any
 from data.order import Order
 from data.preparation import prepare
 from data.prepared import Prepared
-from dtp.files import DATASET_FACTS, DamagedError, locked
-from dtp.records import WEIGHTS, read_facts
+from dtp.records.files import DATASET_FACTS, DamagedError, locked
+from dtp.records.records import WEIGHTS, read_facts
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.progress import say
-from envs.devices import query_gpus
-from envs.machine import Machine, cpu_name, describe
 from workflow.identity import MEASURERS, code_hash, digest, expect_code, measuring_code
 from workflow.methods import METHODS
 from workflow.receipts import TIMINGS, Job, Receipt, read_receipt
+from workflow.running.devices import query_gpus
 from workflow.running.gpus import cards, has_gpu
+from workflow.running.machine import Machine, cpu_name, describe
 from workflow.running.recording import Outcome, finished_record, identity, record
 from workflow.running.tensorflow_environment import find_tensorflow
 
@@ -100,7 +100,7 @@ def _prepared(job: Job, machine: Machine, anew: bool = False) -> Prepared:
     with ExitStack() as held:
         if (anew or not (folder / DATASET_FACTS).exists()) and has_gpu(job):
             held.enter_context(cards(job, 1))
-            device = import_module("envs.torch_device").torch_device(machine)
+            device = import_module("workflow.running.torch_device").torch_device(machine)
             order = replace(order, device=str(device))
         return prepare(order, given["module"], given["kind"], anew=anew)
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from envs.devices import gpu_probe, slurm_job, visible_cards
 from envs.environment import has_nvidia_driver
-from envs.gpu_slots import gpu_slots
 from workflow.methods import METHODS
 from workflow.receipts import TIMINGS, Job
+from workflow.running.devices import gpu_probe, slurm_job, visible_cards
+from workflow.running.gpu_slots import gpu_slots
 
 WORKING_MB = 1500  # an allowance for a job's CUDA context, network and batches
 

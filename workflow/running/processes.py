@@ -7,11 +7,11 @@ from typing import Any
 import torch.distributed as dist
 
 from data.prepared import Prepared
-from envs.machine import Machine, MachineError
-from envs.torch_device import torch_device
 from workflow.measure import run
 from workflow.methods import METHODS
+from workflow.running.machine import Machine, MachineError
 from workflow.running.recording import Outcome, record
+from workflow.running.torch_device import torch_device
 
 
 def train_together(name: Mapping[str, Any], data: Prepared, machine: Machine, folder: Path) -> None:

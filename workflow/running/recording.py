@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dtp import records
-from dtp.files import DamagedError, locked, remove_partial_files, whole_facts, write_text
+from dtp.records import records
+from dtp.records.files import DamagedError, locked, remove_partial_files, whole_facts, write_text
 from dtp.trainer.checkpoints import CHECKPOINT, FIRST_RELEASE_CODE, RUN_NAME, run_of_checkpoint
 from dtp.trainer.progress import say
-from envs.provenance import commit, imported_packages
 from workflow.identity import ROOT, digest
+from workflow.running.provenance import commit, imported_packages
 
 ACCEPTED = "accepted"  # in place of a record, this file names one that other code made
 _FORCED_AT = "DTP_FORCED_AT"  # in the environment, so that a job's child processes see it too

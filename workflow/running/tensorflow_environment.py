@@ -5,11 +5,11 @@ import sys
 from importlib.util import find_spec
 
 from dtp.trainer.progress import say
-from envs.devices import REMEDIES, cuda_libraries, gpu_probe
 from envs.environment import has_nvidia_driver, python_path, tensorflow_problem
-from envs.machine import SkipError
 from workflow.receipts import Job
+from workflow.running.devices import REMEDIES, cuda_libraries, gpu_probe
 from workflow.running.gpus import has_gpu
+from workflow.running.machine import SkipError
 
 
 def find_tensorflow(job: Job) -> None:

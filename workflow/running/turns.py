@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from dtp.files import locked
+from dtp.records.files import locked
 from workflow.measure.timing import TURNS
 from workflow.receipts import Job, Receipt, read_receipt
 from workflow.running.dispatch import find_record

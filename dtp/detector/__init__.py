@@ -1,0 +1,1 @@
+"""A classifier with a budget of false alarms, behind `dtp fit` and the scikit-learn classes."""

@@ -1,0 +1,60 @@
+"""Training the network for rows of numbers."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from dtp.detector.fitting.dense import LAYERS
+from dtp.detector.fitting.methods import Choice, Contest, Task, steps_for
+from dtp.detector.fitting.splits import Mask, Split
+from dtp.trainer.learner import array_fetch
+from dtp.trainer.networks import Network
+
+BATCH_SIZE = 256
+
+
+class _Gated(nn.Module):
+    """A factor on each input. Penalising it with the weights switches useless inputs off."""
+
+    def __init__(self, width: int, seed: int) -> None:
+        super().__init__()
+        self.gate = nn.Parameter(torch.ones(width))
+        with torch.random.fork_rng([]):  # torch draws weights of its own before they are replaced
+            self.network = Network(LAYERS, (width,), seed)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        scores: Tensor = self.network(inputs * self.gate)
+        return scores
+
+
+def train_dense(
+    inputs: NDArray[np.float32],
+    positive: Mask,
+    split: Split,
+    *,
+    method: str,
+    fpr: float,
+    seed: int,
+    epochs: int | None,
+    progress: bool,
+) -> Choice:
+    """The chosen method, with weights that `dense_scores` takes."""
+    # As with a prior, the penalty fades as the rarer class grows.
+    rarer = int(np.bincount(positive[split.train], minlength=2).min())
+    penalty = 4 / (rarer + 100)
+    task = Task(
+        network=lambda: _Gated(inputs.shape[1], seed),
+        fetch=array_fetch(inputs),
+        batch_size=BATCH_SIZE,
+        steps=steps_for(len(split.train), BATCH_SIZE, epochs, usual_epochs=20, most=600),
+        lr=2e-2,
+        continued_lr=2e-3,
+        penalties=(penalty, penalty / 5),
+    )
+    choice = Contest(task, positive, split, fpr, seed, progress).choose(method)
+    weights = {name.removeprefix("network.layers."): w for name, w in choice.weights.items()}
+    weights["0.weight"] = weights["0.weight"] * weights.pop("gate")
+    return replace(choice, weights=weights)

@@ -1,0 +1,106 @@
+"""Cells as moments in time, and as times of day."""
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from dtp.detector.tables.numbers import NO_NUMBER
+from dtp.detector.tables.table import Table, distinct
+
+DAY = 86_400
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
+# With dots the year needs four digits, or 1.2.10 would be a date and not a version.
+_YEAR_LAST = r"(\d\d?)(?:[-/]|\. ?)(\d\d?)(?:[-/](\d{4}|\d\d)|\. ?(\d{4}))"
+_NAMED = rf"\d\d?[ -]{_MONTH}[ -]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
+_DATE = rf"(?i)^({_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})((t|,? +)\d\d?:\d\d.*)?$"
+_TIME = r"(?i)^\d{1,3}:[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[ap]m|z|[+-]\d\d:?\d\d)?$"
+
+
+def looks_like_times(table: Table, name: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(table.columns[name], _TIME), dtype=bool)
+
+
+def read_times(table: Table, name: str) -> NDArray[np.float64]:
+    """Seconds since midnight, or of a duration such as 25:30, with NaN where one is missing."""
+    import pandas as pd
+
+    texts, positions = distinct(table.cells(name, NO_NUMBER))
+    shaped = pd.Series(texts, dtype=object).where(lambda each: each.str.match(_TIME), "")
+    plain = shaped.where(shaped.str.fullmatch(r"[\d:.]+"), "")
+    spans = pd.to_timedelta(
+        plain.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True), errors="coerce"
+    )
+    seconds = spans.dt.total_seconds().to_numpy(np.float64, copy=True)
+    worded = (shaped != plain).to_numpy()  # with "PM" or a zone
+    seconds[worded] = _seconds("1970-01-02 " + shaped[worded], "mixed") % DAY
+    stray = np.isnan(seconds) & np.array([bool(text) for text in texts], bool)
+    if stray.any():
+        remedy = f"write it as 13:45, or {table.source.if_missing}"
+        raise table.error_at(stray[positions], name, "{} is not a time like the others", remedy)
+    return np.asarray(seconds[positions], np.float64)
+
+
+def looks_like_dates(table: Table, name: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(table.columns[name], _DATE), dtype=bool)
+
+
+def is_day_first(table: Table, name: str, usual: bool | None = None) -> bool | None:
+    """Whether 01/02/2024 is in February, by the user's word or the column's; or else `usual`."""
+    if table.source.dates:
+        return table.source.dates == "day-first"
+    texts = pc.unique(table.columns[name]).to_pylist()
+    for match in filter(None, (re.match(_YEAR_LAST, text) for text in texts)):
+        if max(int(match[1]), int(match[2])) > 12:
+            return int(match[1]) > 12
+        usual = True if match[4] else usual  # nobody puts the month first between dots
+    return usual
+
+
+def read_dates(table: Table, name: str, day_first: bool | None) -> NDArray[np.float64]:
+    """Seconds since 1970 in UTC, with NaN where a date is missing. No zone means UTC."""
+    import pandas as pd
+
+    texts, positions = distinct(table.cells(name))
+    shaped = np.zeros(len(texts), bool)
+    shaped[positions] = looks_like_dates(table, name)
+    if day_first is None:
+        in_doubt = np.array([bool(re.match(_YEAR_LAST, text)) for text in texts], bool) & shaped
+        if in_doubt.any():
+            problem = "{} could start with the day or the month"
+            remedy = f"pass {table.source.option('dates')} day-first or month-first"
+            raise table.error_at(in_doubt[positions], name, problem, remedy)
+
+    ordered = pd.Series([_year_first(text, day_first) for text in texts], dtype=object)
+    seconds = np.full(len(texts), np.nan)
+    for style in ("ISO8601", "mixed"):  # the second is slow, and knows names of months and "PM"
+        todo = shaped & np.isnan(seconds)
+        seconds[todo] = _seconds(ordered[todo], style)
+    stray = np.isnan(seconds) & np.array([bool(text) for text in texts], bool)
+    if stray.any():
+        remedy = f"write it as 2024-01-31, or {table.source.if_missing}"
+        raise table.error_at(stray[positions], name, "{} is not a date like the others", remedy)
+    return seconds[positions]
+
+
+def _seconds(texts: Any, style: str) -> NDArray[np.float64]:
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore"):
+        moments = pd.to_datetime(texts, format=style, utc=True, errors="coerce")
+    return np.asarray((moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds())
+
+
+def _year_first(text: str, day_first: bool | None) -> str:
+    if not (match := re.match(_YEAR_LAST, text)):
+        return text
+    day, month = (int(match[i]) for i in ((1, 2) if day_first else (2, 1)))
+    year = int(match[3] or match[4])
+    if year < 100:
+        year += 2000 if year < 69 else 1900  # as strptime has it
+    # A month of 13 must fail, where the parser would swap it with the day.
+    return f"{year}-{month:02}-{day:02}{text[match.end() :]}" if month <= 12 else "invalid"

@@ -1,0 +1,101 @@
+"""JSON documents as rows, in which a key, or a dotted path of keys, is a column."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import islice
+from operator import getitem
+from typing import Any
+
+from dtp.detector.tables.grid import Chunk, chunks_of_rows
+from dtp.detector.tables.source import InputError, Source
+from dtp.detector.tables.table import cell_text
+from dtp.hmil.folding import fold
+from dtp.hmil.reading import read_numbered
+
+#: The keys of this many documents are the columns, besides those that are asked for.
+TOP_DOCUMENTS = 1000
+MOST_COLUMNS = 100
+
+
+def numbered_documents(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object after its line number. An array at the top holds documents."""
+    try:
+        for line, value in read_numbered(source.path):
+            for document in value if isinstance(value, list) else [value]:
+                if not isinstance(document, dict):
+                    raise source.error("each document must be an object, {...}", row=line)
+                yield line, document
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def read_documents(source: Source, wanted: Sequence[str]) -> Iterator[Chunk]:
+    """The wanted paths that some document has, and the top keys that hold plain values."""
+    names = _columns(source, wanted)
+    documents = numbered_documents(source)
+    rows = ((line, [_text(d, name) for name in names]) for line, d in documents)
+    return chunks_of_rows(dict(enumerate(names)), rows)
+
+
+def has_path(source: Source, path: str) -> bool:
+    """Whether some document has this path, through objects or lists."""
+    return any(without(document, [path]) != document for _, document in numbered_documents(source))
+
+
+def without(document: Any, paths: Iterable[str]) -> Any:
+    """A copy of the document without these paths in any spelling, also within its lists.
+
+    An object that held nothing else goes too, since an unlabelled document will not have it.
+    """
+    if isinstance(document, list):
+        return [without(item, paths) for item in document]
+    if not isinstance(document, dict):
+        return document
+    folded, kept = list(map(fold, paths)), {}
+    for key, inner in document.items():
+        name = fold(str(key))
+        within = [path[len(name) + 1 :] for path in folded if path.startswith(f"{name}.")]
+        inner = without(inner, within) if within else inner
+        if name not in folded and not (within and inner == {}):
+            kept[key] = inner
+    return kept
+
+
+def _columns(source: Source, wanted: Sequence[str]) -> list[str]:
+    plain: dict[str, str] = {}
+    for _, document in islice(numbered_documents(source), TOP_DOCUMENTS):
+        for key, value in document.items():
+            if not isinstance(value, dict | list) and len(plain) < MOST_COLUMNS:
+                plain.setdefault(fold(key), _encodable(key))
+    found = {}
+    for path in wanted:
+        if any(_keys(document, path) for _, document in numbered_documents(source)):
+            found[fold(path)] = path
+        elif "." in path and has_path(source, path):
+            raise source.error("it lies in a list, but a document needs one value", column=path)
+    return list((plain | found).values())
+
+
+def _keys(value: Any, path: str) -> list[str]:
+    """The keys that lead to a dotted path, or none. A key may itself hold dots."""
+    if not isinstance(value, dict):
+        return []
+    if path in value:
+        return [path]
+    wanted = fold(path)
+    for key, inner in value.items():
+        if (name := fold(key)) == wanted:
+            return [key]
+        if wanted.startswith(f"{name}.") and (rest := _keys(inner, wanted[len(name) + 1 :])):
+            return [key, *rest]
+    return []
+
+
+def _text(document: dict[str, Any], path: str) -> str:
+    keys = _keys(document, path)
+    return _encodable(cell_text(reduce(getitem, keys, document))) if keys else ""
+
+
+def _encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,133 @@
+"""Which of a file's first rows names its columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from dtp.detector.tables.source import Source, listed, quoted
+from dtp.detector.tables.table import PADDING
+from dtp.hmil.folding import fold
+
+#: A row's number in the file, and its cells.
+Row = tuple[int, list[str]]
+
+#: The header is looked for among this many rows.
+TOP_ROWS = 100
+UNNAMED = "unnamed column"
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
+
+
+class Header(NamedTuple):
+    position: int
+    matches: int  # of the wanted names
+    regularity: float  # the share of the rows below it that have as many cells
+
+
+def find_header(top: Sequence[Row], wanted: Sequence[str]) -> Header:
+    """The first row with the most wanted names that is, unlike a title, as wide as the table."""
+    names = set(map(fold, wanted))
+    filled = [len(_filled(cells)) for _, cells in top]
+    if not any(filled):
+        return Header(0, 0, 0.0)
+    usual = Counter(count for count in reversed(filled) if count).most_common(1)[0][0]
+    matches = [len(names.intersection(map(fold, cells))) for _, cells in top]
+    position = max(range(len(top)), key=lambda i: (matches[i], filled[i] > usual / 2))
+    width = len(top[position][1])
+    below = [len(top[i][1]) == width for i in range(position + 1, len(top)) if filled[i]]
+    return Header(position, matches[position], sum(below) / len(below) if below else 1.0)
+
+
+def read_header(
+    source: Source, top: Sequence[Row], wanted: Sequence[str]
+) -> tuple[dict[int, str], int]:
+    """The names by position, without columns that have no name and no values, and the rows used."""
+    if source.no_header:
+        width = max(len(cells) for _, cells in top if not is_blank(cells))
+        return {position: str(position + 1) for position in range(width)}, 0
+    first = last = find_header(top, wanted).position
+    for upper in (first, first - 1):
+        if upper >= 0 and _is_two_rows(top[upper : upper + 4]):
+            first, last = upper, upper + 1
+            break
+    number, below = top[last][0], [cells for _, cells in top[last + 1 :]]
+    pairs = zip_longest(top[first][1], top[last][1], fillvalue="")
+    header = [lower.strip(PADDING) or upper.strip(PADDING) for upper, lower in pairs]
+    _check_is_no_data(source, number, header, below, wanted)
+
+    names = {}
+    for position, name in enumerate(header):
+        if name or not is_blank(_column(below, position)):
+            names[position] = name or f"{UNNAMED} {position + 1}"
+    check_unique(source, names.values(), number)
+    if titles := [cells for _, cells in top[:first] if not is_blank(cells)]:
+        title = quoted(" ".join(titles[0]).strip())
+        source.note(f"the header is row {number}; skipped what stands above it, from {title}")
+    if first < last:
+        source.note(f"the header is row {number}, and the row above it where that has no name")
+    return names, last + 1
+
+
+def check_unique(source: Source, names: Iterable[str], row: int | None = None) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise source.error(
+            f"the header repeats {listed(repeated)}; give each column a name of its own", row=row
+        )
+
+
+def is_blank(cells: Iterable[str]) -> bool:
+    return not any(cell.strip(PADDING) for cell in cells)
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _is_two_rows(rows: Sequence[Row]) -> bool:
+    """Whether the first two fill each other's gaps, as the merged cells of a header do."""
+    if len(rows) < 3:
+        return False
+    upper, lower, *data = (cells for _, cells in rows)
+    above, below = _filled(upper), _filled(lower)
+    names_numbers = any(any(map(is_number, _column(data, position))) for position in below)
+    is_title = len(above) < 2 or above - below == {0} < above  # over an unnamed first column
+    has_numbers = any(map(is_number, upper + lower))
+    return bool(above - below and below - above) and names_numbers and not (is_title or has_numbers)
+
+
+def _check_is_no_data(
+    source: Source, number: int, header: list[str], below: list[list[str]], wanted: Sequence[str]
+) -> None:
+    """Stop if most cells resemble their columns, unless a wanted one is plainly a name."""
+    names = list(map(fold, header))
+    numbers = [int(name) for name in names if name.isdecimal() and len(name) < 10]
+    steps = {after - before for before, after in pairwise(numbers)}
+    is_numbered = steps == {1} or (len(steps) == 1 and len(numbers) > 2 and 0 not in steps)
+    found = [name for name in wanted if fold(name) in names]
+    # A small whole number may be a cell by chance, but several other names are not.
+    is_named = len(found) > max(len(wanted) / 2, 2 if "".join(found).isdecimal() else 1)
+    if is_numbered or is_named:
+        return
+    rows = [row for cells in below if (row := list(map(fold, cells))) != names]
+
+    def resembles(position: int, name: str) -> bool:
+        column = _column(rows, position)
+        return name in column or (is_number(name) and any(map(is_number, column)))
+
+    like_data = {name: resembles(position, name) for position, name in enumerate(names) if name}
+    mostly = sum(like_data[name] for name in names if name) > sum(map(bool, names)) / 2
+    if mostly and all(like_data.get(fold(name), True) for name in wanted):
+        raise source.error(
+            f"this row, from {quoted(header[0])}, looks like data and not like a header; add a "
+            f"header, or pass {source.option('no_header')} and call the columns 1, 2 and so on",
+            row=number,
+        )
+
+
+def _filled(cells: Sequence[str]) -> set[int]:
+    return {position for position, cell in enumerate(cells) if cell.strip(PADDING)}
+
+
+def _column(rows: Iterable[list[str]], position: int) -> list[str]:
+    return [cells[position] for cells in rows if position < len(cells)]

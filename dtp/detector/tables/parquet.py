@@ -1,0 +1,66 @@
+"""Parquet files and DataFrames, with typed values turned to the text that a CSV would hold."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from dtp.detector.tables.decimal_marks import AMBIGUOUS_POINT
+from dtp.detector.tables.grid import Chunk
+from dtp.detector.tables.header import UNNAMED, check_unique
+from dtp.detector.tables.source import Source
+from dtp.detector.tables.table import PADDING, Cells, blocks, cell_text, trimmed
+
+BATCH_ROWS = 100  # few, since a row may be large
+
+
+def read_parquet(source: Source) -> Iterator[Chunk]:
+    try:
+        with source.path.open("rb") as opened:
+            file = pq.ParquetFile(opened, pre_buffer=False, buffer_size=1 << 16)
+            names = [_name(name, i) for i, name in enumerate(file.schema_arrow.names, 1)]
+            check_unique(source, names)
+            for name, field in zip(names, file.schema_arrow, strict=True):
+                if pa.types.is_nested(field.type):
+                    source.note(f"{name!r} is nested and is read as text; JSON lines keep nesting")
+            done, batches = 0, file.iter_batches(BATCH_ROWS, use_threads=False)
+            for block in blocks(batches, len(names), lambda batch: (len(batch), batch.nbytes)):
+                table = pa.Table.from_batches(block, file.schema_arrow)
+                texts = (_text(column.combine_chunks()) for column in table.columns)
+                yield dict(zip(names, texts, strict=True)), np.arange(done, done + len(table)) + 1
+                done += len(table)
+    except (pa.ArrowException, OSError) as error:
+        raise source.error(f"it cannot be read as Parquet ({error}); write it again") from None
+
+
+def frame_columns(source: Source, frame: Any) -> dict[str, Cells]:
+    """A DataFrame's columns, as they would be read from Parquet."""
+    names = [_name(str(name), position) for position, name in enumerate(frame.columns, 1)]
+    check_unique(source, names)
+    columns = {}
+    for name, (_, values) in zip(names, frame.items(), strict=True):
+        try:
+            columns[name] = _text(pa.array(values, from_pandas=True))
+        except (pa.ArrowException, OverflowError):  # values of several types
+            columns[name] = trimmed(list(map(cell_text, values.where(values.notna(), None))))
+    return columns
+
+
+def _name(name: str, position: int) -> str:
+    is_pandas_index = name.startswith("__index_level_")
+    return ("" if is_pandas_index else name.strip(PADDING)) or f"{UNNAMED} {position}"
+
+
+def _text(values: Any) -> Cells:
+    try:
+        text = pc.fill_null(values.cast(pa.string()), "")
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, structs and bytes
+        items = values.to_pylist()
+        return trimmed(["" if item is None else json.dumps(item, default=str) for item in items])
+    if pa.types.is_floating(values.type) or pa.types.is_decimal(values.type):
+        return pc.replace_substring_regex(text, AMBIGUOUS_POINT, r"\10")  # as `cell_text` does
+    return pc.utf8_trim(text, PADDING)

@@ -1,0 +1,1 @@
+"""The losses beside DeepTopPush, and the parts that they share."""

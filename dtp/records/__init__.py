@@ -1,0 +1,1 @@
+"""What the benchmark stores, and how to read it back."""
