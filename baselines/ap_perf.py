@@ -44,7 +44,7 @@ class APPerf(Loss):
         gradient = torch.from_numpy(marginals - labels).to(scores)
         return gradient @ (scores - scores.detach()) - float(game + values @ labels)
 
-    def settle(self) -> None:
+    def reset_solver_state(self) -> None:
         # Where the optimum is not unique, the answer depends on where the solver starts.
         self.solver.forget()
 

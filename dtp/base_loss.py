@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from dtp.losses.checks import BatchChecks, has_both_classes
-from dtp.losses.gathering import Shares, process_count
+from dtp.losses.gathering import ShardSizes, process_count
 
 Inputs = TypeVar("Inputs")
 
@@ -29,7 +29,7 @@ class Loss(nn.Module):
         super().__init__()
         self.check_every, self.gather = check_every, gather
         self._checks = BatchChecks()
-        self._shares: Shares | None = None  # of this step's batch, if it was gathered
+        self._shards: ShardSizes | None = None  # of this step's batch, if it was gathered
 
     def enhance(self, inputs: Inputs, labels: Tensor) -> tuple[Inputs, Tensor]:
         """The batch to score. Only DeepTopPush adds to it."""
@@ -43,7 +43,7 @@ class Loss(nn.Module):
         """The position, of shape (1,), of the only negative with a gradient, if there is such."""
         return None
 
-    def settle(self) -> None:
+    def reset_solver_state(self) -> None:
         """Drop whatever a `state_dict` cannot hold. Called wherever a run could resume."""
 
     def check_batch_size(self, negatives: int) -> None:
@@ -61,7 +61,7 @@ class Loss(nn.Module):
         learning = self.is_learning()
         if learning and self.gather is None and process_count() > 1:
             self._warn_ungathered()
-        self._shares = None
+        self._shards = None
         if learning and self.gather and process_count() > 1:
             scores, labels = self._joined(scores, labels)
         if len(scores) == 0:
@@ -75,10 +75,10 @@ class Loss(nn.Module):
         return self.training and torch.is_grad_enabled()
 
     def _joined(self, scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-        shares = self._shares = Shares.of(scores)
-        if 0 in shares.sizes:
+        shards = self._shards = ShardSizes.of(scores)
+        if 0 in shards.sizes:
             raise ValueError("with gather=True every process needs a sample; drop the last batch")
-        return shares.join(scores, process_count()), shares.join(labels.to(scores))
+        return shards.join(scores, process_count()), shards.join(labels.to(scores))
 
     def _warn_ungathered(self) -> None:
         self.gather = False

@@ -31,7 +31,7 @@ class DeepTopPush(TopPush):
         j_star = self.rule(scores, positive)
         # Step 7: keep the sample that equals the threshold.
         learning = self.is_learning()
-        counted = self.delayed.keep(j_star, positive, self._shares) if learning else positive
+        counted = self.delayed.keep(j_star, positive, self._shards) if learning else positive
         # Step 8: the gradient comes from the positives, and from the threshold sample.
         return zero_unless_both_classes(self.objective_at(j_star, scores, counted), positive)
 

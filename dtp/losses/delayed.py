@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from dtp.base_loss import Inputs, as_vector
-from dtp.losses.gathering import Shares, process_count, process_rank
+from dtp.losses.gathering import ShardSizes, process_count, process_rank
 
 
 class DelayedSample(nn.Module):
@@ -55,22 +55,22 @@ class DelayedSample(nn.Module):
         end = None if process_rank() == process_count() - 1 else -1
         return scores[:end], labels[:end]
 
-    def keep(self, position: Tensor, positive: Tensor, shares: Shares | None = None) -> Tensor:
+    def keep(self, position: Tensor, positive: Tensor, shards: ShardSizes | None = None) -> Tensor:
         """Remember the enhanced batch's sample at `position`; return the batch's own positives.
 
-        With `shares`, the batch is the joined one of all processes.
+        With `shards`, the batch is the joined one of all processes.
         """
         if not self._enhanced:
             self._note_plain_step()
             return positive
-        if shares is None:
+        if shards is None:
             self._check_length(len(positive))
         for name in sorted(self._enhanced):  # in the same order in every process
             batch = self._enhanced[name].detach()
-            if shares is None:
+            if shards is None:
                 sample = batch.index_select(0, position.to(batch.device))
             else:
-                sample = shares.sample(batch, int(position))
+                sample = shards.sample(batch, int(position))
             self.get_buffer(name).copy_(sample)
         self._enhanced = {}
         # Until a batch has had a negative, the memory holds a positive, which must not count.

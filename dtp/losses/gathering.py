@@ -1,4 +1,4 @@
-"""A batch that lies in shares over the processes of torch.distributed."""
+"""A batch that lies in shards over the processes of torch.distributed."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -18,7 +18,7 @@ def process_rank() -> int:
 
 
 @dataclass(frozen=True)
-class Shares:
+class ShardSizes:
     """How many samples each process holds. The joined batch has them in the order of the ranks."""
 
     sizes: list[int]
@@ -26,12 +26,12 @@ class Shares:
 
     @classmethod
     def of(cls, own: Tensor) -> Self:
-        """Ask each process for the length of its share."""
+        """Ask each process for the length of its shard."""
         ones = cls([1] * process_count(), own.device)
         return cls(ones.join(torch.tensor([len(own)], device=own.device)).tolist(), own.device)
 
     def join(self, own: Tensor, gradient_scale: int = 1) -> Tensor:
-        """The vector of all the shares. Its gradient reaches this process's share alone."""
+        """The vector of all the shards. Its gradient reaches this process's shard alone."""
         before = sum(self.sizes[: process_rank()])
         spread = pad(own.to(self.device), (before, sum(self.sizes) - before - len(own)))
         joined = spread.detach().clone()

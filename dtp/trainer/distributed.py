@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from dtp.losses.gathering import Shares, process_count, process_rank
+from dtp.losses.gathering import ShardSizes, process_count, process_rank
 from dtp.trainer.score_wrappers import Score
 
 
@@ -20,7 +20,7 @@ def sharded(score: Score) -> Score:
         share = shares[process_rank()]
         # A process without a share scores one row and drops it, so that it has a graph too.
         own = score(share) if len(share) else score(rows[:1])[:0]
-        return Shares([len(each) for each in shares], own.device).join(own)
+        return ShardSizes([len(each) for each in shares], own.device).join(own)
 
     return sharded_score
 

@@ -76,7 +76,7 @@ class TorchLearner:
 
     def run(self, batches: Rows, done: int, total: int) -> float:
         self.model.train()
-        self.loss.settle()
+        self.loss.reset_solver_state()
         self._set_rate(self.recipe.rate_at(done / total))
         step = self._replayed or self.step
         warm_up_steps = round(self.recipe.warm_up * total)
