@@ -1,13 +1,17 @@
 """What all losses share: the call, its shapes, and checks that stay out of the step."""
 
 import warnings
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from dtp.losses.checks import BatchChecks, has_both_classes
 from dtp.losses.gathering import ShardSizes, process_count
+from dtp.sampling import Rows
+
+if TYPE_CHECKING:
+    from dtp.trainer.method import Trainer
 
 Inputs = TypeVar("Inputs")
 
@@ -24,6 +28,8 @@ class Loss(nn.Module):
 
     #: Whether a CUDA graph may replay the loss: its shapes are fixed, and it stays on the device.
     replayable = False
+    #: The run that trains it, if that is the benchmark's. Set before `start` is called.
+    trainer: "Trainer"
 
     def __init__(self, check_every: int = 100, gather: bool | None = None) -> None:
         super().__init__()
@@ -48,6 +54,28 @@ class Loss(nn.Module):
 
     def check_batch_size(self, negatives: int) -> None:
         """Warn if a batch with so many negatives cannot serve the loss. Called once."""
+
+    # The benchmark calls the next four hooks; a training loop of your own does not.
+
+    def start(self) -> None:
+        """Create the state whose size depends on the data or on the network.
+
+        It is called before the first step. In a resumed run, the checkpoint is loaded after it.
+        """
+
+    def start_epoch(self, epoch: int, batches: Rows) -> Rows | None:
+        """Called once before each epoch, counted from 0, with its batches of row numbers.
+
+        Return other batches to train on those instead: as many, of the same size, and with the
+        positives in the first half of each.
+        """
+        return None
+
+    def adjust_gradients(self) -> None:
+        """Change the `.grad` of any parameter before the optimiser uses it."""
+
+    def after_step(self) -> None:
+        """Called when the optimiser has changed the parameters."""
 
     def forward(self, scores: Tensor, labels: Tensor) -> Tensor:
         scores, labels = as_vector(scores, "scores"), as_vector(labels, "labels")

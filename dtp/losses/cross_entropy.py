@@ -1,5 +1,7 @@
 """The standard loss that the methods at the top are compared with."""
 
+import math
+
 from torch import Tensor
 from torch.nn.functional import softplus
 
@@ -7,10 +9,23 @@ from dtp.base_loss import Loss, masked_mean, zero_unless_both_classes
 
 
 class BalancedCrossEntropy(Loss):
-    """The mean cross-entropy of the positives plus that of the negatives, from logits."""
+    """The mean cross-entropy of the positives plus that of the negatives, from logits.
+
+    A `negative_weight` above 1 multiplies the second term, so a false alarm costs more than a miss.
+    """
 
     replayable = True
 
+    def __init__(
+        self, *, negative_weight: float = 1.0, check_every: int = 100, gather: bool | None = None
+    ) -> None:
+        super().__init__(check_every, gather)
+        if not 0 < negative_weight < math.inf:
+            raise ValueError(f"negative_weight must be a number above 0, but is {negative_weight}")
+        self.negative_weight = negative_weight
+
     def value(self, scores: Tensor, positive: Tensor) -> Tensor:
-        total = masked_mean(softplus(-scores), positive) + masked_mean(softplus(scores), ~positive)
+        misses = masked_mean(softplus(-scores), positive)
+        false_alarms = masked_mean(softplus(scores), ~positive)
+        total = misses.add(false_alarms, alpha=self.negative_weight)
         return zero_unless_both_classes(total, positive)
