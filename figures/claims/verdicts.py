@@ -81,6 +81,8 @@ class Finding:
     def size(self) -> str:
         """Whether our effect is as large as the paper's, by Welch's test; "" if none can tell."""
         claim = self.claim
+        if claim.seeds < ENOUGH_SEEDS:  # so wide an interval is consistent with anything
+            return ""
         if self.why_no_verdict or not (claim.estimate and claim.their_estimate):
             return ""
         gap = difference(claim.estimate, claim.their_estimate)
