@@ -17,6 +17,7 @@ _LABELS = {
     "patmat_np": "Pat&Mat-NP",
     "patmat_np_1e-3": "Pat&Mat-NP (0.1%)",
     "tfco": "TFCO",
+    "tfco_authors": "TFCO (authors' settings)",
     "ap_perf": "AP-Perf",
     "pretrained": "the pretrained classifier",
     "fashion_mnist": "FashionMNIST",
@@ -41,7 +42,15 @@ _AT_ONE_PERCENT: _Rows = {
     "3a4": [(57.80, 0.35), (60.08, 3.35), (65.91, 0.59), (54.55, 10.22), (63.64, None)],
     "svhn": [(84.72, 0.84), (91.05, 1.45), (91.07, 0.30)],
 }
-_TABLE_3: dict[str | float, _Rows] = {"top": _AT_THE_TOP, 0.01: _AT_ONE_PERCENT}
+# From the points that the authors plot in Figure 4A: CIFAR-100, with its 9,900 test negatives.
+_FIGURE_4A = {
+    9 / 9_900: (7.8, 35.2, 23.8, 31.1, 19.0),
+    30 / 9_900: (21.1, 54.2, 49.0, 45.0, 40.0),
+}
+FIGURE_4A_DATASET, FIGURE_4A_RATES = "cifar100", tuple(_FIGURE_4A)
+_BY_LEVEL: dict[str | float, _Rows] = {"top": _AT_THE_TOP, 0.01: _AT_ONE_PERCENT}
+for _rate, _means in _FIGURE_4A.items():
+    _BY_LEVEL[_rate] = {FIGURE_4A_DATASET: [(mean, None) for mean in _means]}
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,7 @@ TPR: dict[tuple[str, str | float], dict[str, Reported]] = {
         method: Reported(mean / 100, std and std / 100)
         for method, (mean, std) in zip(_METHODS, row, strict=False)
     }
-    for level, rows in _TABLE_3.items()
+    for level, rows in _BY_LEVEL.items()
     for dataset, row in rows.items()
 } | {("imagenet", "top"): {"pretrained": Reported(0.68), "deeptoppush": Reported(0.70)}}
 
@@ -85,6 +94,11 @@ MEAN_ANGLES = (34.8, 85.7)
 ANGLES_UNDER_90 = 0.63  # of Algorithm 2; the paper's text says that all are
 
 
+def reported(dataset: str, level: str | float, method: str) -> Reported | None:
+    """Both our set-ups of TFCO stand beside the paper's one."""
+    return TPR.get((dataset, level), {}).get("tfco" if method == "tfco_authors" else method)
+
+
 def lead(one: Reported, other: Reported) -> Estimate | None:
     """The difference of two of its means, with their uncertainty; None if either is one run."""
     if one.std is None or other.std is None:
@@ -110,7 +124,13 @@ def why_not_comparable(results: Results, dataset: str, entries: Iterable[Entry])
 
 def is_added(method: str) -> bool:
     """Whether it is a user's own method, of which the paper knows nothing."""
-    return method not in (*_METHODS, "patmat_np_1e-3", "pretrained", "random_forest")
+    return method not in (
+        *_METHODS,
+        "tfco_authors",
+        "patmat_np_1e-3",
+        "pretrained",
+        "random_forest",
+    )
 
 
 def method_label(results: Results, method: str) -> str:

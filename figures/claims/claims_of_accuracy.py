@@ -22,6 +22,13 @@ _TABLE_3 = [
         *((one, "baseline") for one in ("patmat_np", "tfco", "ap_perf")),
     )
 ]
+# The paper's text: on CIFAR-100, DeepTopPush is "significantly the best" at every FPR below 1%.
+_FIGURE_4A = [
+    ("deeptoppush", other, level)
+    for level in paper.FIGURE_4A_RATES
+    for other in ("baseline", "patmat_np", "tfco", "ap_perf")
+]
+_AUTHORS_TFCO = [("deeptoppush", "tfco_authors", level) for level in scores.PAPER_LEVELS]
 _MALWARE = [("deeptoppush", other, "top") for other in ("baseline", "patmat_np", "patmat_np_1e-3")]
 _IMAGENET = [("deeptoppush", "pretrained", "top")]
 
@@ -29,6 +36,8 @@ _IMAGENET = [("deeptoppush", "pretrained", "top")]
 def claims(results: Results) -> Iterator[Claim]:
     for dataset in _DATASETS:
         yield from _comparisons(results, "Accuracy", dataset, _TABLE_3)
+    yield from _comparisons(results, "Best below 1%", paper.FIGURE_4A_DATASET, _FIGURE_4A)
+    yield from _comparisons(results, "The authors' TFCO", "fashion_mnist", _AUTHORS_TFCO)
     yield from _comparisons(results, "A pretrained network", "imagenet", _IMAGENET)
     yield Claim(
         "Malware",
@@ -67,7 +76,7 @@ def _comparisons(
     methods = {method for pair in pairs for method in pair[:2]}
     entries = [entry for entry in results.of("run", dataset) if entry.method in methods]
     comparable = not paper.why_not_comparable(results, dataset, entries)
-    runs = PairedRuns(entries)
+    runs = PairedRuns(entries, [pair[2] for pair in pairs])
     for one, other, level in pairs:
         # Stand-in data are not asked to repeat the exceptions in the paper's table.
         follow_table = comparable or not (results.smoke or any(e.record for e in entries))
@@ -83,13 +92,13 @@ def _stated(
     names = [paper.method_label(results, method) for method in (one, other)]
     where = scores.level_phrase(level)
     claim = Claim(topic, dataset, f"{names[0]} beats {names[1]} {where}")
-    reported = paper.TPR.get((dataset, level), {})
+    first, second = (paper.reported(dataset, level, method) for method in (one, other))
     if not follow:
         return claim
-    if one not in reported or other not in reported:
+    if not (first and second):
         return replace(claim, not_made="the paper has no result for this pair")
-    lead = reported[one].mean - reported[other].mean
-    claim = replace(claim, theirs=lead, their_estimate=paper.lead(reported[one], reported[other]))
+    lead = first.mean - second.mean
+    claim = replace(claim, theirs=lead, their_estimate=paper.lead(first, second))
     if lead > 0:
         return claim
     if other == "baseline":

@@ -20,10 +20,11 @@ EQUAL_LEVEL, EQUAL_MARGIN = 0.9, 0.02
 _METHOD = (
     "A difference in tpr is in percentage points, paired by seed. Its verdict is about the paper's "
     "own test set: a t-test over the seeds, with Holm's correction at 5% among the dataset's 14 "
-    "claims of accuracy, whichever of them were run. The 95% interval is not corrected. "
+    "claims of accuracy, whichever of them were run. The 8 claims below 1% on CIFAR-100, and the 2 "
+    "against the authors' TFCO, are corrected among themselves. The 95% interval is not corrected. "
     '"Size" says whether our difference is consistent with the paper\'s, smaller or larger, by '
-    'Welch\'s test. "Other test sets" is a 95% interval that also resamples the test rows; at the '
-    "top it is approximate.",
+    'Welch\'s test, from five seeds on. "Other test sets" is a 95% interval that also resamples '
+    "the test rows; at the top it is approximate.",
     'Only the paper\'s data and protocol, with at least five seeds, give "reproduced" or '
     '"contradicted". Other settings give "agrees" or "disagrees", and other data no verdict.',
 )

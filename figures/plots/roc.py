@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from figures import paper
 from figures.render import style
 from figures.render.canvas import Canvas, drawing, label, legend_beside
 from figures.results import Results
@@ -32,8 +33,13 @@ def make(results: Results, stem: Path) -> None:
             "A marker is the FPR that its method optimises. "
             f"The axis starts at one false positive among {negatives:,} negatives."
         )
+        marked = dataset == paper.FIGURE_4A_DATASET
+        marked &= not paper.why_not_comparable(results, dataset, entries)
+        if marked:
+            canvas.notes.append("A small filled marker is the authors' value in their Figure 4A.")
         for seeds in groups:
-            _draw(results, canvas, axes, seeds, negatives)
+            theirs = _authors_values(seeds.method, negatives) if marked else {}
+            _draw(results, canvas, axes, seeds, negatives, theirs)
         axes.set(xscale="log", xlim=(1 / negatives, 1), ylim=(0, 101))
         axes.set(xlabel="False positive rate", ylabel="True positive rate (%)")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda fpr, _: wording.rate(fpr)))
@@ -43,14 +49,31 @@ def make(results: Results, stem: Path) -> None:
         canvas.notes += notes.full_protocol(results, dataset, entries)
 
 
-def _draw(results: Results, canvas: Canvas, axes: Axes, seeds: Seeds, negatives: int) -> None:
+def _authors_values(method: str, negatives: int) -> dict[int, float]:
+    """Their tpr, by the number of false positives."""
+    return {
+        count: theirs.mean
+        for rate in (*paper.FIGURE_4A_RATES, 0.01)
+        if (theirs := paper.reported(paper.FIGURE_4A_DATASET, rate, method))
+        and (count := scores.false_positives(negatives, rate))
+    }
+
+
+def _draw(
+    results: Results,
+    canvas: Canvas,
+    axes: Axes,
+    seeds: Seeds,
+    negatives: int,
+    theirs: dict[int, float],
+) -> None:
     target = _target(results, seeds)
     aimed = None if target is None else scores.false_positives(negatives, target)
     tabled = [
         scores.false_positives(negatives, at) for at in scores.levels(results, results.entries)
     ]
     spaced = np.geomspace(1, negatives, _POINTS).round().astype(int).tolist()
-    counts = sorted({*spaced, *filter(None, [aimed, *tabled])})
+    counts = sorted({*spaced, *theirs, *filter(None, [aimed, *tabled])})
     fprs, tprs = np.array(counts) / negatives, np.array(seeds.curves)[:, counts]
     mean, std = tprs.mean(0), tprs.std(0, ddof=1) if len(tprs) > 1 else None
 
@@ -66,6 +89,10 @@ def _draw(results: Results, canvas: Canvas, axes: Axes, seeds: Seeds, negatives:
     if std is not None:
         low, high = 100 * (mean - std), 100 * (mean + std)
         axes.fill_between(fprs, low, high, step="post", color=look["color"], alpha=0.13, lw=0)
+    if theirs:
+        marker = style.marked_line(results, seeds.method)["marker"]
+        points = np.array([(count / negatives, 100 * tpr) for count, tpr in theirs.items()])
+        axes.scatter(*points.T, s=14, color=look["color"], marker=marker, zorder=4)
     canvas.rows += [
         {
             "method": seeds.method,
@@ -75,6 +102,7 @@ def _draw(results: Results, canvas: Canvas, axes: Axes, seeds: Seeds, negatives:
             "tpr_std": None if std is None else std[point],
             "seeds": len(tprs),
             "is_target": count == aimed,
+            **({"paper_tpr": theirs.get(count)} if theirs else {}),
         }
         for point, count in enumerate(counts)
     ]

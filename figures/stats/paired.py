@@ -20,7 +20,7 @@ Pairs = Sequence[tuple[Entry, Entry]]
 class PairedRuns:
     """Runs on one test set. One that broke counts as 0: leaving it out would flatter its method."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], levels: Sequence[Level]) -> None:
         self._made = [entry for entry in entries if entry.record]
         self._healthy = [entry for entry in self._made if entry.status == "ok"]
         self._curves = {entry.record: scores.curve(entry) for entry in self._healthy}
@@ -28,7 +28,7 @@ class PairedRuns:
         self.allowed: dict[Level, int] = {}  # the false positives, at each measurable level
         if self._healthy:
             self.positives, negatives = scores.class_sizes(self._healthy[0])
-            counts = {at: scores.false_positives(negatives, at) for at in scores.PAPER_LEVELS}
+            counts = {at: scores.false_positives(negatives, at) for at in levels}
             self.allowed = {level: count for level, count in counts.items() if count}
         for entry in self._healthy:
             if not np.array_equal(entry.arrays["labels"], self._healthy[0].arrays["labels"]):

@@ -58,7 +58,7 @@ def _rows(results: Results, dataset: str, groups: list[Seeds]) -> list[dict[str,
         for row, seeds in zip(rows, groups, strict=True):
             row[f"{key}_mean"], row[f"{key}_std"] = scores.mean_and_std(seeds.tprs(level))
             if level in scores.PAPER_LEVELS:
-                theirs = reported.get(seeds.method)
+                theirs = paper.reported(dataset, level, seeds.method) if comparable else None
                 row[f"paper_{key}_mean"] = theirs and theirs.mean
                 row[f"paper_{key}_std"] = theirs and theirs.std
             if results.preset == "improved" and reported:

@@ -138,6 +138,46 @@ def test_the_size_is_judged_against_the_papers_spread(lab, lead, size):
     assert claim(stem, "AP-Perf beats BaseLine at an")["size"] == ""  # the paper ran it once
 
 
+def test_fewer_than_five_seeds_give_no_size(lab):
+    catching(lab, "baseline", 50, 51, 52, 50)
+    catching(lab, "deeptoppush", 63, 62, 64, 63)
+    assert claim(lab.make("claims"))["size"] == ""
+
+
+def test_the_claim_below_one_percent_is_a_family_of_its_own_at_the_authors_two_rates(lab):
+    negatives = np.arange(9_900.0)
+    for seed in range(1, 6):
+        for method, caught in ("baseline", (5, 10)), ("deeptoppush", (30 + seed, 20)):
+            # Just above the 10th and the 31st highest negative, and just below the 31st.
+            positives = np.repeat([9_890.5, 9_869.5, 9_868.5], [*caught, 100 - sum(caught)])
+            lab.run(method, positives, negatives, dataset="cifar100", seed=seed)
+    found = [row for row in rows(lab.make("claims")) if row["topic"] == "Best below 1%"]
+    assert len(found) == 8
+    keys = "ours", "paper", "verdict", "comparisons"
+    assert [[row[key] for key in keys] for row in found if row["ours"]] == [
+        ["0.28", "0.274", "reproduced", "8"],
+        ["0.38", "0.331", "reproduced", "8"],
+    ]
+    marked = [row for row in rows(lab.make("roc", "cifar100")) if row["paper_tpr"]]
+    assert [(row["false_positives"], row["paper_tpr"]) for row in marked[3:]] == [
+        ("9", "0.352"),
+        ("30", "0.542"),
+        ("99", "0.702"),
+    ]
+    assert "paper_tpr" not in rows(lab.make("roc", "cifar100", smoke=True))[0]
+
+
+def test_the_authors_tfco_stands_beside_the_papers_and_outside_the_family_of_14(lab):
+    duel(lab, 1)
+    before = claim(lab.make("claims"))
+    lab.seeds("tfco_authors", 2)
+    stem = lab.make("claims")
+    found = claim(stem, "DeepTopPush beats TFCO (authors' settings) at the top")
+    assert (found["verdict"], found["paper"], found["comparisons"]) == ("reproduced", "0.16", "2")
+    assert claim(stem) == before
+    assert rows(lab.make("tpr_at_fpr"))[-1]["paper_tpr_at_top_mean"] == "0.113"
+
+
 def test_a_broken_run_counts_as_zero_and_says_so(lab):
     for seed in 1, 2:
         lab.run("baseline", np.repeat([2, 0], [10, 10]), np.ones(200), seed=seed)

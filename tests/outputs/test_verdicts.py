@@ -74,7 +74,7 @@ def test_holm_stops_at_the_first_test_that_it_cannot_reject():
 @pytest.mark.parametrize("seeds", [3, 10])
 def test_equal_methods_get_a_false_verdict_in_at_most_one_family_of_twenty(seeds):
     results = replace(published("paper"), entries=[])
-    family = [c for c in claims_of_accuracy.claims(results) if c.dataset == "fashion_mnist"]
+    family = [c for c in claims_of_accuracy.claims(results) if c.dataset == "fashion_mnist"][:14]
     rng, families, wrong, uncorrected = np.random.default_rng(seeds), 800, 0, 0
     for _ in range(families):
         # Skewed like the top, in whole positives, and with a part that a seed's methods share.
