@@ -1,1 +1,1 @@
-"""The pinned environments, and their builder, which needs only the standard library."""
+"""The pinned environment, and its builder, which needs only the standard library."""

@@ -1,218 +1,137 @@
-"""Where the jobs' Python is, and when its environment has to be built.
+"""The jobs' Python: the one that DTP_PYTHON names, or else that of .venv, built from the pins.
 
-A build writes its stamp last. An environment without one was interrupted, may hold half a
-package, and is made afresh.
+A build writes its stamp last, so one that was interrupted is made afresh.
 """
 
+import hashlib
 import os
-import re
+import platform
+import shlex
 import shutil
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+import subprocess
+import sys
 from pathlib import Path
-from typing import TextIO
-
-from dtp.records.files import read_versioned, write_json
-from envs.errors import SetupError
-from envs.host import base_python, check_platform, has_nvidia_driver
-from envs.install import Installer, say
-
-__all__ = [
-    "SetupError",
-    "ensure",
-    "has_nvidia_driver",
-    "installed_at",
-    "python_path",
-    "rebuild",
-    "tensorflow_problem",
-]
+from typing import IO
 
 ROOT = Path(__file__).resolve().parent.parent
-PINS = ROOT / "envs"
-STAMP_FORMAT = 1
+VENV = ROOT / ".venv"
+PLATFORMS = {("Linux", "x86_64"), ("Linux", "aarch64"), ("Darwin", "arm64")}
+
+_IS_SUPPORTED = "import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))"
+_DRIVER_FILES = ("/proc/driver/nvidia/version", "/dev/nvidiactl", "/usr/lib/wsl/lib/libcuda.so.1")
+_RARELY_IMPORTED = r"/tests/|/torch/testing/|/transformers/models/(?!auto/|resnet/)"
 
 
-@dataclass(frozen=True)
-class Environment:
-    folder: Path
-    required: str | None  # the requirements without which nothing runs
-    tensorflow: str  # those of TFCO, which may fail to install
-
-    @property
-    def python(self) -> Path:
-        return self.folder / "bin" / "python"
-
-    @property
-    def stamp(self) -> Path:
-        return self.folder / "stamp.json"
-
-    def requirements(self) -> list[str]:
-        names = filter(None, ["pins.txt", self.required, self.tensorflow, "tfco.txt"])
-        lines = [line for name in names for line in (PINS / name).read_text("utf-8").splitlines()]
-        return sorted({line.partition("#")[0].strip() for line in lines} - {""})
-
-    def location(self) -> list[str]:
-        """A moved checkout or a replaced Python leaves a virtual environment broken."""
-        return [str(self.folder), str(self.python.resolve()) if self.python.exists() else ""]
+class SetupError(RuntimeError):
+    """The environment cannot be built. The message gives the cause and the remedy."""
 
 
-@dataclass(frozen=True)
-class Stamp:
-    requirements: list[str]
-    location: list[str]
-    finished: float
-    tensorflow_problem: str | None
+def say(message: str) -> None:
+    print(f"set-up: {message}", file=sys.stderr, flush=True)
 
 
-ENVIRONMENTS = {
-    "main": Environment(ROOT / ".venv", "main.txt", "tensorflow.txt"),
-    "tensorflow-gpu": Environment(ROOT / ".venv-tensorflow-gpu", None, "tensorflow-gpu.txt"),
-}
+def has_nvidia_driver() -> bool:
+    return any(Path(name).exists() for name in _DRIVER_FILES)
 
 
-def python_path(name: str = "main") -> Path:
+def python_path() -> Path:
     """The interpreter for jobs, whether or not it has been built."""
-    environment = ENVIRONMENTS[name]
-    return _given_python() or environment.python
-
-
-def ensure(name: str = "main") -> Path:
-    """Build or refresh an environment if it needs that, and return its interpreter."""
-    environment = ENVIRONMENTS[name]
-    if given := _given_python():
-        if not shutil.which(given):
-            raise SetupError(
-                f"DTP_PYTHON names {given}, which is not a program. Set it to a Python "
-                "interpreter, or unset it to use the pinned environment."
-            )
-        return given
-    stamp = _current_stamp(environment)
-    if stamp is None:
-        with _building(environment) as installer:
-            stamp = _current_stamp(environment) or _build(environment, installer)
-    if stamp.tensorflow_problem and not environment.required:
-        raise SetupError(stamp.tensorflow_problem)
-    return environment.python
-
-
-def rebuild() -> None:
-    """Build the main environment afresh, and let the others be built again when next needed."""
-    if _given_python():
-        raise SetupError("DTP_PYTHON is set, so nothing is built. Unset it to rebuild .venv.")
-    for environment in ENVIRONMENTS.values():
-        if environment.stamp.exists():
-            with _building(environment):
-                environment.stamp.unlink(missing_ok=True)
-    ensure()
+    given = os.environ.get("DTP_PYTHON")
+    # Not resolved: the link in a virtual environment's bin/ is what selects that environment.
+    return Path(shutil.which(given) or given).absolute() if given else VENV / "bin" / "python"
 
 
 def installed_at() -> float:
     """When packages last came or went in the jobs' environment, also one that is the user's."""
     folders = python_path().parent.parent.glob("lib/python3*/site-packages/*.dist-info")
-    stamp = _main_stamp()
-    return max([stamp.finished if stamp else 0.0, *(folder.stat().st_mtime for folder in folders)])
+    return max((folder.stat().st_mtime for folder in folders), default=0.0)
 
 
-def tensorflow_problem() -> str | None:
-    """Why the main environment has no TensorFlow, if its build could not install it."""
-    stamp = _main_stamp()
-    return stamp.tensorflow_problem if stamp else None
+def ensure(*, rebuild: bool = False) -> Path:
+    """Build the environment if it needs that, and return its interpreter."""
+    python = python_path()
+    if os.environ.get("DTP_PYTHON"):
+        if rebuild:
+            raise SetupError("DTP_PYTHON is set, so nothing is built. Unset it to rebuild .venv.")
+        if not shutil.which(python):
+            raise SetupError(
+                f"DTP_PYTHON names {python}, which is not a program. Mend or unset it."
+            )
+    elif rebuild or not _is_current():
+        base = _base_python()
+        import fcntl  # here, so that Windows gets as far as the advice to use WSL
+
+        try:
+            with VENV.with_suffix(".lock").open("a") as lock:
+                say(f"building {VENV}, or waiting for a command that does; it takes a few minutes")
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                if rebuild or not _is_current():
+                    _build(base, lock)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise SetupError(
+                f"Could not build {VENV}: {error}\nCheck the network, pip's index, the free disk "
+                "space and that you may write there. Debian and Ubuntu also need python3-venv."
+            ) from error
+    return python
 
 
-def _given_python() -> Path | None:
-    given = os.environ.get("DTP_PYTHON")
-    # Not resolved: the link in a virtual environment's bin/ is what selects that environment.
-    return Path(shutil.which(given) or given).absolute() if given else None
+def _stamp() -> str:
+    """A hash of the pins, and of the place, since a virtual environment cannot be moved."""
+    text = "\n".join(path.read_text("utf-8") for path in sorted(ROOT.glob("envs/*.txt")))
+    lines = [line for line in text.splitlines() if line and not line.startswith("#")]
+    return hashlib.sha256(repr([str(VENV), lines]).encode()).hexdigest()
 
 
-def _main_stamp() -> Stamp | None:
-    return None if _given_python() else _read_stamp(ENVIRONMENTS["main"])
+def _is_current() -> bool:
+    return python_path().exists() and (VENV / f"built-{_stamp()}").exists()
 
 
-def _read_stamp(environment: Environment) -> Stamp | None:
-    try:
-        return Stamp(**read_versioned(environment.stamp, STAMP_FORMAT)["build"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-
-
-def _current_stamp(environment: Environment) -> Stamp | None:
-    stamp = _read_stamp(environment)
-    wanted = (environment.requirements(), environment.location())
-    return stamp if stamp and (stamp.requirements, stamp.location) == wanted else None
-
-
-@contextmanager
-def _building(environment: Environment) -> Iterator[Installer]:
-    check_platform()
-    folder = environment.folder
-    try:
-        with folder.with_name(f"{folder.name}.lock").open("a") as lock:
-            _acquire(lock, folder)
-            yield Installer(folder, folder.with_name(f"{folder.name}.log"), lock)
-    except OSError as error:
+def _base_python() -> Path:
+    """The running Python if the pins serve it, or else the newest such one on PATH."""
+    if (platform.system(), platform.machine()) not in PLATFORMS:
         raise SetupError(
-            f"Could not build {folder}: {error}. Check that you may write there and that the "
-            "disk has room, or set DTP_PYTHON to an interpreter that has the packages."
-        ) from error
+            "The pinned PyTorch needs Linux, WSL on Windows, or an Apple-silicon Mac with a native "
+            "Python. Elsewhere, install the packages yourself and name that Python in DTP_PYTHON."
+        )
+    names = (sys.executable, "python3.13", "python3.12", "python3.11", "python3")
+    for python in filter(None, map(shutil.which, names)):
+        if subprocess.call([python, "-I", "-c", _IS_SUPPORTED], stderr=subprocess.DEVNULL) == 0:
+            return Path(python).resolve()
+    raise SetupError(
+        "The pins serve Python 3.11 to 3.13. Install one of those, and put it on PATH."
+    )
 
 
-def _acquire(lock: TextIO, folder: Path) -> None:
-    import fcntl  # here, so that Windows gets as far as the advice to use WSL
+def _build(base: Path, lock: IO[str]) -> None:
+    def run(*arguments: str | Path, python: Path = VENV / "bin/python", check: bool = True) -> None:
+        # Stdout belongs to the user's command. The child keeps the lock if only we are killed.
+        command = [str(python), "-I", *map(str, arguments)]
+        subprocess.run(command, stdout=2, pass_fds=[lock.fileno()], check=check)
 
+    install = ("-m", "pip", "install", "--no-compile", "--no-user", "--disable-pip-version-check")
+    stamp = VENV / f"built-{_stamp()}"
+    for old_stamp in VENV.glob("built-*"):
+        old_stamp.unlink()
+    run("-m", "venv", "--clear", VENV, python=base)
+    run(*install, "-r", ROOT / "envs/main.txt")
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        say(f"waiting for another command that is building {folder}")
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        run(*install, "-r", ROOT / "envs/tensorflow.txt")
+        run(*install, "--no-deps", "-r", ROOT / "envs/tfco.txt")
+        run("-c", "import tensorflow_constrained_optimization")
+    except subprocess.CalledProcessError:
+        run("-m", "pip", "uninstall", "--yes", "tensorflow-constrained-optimization")
+        say("going on without TensorFlow, so TFCO is skipped. To try again: ./run --rebuild")
+    # As pip would, but on every core. Some packages ship files that do not compile.
+    run("-m", "compileall", "-qq", "-j0", "-x", _RARELY_IMPORTED, VENV / "lib", check=False)
+    _link_project()
+    stamp.touch()
 
 
-def _build(environment: Environment, installer: Installer) -> Stamp:
-    requirements = environment.requirements()
-    dropped = _dropped_packages(environment, requirements)
-    base = base_python() if dropped is None else None
-    environment.stamp.unlink(missing_ok=True)
-    installer.log.unlink(missing_ok=True)
-    if base:
-        say(f"building {environment.folder} with {base}; this takes a few minutes, once")
-        installer.create(base)
-    else:
-        say(f"refreshing {environment.folder}, since the pins have changed")
-    if dropped:
-        installer.uninstall(dropped)  # first, since another package may need one back
-    if environment.required:
-        installer.install(PINS / environment.required)
-    problem = _install_tensorflow(environment, installer)
-    installer.compile_modules()
-    installer.link_project(ROOT)
-    stamp = Stamp(requirements, environment.location(), time.time(), problem)
-    write_json(environment.stamp, {"format": STAMP_FORMAT, "build": asdict(stamp)})
-    return stamp
-
-
-def _dropped_packages(environment: Environment, requirements: list[str]) -> list[str] | None:
-    """What the pins no longer name; or None, if the environment cannot be refreshed in place."""
-
-    def packages(lines: list[str]) -> set[str]:
-        return {re.sub(r"==[\w.+!]+", "", line, count=1) for line in lines}
-
-    stamp = _read_stamp(environment)
-    if stamp is None or stamp.tensorflow_problem or stamp.location != environment.location():
-        return None
-    dropped = sorted(packages(stamp.requirements) - packages(requirements))
-    # A line with extras or a marker does not say by itself what it installed.
-    return dropped if all(re.fullmatch(r"[\w.-]+", line) for line in dropped) else None
-
-
-def _install_tensorflow(environment: Environment, installer: Installer) -> str | None:
-    try:
-        installer.install(PINS / environment.tensorflow)
-        installer.install(PINS / "tfco.txt", "--no-deps")
-        installer.try_import("tensorflow_constrained_optimization")
-    except SetupError as error:
-        problem = f"{error} To try again: ./run --rebuild"
-        say(f"{problem}\nGoing on without TensorFlow in {environment.folder}.")
-        return problem
-    return None
+def _link_project() -> None:
+    """Make the checkout importable and add `dtp`, as an editable install would, but offline."""
+    (packages,) = VENV.glob("lib/python*/site-packages")
+    (packages / "deeptoppush.pth").write_text(f"{ROOT}\n", encoding="utf-8")
+    start = "import sys; from dtp.cli import main; sys.argv[0] = 'dtp'; sys.exit(main())"
+    command = shlex.join([str(python_path()), "-P", "-c", start])
+    (VENV / "bin/dtp").write_text(f'#!/bin/sh\nexec {command} "$@"\n', encoding="utf-8")
+    (VENV / "bin/dtp").chmod(0o755)

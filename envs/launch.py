@@ -3,8 +3,7 @@
 import os
 import sys
 
-from envs.environment import SetupError, ensure, rebuild
-from envs.install import say
+from envs.environment import SetupError, ensure, say
 
 USAGE = """\
 usage: ./run [--rebuild] COMMAND [ARGUMENT...]
@@ -22,11 +21,10 @@ def main(command: list[str]) -> int:
     if not command or command[0] in ("-h", "--help"):
         print(USAGE, end="", file=sys.stdout if command else sys.stderr)
         return 0 if command else 2
+    if rebuild := command[0] == "--rebuild":
+        command = command[1:]
     try:
-        if command[0] == "--rebuild":
-            rebuild()
-            command = command[1:]
-        programs = ensure().parent
+        programs = ensure(rebuild=rebuild).parent
     except SetupError as error:
         say(str(error))
         return 1

@@ -17,7 +17,7 @@ def requirements(name):
 
 def test_everything_that_is_installed_by_name_has_a_pin():
     names = {name for file in (ROOT / "envs").glob("*.txt") for name in requirements(file.name)}
-    pins = requirements("tensorflow-gpu.txt") | requirements("pins.txt")
+    pins = requirements("pins.txt")
     assert names == {name for name, pin in pins.items() if str(pin.specifier).startswith("==")}
 
 

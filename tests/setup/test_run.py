@@ -29,18 +29,13 @@ def checkout(tmp_path, monkeypatch):
     root = tmp_path / "it's a checkout"
     shutil.copytree(ROOT / "envs", root / "envs")
     (root / "dtp").mkdir()
-    for name in ("run", "dtp/__init__.py", "dtp/records/files.py"):
-        shutil.copy(ROOT / name, root / name)
+    shutil.copy(ROOT / "run", root)
     (root / "dtp/cli.py").write_text("import sys\ndef main(): print(sys.argv); return 7")
     (root / "envs/pins.txt").write_text("tiny==1\n")
     (root / "envs/main.txt").write_text("-c pins.txt\ntiny\n")
     (root / "envs/tensorflow.txt").write_text("")
-    for name, version in [
-        ("tiny", "1"),
-        ("tiny", "2"),
-        ("tensorflow_constrained_optimization", "1"),
-    ]:
-        write_wheel(tmp_path, name, version)
+    write_wheel(tmp_path, "tiny", "1")
+    write_wheel(tmp_path, "tensorflow_constrained_optimization", "1")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
@@ -66,10 +61,11 @@ def finish(process):
     return process.returncode, output, errors
 
 
-def test_a_killed_build_is_made_afresh_once_and_then_follows_the_pins(checkout):
+@pytest.mark.slow
+def test_a_killed_build_is_made_afresh_and_only_once(checkout):
     version = ("python", "-c", "import tiny; print(tiny.version)")
     with start(checkout, *version) as killed:
-        assert any("installing" in line for line in killed.stderr)
+        assert any("Looking in links" in line for line in killed.stderr)
         os.killpg(killed.pid, signal.SIGKILL)
     debris = checkout / ".venv/half-a-package"
     debris.touch()
@@ -77,17 +73,15 @@ def test_a_killed_build_is_made_afresh_once_and_then_follows_the_pins(checkout):
     both = [finish(process) for process in [start(checkout, *version) for _ in range(2)]]
     assert [result[:2] for result in both] == [(0, "1\n")] * 2
     messages = "".join(errors for _, _, errors in both)
-    assert messages.count("set-up: building") == messages.count("set-up: waiting") == 1
+    assert messages.count("Successfully installed tiny-1") == 1
+    assert "without TensorFlow" not in messages
     assert not debris.exists()
     assert any(checkout.glob(".venv/lib/*/site-packages/__pycache__/tiny.*"))
-
     assert finish(start(checkout, "dtp", "a b", "$c")) == (7, "['dtp', 'a b', '$c']\n", "")
 
-    (checkout / "envs/pins.txt").write_text("tiny==2\n")
     (checkout / "envs/tensorflow.txt").write_text("./no-such-tensorflow.whl\n")
     status, output, errors = finish(start(checkout, *version))
-    assert (status, output) == (0, "2\n")
-    assert "refreshing" in errors
+    assert (status, output) == (0, "1\n")
     assert "no-such-tensorflow" in errors
     assert "./run --rebuild" in errors
 

@@ -54,7 +54,7 @@ def gpu_probe(framework: str, python: Path | str) -> Probe:
     known = json.loads(os.environ.get(variable, "{}"))
     if known.get("on") != here:
         try:
-            found = probe(framework, python if framework == "torch" else ensure("tensorflow-gpu"))
+            found = probe(framework, python if framework == "torch" else ensure())
         except SetupError as error:
             found = Probe(problem=str(error))
         known = {"on": here, "found": asdict(found)}
@@ -66,7 +66,7 @@ def probe_gpus(frameworks: Iterable[str], python: Path, *, may_build: bool) -> d
     """What each framework finds. Left out are those that cannot be asked without a build."""
     if not has_nvidia_driver():
         return dict.fromkeys(frameworks, Probe())
-    pythons = {"torch": python, "tensorflow": python_path("tensorflow-gpu")}
+    pythons = {"torch": python, "tensorflow": python_path()}
     asked = (name for name in frameworks if may_build or pythons[name].exists())
     return {name: gpu_probe(name, python) for name in asked}
 
