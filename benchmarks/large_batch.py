@@ -28,7 +28,7 @@ from dtp.deeptoppush import DeepTopPush
 from dtp.hmil import Documents, Hmil, Schema, extract, infer_schema, read_json_lines
 from dtp.losses.cross_entropy import BalancedCrossEntropy
 from dtp.sampling import BalancedSampler
-from dtp.trainer.learner import TorchLearner
+from dtp.trainer.learner import Learner
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
 
@@ -81,11 +81,11 @@ def one_epoch(folder: Path, batch_size: int, chunk_size: int) -> dict[str, float
 
 def _learner(
     folder: Path, documents: Documents, method: str, batch_size: int, chunk_size: int
-) -> TorchLearner:
+) -> Learner:
     torch.set_num_threads(1)
     model = Hmil(Schema.load(folder / "schema.json"), 1, **ember.NETWORK)
     recipe = Recipe(epochs=1, optimizer="adam", batch_size=batch_size, chunk_size=chunk_size)
-    return TorchLearner(model, LOSSES[method](), documents.fetch, recipe)
+    return Learner(model, LOSSES[method](), documents.fetch, recipe)
 
 
 def _seconds(work: Callable[[], object]) -> float:

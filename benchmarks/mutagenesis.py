@@ -20,7 +20,7 @@ from data.files import archives
 from data.order import DataError, Order
 from dtp.hmil import Documents, Hmil, extract, infer_schema
 from dtp.losses.cross_entropy import BalancedCrossEntropy
-from dtp.trainer.learner import TorchLearner
+from dtp.trainer.learner import Learner
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
 
@@ -47,7 +47,7 @@ def accuracy(training: Molecules, test: Molecules, recipe: Recipe) -> float:
     with tempfile.TemporaryDirectory() as folder:
         extract(molecules, schema, folder)
         fetch = Documents(folder).fetch
-        learner = TorchLearner(Hmil(schema, recipe.seed), BalancedCrossEntropy(), fetch, recipe)
+        learner = Learner(Hmil(schema, recipe.seed), BalancedCrossEntropy(), fetch, recipe)
         train(learner, labels, recipe)
         scores = learner.scores(lambda rows: fetch(rows + len(training)), len(test))
     # Training saw the classes as equally common; this puts their true odds back.

@@ -11,7 +11,7 @@ from dtp.losses.gathering import ShardSizes, process_count
 from dtp.sampling import Rows
 
 if TYPE_CHECKING:
-    from dtp.trainer.method import Trainer
+    from dtp.trainer.method import TrainingContext
 
 Inputs = TypeVar("Inputs")
 
@@ -29,7 +29,7 @@ class Loss(nn.Module):
     #: Whether a CUDA graph may replay the loss: its shapes are fixed, and it stays on the device.
     replayable = False
     #: The run that trains it, if that is the benchmark's. Set before `start` is called.
-    trainer: "Trainer"
+    trainer: "TrainingContext"
 
     def __init__(self, check_every: int = 100, gather: bool | None = None) -> None:
         super().__init__()

@@ -55,13 +55,13 @@ def settings_of(method, **changes):
 
 def double_learner(loss, network=CONV, **recipe):
     """On `samples(network)`, in float64, where rounding hides no fault."""
-    from dtp.trainer.learner import TorchLearner, array_fetch  # here, since they import torch
+    from dtp.trainer.learner import Learner, array_fetch  # here, since they import torch
     from dtp.trainer.networks import Network
 
     inputs, labels = samples(network)
     recipe, fetch = Recipe(**{"lr": 1e-3, "batch_size": 8, **recipe}), array_fetch(inputs)
     model = Network(network, inputs.shape[1:], 1, recipe.shortcuts).double()
-    return TorchLearner(model, loss, lambda rows: fetch(rows).double(), recipe, labels=labels)
+    return Learner(model, loss, lambda rows: fetch(rows).double(), recipe, labels=labels)
 
 
 def stopped_and_resumed(run, folder, monkeypatch):

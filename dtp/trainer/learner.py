@@ -18,7 +18,7 @@ from dtp.trainer import distributed, score_wrappers
 from dtp.trainer.augmentation import Augmentation, without_views
 from dtp.trainer.averaging import WeightAverage
 from dtp.trainer.cuda_graph import Replayed
-from dtp.trainer.method import EpochBatches, Trainer, TrainingMethod
+from dtp.trainer.method import EpochBatches, TrainingContext, TrainingMethod
 from dtp.trainer.recipe import Recipe
 
 #: From row numbers on the device to what the network takes.
@@ -27,7 +27,7 @@ Fetch = Callable[[Tensor], Any]
 EVALUATION_ROWS = 64
 
 
-class TorchLearner:
+class Learner:
     def __init__(
         self,
         model: nn.Module,
@@ -54,7 +54,7 @@ class TorchLearner:
         self._parameters = [p for p in model.parameters() if p.requires_grad]
         self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
         self._distributed = process_count() > 1
-        self._weights_held = getattr(model, "weights_held", nullcontext)
+        self._cached_derived_weights = getattr(model, "cached_derived_weights", nullcontext)
         self._random = score_wrappers.is_random(model)
         self._epochs: EpochBatches | None = None
         if isinstance(loss, TrainingMethod):
@@ -163,7 +163,7 @@ class TorchLearner:
         method = loss if isinstance(loss, TrainingMethod) else None
         if method is not None:
             method.trainer.rows = without_views(rows)
-        with self._weights_held():
+        with self._cached_derived_weights():
             value: Tensor = loss(score(rows), labels)
             value.backward()
         if self._distributed:
@@ -176,7 +176,9 @@ class TorchLearner:
         return value.detach()
 
     def _start_method(self, method: TrainingMethod, labels: Any) -> None:
-        method.trainer = Trainer(labels, self._parameters, self._score_for_method, self.recipe.seed)
+        method.trainer = TrainingContext(
+            labels, self._parameters, self._score_for_method, self.recipe.seed
+        )
         with seeded(self.recipe.seed):
             method.start()
         method.to(self.device)
@@ -220,7 +222,7 @@ class TorchLearner:
     def _graph_is_free(self) -> bool:
         """Whether samples that get no gradient cost the same with a graph as without."""
         usual = self.recipe.precision != "bf16" and not self.recipe.chunk_size
-        return usual and bool(getattr(self.model, "skips_idle_samples", bool)())
+        return usual and bool(getattr(self.model, "has_sparse_backward", bool)())
 
     def _set_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:

@@ -16,7 +16,7 @@ BLOCK_SAMPLES = 1600
 CHECKPOINT_SECONDS = 30.0
 
 
-class Learner(Protocol):
+class Steps(Protocol):
     """A network with its loss and optimiser."""
 
     def run(self, batches: Rows, done: int, total: int) -> float:
@@ -31,7 +31,7 @@ class Learner(Protocol):
 
 
 def train(
-    learner: Learner,
+    learner: Steps,
     labels: Any,
     recipe: Recipe,
     *,

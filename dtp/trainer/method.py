@@ -14,7 +14,7 @@ from dtp.trainer import distributed
 from dtp.trainer.recipe import Recipe
 
 
-class Trainer:
+class TrainingContext:
     """What a method may ask of the run that trains it. All its tensors are on the run's device."""
 
     #: For each training row, whether it is positive. A search's validation rows are not among them.
@@ -64,7 +64,7 @@ class TrainingMethod(Loss):
     """
 
     #: Set before `start` is called.
-    trainer: Trainer
+    trainer: TrainingContext
 
     def start(self) -> None:
         """Create the state whose size depends on the data or on the network.

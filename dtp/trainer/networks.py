@@ -66,13 +66,13 @@ class Network(nn.Module):
         """What `dtp.load_network` needs to build it again."""
         return self._description
 
-    def skips_idle_samples(self) -> bool:
+    def has_sparse_backward(self) -> bool:
         """Whether going backward costs next to nothing for a sample without a gradient."""
         convolutions = self._convolutions()
         return bool(convolutions) and all(layer.compiled_block() for layer in convolutions)
 
     @contextmanager
-    def weights_held(self) -> Iterator[None]:
+    def cached_derived_weights(self) -> Iterator[None]:
         """Within one step, compute what depends on the weights alone only once."""
         convolutions = self._convolutions()
         self._held_head = self._head()

@@ -12,7 +12,7 @@ from dtp.hmil import Hmil, infer_schema
 from dtp.hmil.links import Links
 from dtp.metrics import auc
 from dtp.trainer import score_wrappers
-from dtp.trainer.learner import TorchLearner
+from dtp.trainer.learner import Learner
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
 
@@ -41,7 +41,7 @@ def test_the_chunked_update_is_the_one_pass_update(extracted, loss):
 
         model = Hmil(SCHEMA, 1, width=8).double()
         start = flat(model)
-        TorchLearner(model, loss(), fetch, Recipe(batch_size=40, lr=1e-3, **how)).run(batches, 0, 3)
+        Learner(model, loss(), fetch, Recipe(batch_size=40, lr=1e-3, **how)).run(batches, 0, 3)
         return flat(model) - start, fetched
 
     plain, _ = update(shortcuts=False)
@@ -84,7 +84,7 @@ def test_training_with_dropout_repeats_bit_for_bit(extracted, precision):
     for dropout in (0.3, 0.3, 0.0):
         model = Hmil(SCHEMA, 1, dropout=dropout)
         assert score_wrappers.is_random(model) == (dropout > 0)
-        train(TorchLearner(model, DeepTopPush(), documents.fetch, recipe), LABELS, recipe)
+        train(Learner(model, DeepTopPush(), documents.fetch, recipe), LABELS, recipe)
         weights.append(flat(model))
     assert torch.equal(weights[0], weights[1])
     assert not torch.equal(weights[0], weights[2])
@@ -112,9 +112,7 @@ def test_it_learns_from(extracted, task):
     training, test = ([TASKS[task](random, label) for label in labels.tolist()] for _ in range(2))
     schema = infer_schema(training)
     recipe = Recipe(epochs=12, optimizer="adam", lr=1e-2, penalty=0)
-    learner = TorchLearner(
-        Hmil(schema, 1), DeepTopPush(), extracted(training, schema).fetch, recipe
-    )
+    learner = Learner(Hmil(schema, 1), DeepTopPush(), extracted(training, schema).fetch, recipe)
     train(learner, labels, recipe)
     assert auc(labels, learner.scores(extracted(test, schema).fetch, len(test))) > 0.97
 

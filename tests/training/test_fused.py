@@ -68,13 +68,13 @@ def test_images_of_another_size_are_refused():
 def test_without_a_compiler_it_warns_and_gives_the_same_scores(command, monkeypatch):
     images = torch.from_numpy(toys.samples(toys.CONV)[0] / 255).float()
     network = Network(toys.CONV, images.shape[1:], 1)
-    assert network.skips_idle_samples()
+    assert network.has_sparse_backward()
     expected = network(images)
 
     monkeypatch.setenv("CC", command)
     monkeypatch.setattr("dtp.trainer.fused.convolution.fused_block", fused_block.__wrapped__)
     compiler._warn.cache_clear()
     with pytest.warns(RuntimeWarning, match=f"{command}.*install GCC or Clang") as said:
-        assert not network.skips_idle_samples()
+        assert not network.has_sparse_backward()
         torch.testing.assert_close(network(images), expected)
     assert len(said) == 1

@@ -11,7 +11,7 @@ from benchmarks.gpu.cases import generate, papers_epochs, torch_methods
 from benchmarks.gpu.checks import check
 from benchmarks.gpu.pace import Case, Pace
 from benchmarks.gpu.report import as_text
-from dtp.trainer.learner import TorchLearner
+from dtp.trainer.learner import Learner
 from workflow.identity import ROOT
 from workflow.planning.experiment import Experiment
 
@@ -40,15 +40,15 @@ def test_the_other_networks_pass(tmp_path, network):
 
 
 def test_a_wrong_step_and_a_lost_checkpoint_are_found(monkeypatch, capsys):
-    step = TorchLearner.step
+    step = Learner.step
 
     def stale(self, rows):
         return step(
             self, self.__dict__.setdefault("first", rows) if self.recipe.shortcuts else rows
         )
 
-    monkeypatch.setattr(TorchLearner, "step", stale)
-    monkeypatch.setattr(TorchLearner, "restore", lambda self, state: None)
+    monkeypatch.setattr(Learner, "step", stale)
+    monkeypatch.setattr(Learner, "restore", lambda self, state: None)
     monkeypatch.setattr(command, "torch_methods", lambda network: ["baseline"])
     status, found = run(monkeypatch, capsys, "--networks", "imagenet")
     assert (status, found["paces"]) == (1, [])

@@ -8,7 +8,7 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 import dtp
 from dtp.trainer.cuda_graph import Replayed
-from dtp.trainer.learner import TorchLearner, array_fetch
+from dtp.trainer.learner import Learner, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
 from workflow.measure.step_timer import step_timer
@@ -26,7 +26,7 @@ def learner_for(network, loss, device="cpu", fixed_shapes=False, dtype=torch.flo
         inputs = inputs / 255  # here, since `array_fetch` would scale the pixels in float32
     model, fetch = Network(network, inputs.shape[1:], 1).to(dtype), array_fetch(inputs, device)
     recipe = Recipe(lr=1e-3, batch_size=8, **recipe)
-    return TorchLearner(model, loss(), fetch, recipe, device, fixed_shapes=fixed_shapes)
+    return Learner(model, loss(), fetch, recipe, device, fixed_shapes=fixed_shapes)
 
 
 def batches():

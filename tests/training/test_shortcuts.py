@@ -9,7 +9,7 @@ import dtp
 from baselines import ap_perf
 from benchmarks.plain import PlainDeepTopPush
 from data import cifar100, fashion_mnist
-from dtp.trainer.learner import TorchLearner, array_fetch
+from dtp.trainer.learner import Learner, array_fetch
 from dtp.trainer.networks import Network, convolution_path
 from dtp.trainer.recipe import Recipe
 
@@ -25,7 +25,7 @@ LOSSES = {
 def learner_for(network, inputs, loss, **recipe):
     recipe = Recipe(**{"lr": 1e-3, "batch_size": 8, **recipe})
     model, fetch = Network(network, inputs.shape[1:], 1, recipe.shortcuts), array_fetch(inputs)
-    return TorchLearner(model.double(), loss, lambda rows: fetch(rows).double(), recipe)
+    return Learner(model.double(), loss, lambda rows: fetch(rows).double(), recipe)
 
 
 def trained(network, loss, **recipe):
@@ -117,7 +117,7 @@ def test_averaging_gives_the_mean_of_the_last_weights():
 def test_under_bf16_scores_keep_float32s_resolution():
     inputs, _ = toys.samples(toys.CONV)
     model, recipe = Network(toys.CONV, inputs.shape[1:], 1), Recipe(precision="bf16")
-    learner = TorchLearner(model, dtp.BalancedCrossEntropy(), array_fetch(inputs), recipe)
+    learner = Learner(model, dtp.BalancedCrossEntropy(), array_fetch(inputs), recipe)
     scores, exact = learner.score(torch.arange(32)), model(learner.fetch(torch.arange(32)))
     assert scores.dtype == torch.float32 and not torch.equal(scores, scores.bfloat16().float())
     assert 0 < (scores - exact).abs().max() < 0.05

@@ -8,7 +8,7 @@ import toys
 from data import cifar100, fashion_mnist, merck_3a4
 from dtp import BalancedSampler
 from dtp.base_loss import Loss
-from dtp.trainer.learner import TorchLearner, array_fetch
+from dtp.trainer.learner import Learner, array_fetch
 from dtp.trainer.loop import train
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
@@ -59,7 +59,7 @@ def test_it_takes_the_lagrangians_steps_with_the_same_start_and_penalty(network,
     inputs, labels = toys.samples(network, rows=400)
     ours, loss = tfco(network, inputs, penalty=0.05, **recipe), Lagrangian()
     model = Network(network, inputs.shape[1:], 1)
-    twin = TorchLearner(model, loss, array_fetch(inputs), Recipe(lr=0.01, penalty=0.05, **recipe))
+    twin = Learner(model, loss, array_fetch(inputs), Recipe(lr=0.01, penalty=0.05, **recipe))
     for learner in ours, twin:
         learner.run(BalancedSampler(labels).epoch(0), 0, 12)
     assert ours.notes()["multiplier"] == pytest.approx(loss.multiplier, rel=1e-4)

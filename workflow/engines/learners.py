@@ -11,7 +11,7 @@ from data.prepared import Prepared
 from dtp.records.records import Arrays
 from dtp.sampling import Rows
 from dtp.trainer.checkpoints import CHECKPOINT, Progress
-from dtp.trainer.loop import Learner, train
+from dtp.trainer.loop import Steps, train
 from dtp.trainer.progress import reporter
 from dtp.trainer.recipe import Recipe
 from workflow.methods import ENGINES, METHODS
@@ -20,7 +20,7 @@ from workflow.running.machine import Machine, SkipError
 JobSettings = Mapping[str, Any]
 
 
-class DatasetLearner(Learner, Protocol):
+class DatasetLearner(Steps, Protocol):
     def score_split(self, split: str) -> NDArray[Any]: ...
 
     def weights(self) -> Arrays: ...
@@ -50,7 +50,7 @@ def make_learner(
 
 
 def train_in(
-    folder: Path, learner: Learner, labels: Any, settings: JobSettings, **more: Any
+    folder: Path, learner: Steps, labels: Any, settings: JobSettings, **more: Any
 ) -> Progress:
     """Train with a checkpoint in the record's folder, and say how far it is."""
     recipe, checkpoint = Recipe.from_settings(settings), folder / CHECKPOINT

@@ -10,14 +10,14 @@ from torch import nn
 from data.prepared import Prepared
 from dtp.losses.gathering import process_count
 from dtp.sampling import Rows
-from dtp.trainer.learner import Fetch, TorchLearner, fetch_among, seeded
+from dtp.trainer.learner import Fetch, Learner, fetch_among, seeded
 from dtp.trainer.recipe import Recipe
 from workflow.engines.learners import JobSettings, method_module
 from workflow.running.machine import Machine, describe
 from workflow.running.torch_device import torch_device
 
 
-class TorchDatasetLearner(TorchLearner):
+class TorchDatasetLearner(Learner):
     def __init__(
         self, settings: JobSettings, data: Prepared, machine: Machine, rows: Rows | None
     ) -> None:

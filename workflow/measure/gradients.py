@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from dtp.losses.at_top import SURROGATES
-from dtp.trainer.learner import TorchLearner
+from dtp.trainer.learner import Learner
 from dtp.trainer.score_wrappers import in_chunks
 
 ROWS_AT_ONCE = 64
@@ -16,7 +16,7 @@ PAIRS_AT_ONCE = 2**20
 class FrozenNetwork:
     """A copy of a learner's network in evaluation mode, with its scores of the training set."""
 
-    def __init__(self, learner: TorchLearner, positive: Tensor, surrogate: str) -> None:
+    def __init__(self, learner: Learner, positive: Tensor, surrogate: str) -> None:
         self._model, self._fetch = copy.deepcopy(learner.model).eval(), learner.fetch
         self._surrogate = SURROGATES[surrogate]
         rows = torch.arange(len(positive), device=learner.device)

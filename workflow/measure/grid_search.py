@@ -17,7 +17,7 @@ def walk(grid: Grid, start: Point, budget: int, attempt: Callable[[Point], Trial
         tried = [trial["settings"] for trial in trials]
         untried = (
             point
-            for trial in sorted(trials, key=merit, reverse=True)
+            for trial in sorted(trials, key=sort_key, reverse=True)
             for point in _neighbours(grid, trial["settings"])
             if point not in tried
         )
@@ -37,7 +37,7 @@ def on_edge(best: Trial, trials: list[Trial]) -> list[str]:
     return edges
 
 
-def merit(trial: Trial) -> float:
+def sort_key(trial: Trial) -> float:
     return -1.0 if trial["partial_auc"] is None else float(trial["partial_auc"])
 
 

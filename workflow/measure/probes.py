@@ -11,14 +11,14 @@ import torch
 
 from dtp.records.records import Arrays
 from dtp.sampling import Rows
-from dtp.trainer.learner import TorchLearner
+from dtp.trainer.learner import Learner
 from workflow.measure.gradients import FrozenNetwork, angle
 
 
 class Probed:
     """A learner that now and then looks at its next step, on copies of the network and the loss."""
 
-    def __init__(self, learner: TorchLearner, labels: Any, settings: Mapping[str, Any]) -> None:
+    def __init__(self, learner: Learner, labels: Any, settings: Mapping[str, Any]) -> None:
         self.learner, self._settings = learner, settings
         self._labels = torch.tensor(np.asarray(labels), device=learner.device)
         self.probes: list[dict[str, Any]] = []
@@ -66,7 +66,7 @@ class ProbedAtEachRate(Probed):
     """
 
     def __init__(
-        self, start: Callable[[], TorchLearner], labels: Any, settings: Mapping[str, Any]
+        self, start: Callable[[], Learner], labels: Any, settings: Mapping[str, Any]
     ) -> None:
         super().__init__(start(), labels, settings)
         self._start, self._rates = start, sorted(settings["rates"])

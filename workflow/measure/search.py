@@ -7,7 +7,7 @@ from dtp.trainer.progress import say
 from workflow.engines.learners import JobSettings
 from workflow.identity import digest
 from workflow.measure import validation
-from workflow.measure.grid_search import Point, Trial, merit, on_edge, walk
+from workflow.measure.grid_search import Point, Trial, on_edge, sort_key, walk
 from workflow.running.machine import Machine
 from workflow.running.recording import Outcome
 
@@ -26,6 +26,6 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
         return {"settings": point, "status": facts["status"], "partial_auc": facts["partial_auc"]}
 
     trials = walk(grid, {key: settings[key] for key in grid}, settings["trials"], attempt)
-    best = max(trials, key=merit)
+    best = max(trials, key=sort_key)
     facts = {"trials": trials, "winner": best["settings"], "on_edge": on_edge(best, trials)}
     return Outcome({"hardware": hardware[-1], **facts}, best["status"])

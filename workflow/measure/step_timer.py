@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 
 from dtp.sampling import BalancedSampler
-from dtp.trainer.loop import BLOCK_SAMPLES, Learner
+from dtp.trainer.loop import BLOCK_SAMPLES, Steps
 
 WARM_UP_STEPS = 4  # enough to compile, and to capture a CUDA graph
 SLOW_STEP_SECONDS = 1.0  # such a step is not worth more warm-up
 
 
-def step_timer(learner: Learner, sampler: BalancedSampler, seconds: float) -> Callable[[], float]:
+def step_timer(learner: Steps, sampler: BalancedSampler, seconds: float) -> Callable[[], float]:
     """Warm up, and return a function that trains for about `seconds` and gives a step's share."""
     batches, done = sampler.epoch(0), 0
     block = max(1, BLOCK_SAMPLES // batches.shape[1])

@@ -26,7 +26,7 @@ from dtp.losses.health import diagnose
 from dtp.records.records import Arrays
 from dtp.sampling import Rows
 from dtp.trainer.checkpoints import Progress
-from dtp.trainer.learner import Fetch, TorchLearner
+from dtp.trainer.learner import Fetch, Learner
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
 
@@ -171,7 +171,7 @@ class Contest:
         network = self._task.network()
         if start:
             network.load_state_dict({k: torch.from_numpy(v) for k, v in start.weights.items()})
-        learner = TorchLearner(network, loss, self._fetch_among(self._split.train), recipe)
+        learner = Learner(network, loss, self._fetch_among(self._split.train), recipe)
         with tqdm(desc=method, unit="step", disable=not self._progress, mininterval=1) as bar:
 
             def report(progress: Progress, total: int) -> None:
