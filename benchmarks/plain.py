@@ -63,7 +63,7 @@ class LibAUC(PlainDeepTopPush):
         super().__init__(layers, inputs, recipe, device)
         self.loss = pAUCLoss("1w", data_len=len(inputs))
         self.optimizer = SOPAs(self.model.parameters(), lr=recipe.lr, verbose=False)
-        self.labels = torch.from_numpy(batch_labels(recipe.batch_size))
+        self.labels = torch.from_numpy(batch_labels(recipe.batch_size)).long()
 
     def step(self, rows: Tensor) -> Tensor:
         scores = torch.sigmoid(self.model(self.inputs[rows]))

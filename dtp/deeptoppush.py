@@ -1,8 +1,9 @@
 """The paper's Algorithm 2."""
 
+import torch
 from torch import Tensor
 
-from dtp.base_loss import Inputs, zero_unless_both_classes
+from dtp.base_loss import Inputs
 from dtp.losses.at_top import TopPush
 from dtp.losses.delayed import DelayedSample
 
@@ -14,13 +15,19 @@ class DeepTopPush(TopPush):
         loss(model(inputs), labels).backward()
 
     Under `torch.no_grad()` or after `loss.eval()`, the delayed sample is neither used nor changed.
+    It is a row of the training data, so `state_dict` holds it only with `save_delayed`.
     """
 
     def __init__(
-        self, *, surrogate: str = "quadratic", check_every: int = 100, gather: bool | None = None
+        self,
+        *,
+        surrogate: str = "quadratic",
+        save_delayed: bool = False,
+        check_every: int = 100,
+        gather: bool = True,
     ) -> None:
         super().__init__(surrogate=surrogate, check_every=check_every, gather=gather)
-        self.delayed = DelayedSample()
+        self.delayed = DelayedSample(save_delayed)
 
     def enhance(self, inputs: Inputs, labels: Tensor) -> tuple[Inputs, Tensor]:
         """Step 4: enhance the minibatch with the sample j*."""
@@ -28,12 +35,20 @@ class DeepTopPush(TopPush):
 
     def value(self, scores: Tensor, positive: Tensor) -> Tensor:
         # Step 6: the threshold is the maximum of the negatives' scores.
-        j_star = self.rule(scores, positive)
+        negative = self.negatives(positive)
+        candidates = torch.where(negative, scores.detach(), -torch.inf)
+        j_star = candidates.argmax(0, keepdim=True)
         # Step 7: keep the sample that equals the threshold.
-        learning = self.is_learning()
-        counted = self.delayed.keep(j_star, positive, self._shards) if learning else positive
+        if self.is_learning():
+            positive = self.delayed.keep(candidates, positive, self._shards)
         # Step 8: the gradient comes from the positives, and from the threshold sample.
-        return zero_unless_both_classes(self.objective_at(j_star, scores, counted), positive)
+        value = self.objective_at(j_star, scores, positive, negative)
+        if self.check_every:
+            self.delayed.drop_after_overflow(value)
+        return value
+
+    def start(self) -> None:
+        self.delayed.keep_in_buffers()
 
     def _joined(self, scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
         return super()._joined(*self.delayed.in_last_process_only(scores, labels))

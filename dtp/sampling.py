@@ -13,9 +13,9 @@ from dtp.labels import positive_mask
 Rows = NDArray[np.int64]
 
 
-def batch_labels(batch_size: int) -> NDArray[np.int64]:
+def batch_labels(batch_size: int) -> NDArray[np.bool_]:
     """The labels of every balanced batch: its positives come first."""
-    return (np.arange(batch_size) < batch_size // 2).astype(np.int64)
+    return np.arange(batch_size) < batch_size // 2
 
 
 class BalancedSampler:
@@ -109,6 +109,6 @@ class BalancedSampler:
             self._told_of_processes = True
             warnings.warn(
                 "with one seed, BalancedSampler gives every process the same batches; pass rank "
-                "and world_size, or world_size=1 if something else shares the batches out",
+                "and world_size, or world_size=1 if Accelerate or the like shares the batches out",
                 stacklevel=2,
             )

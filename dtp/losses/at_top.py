@@ -11,7 +11,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from dtp.base_loss import Loss, masked_mean, zero_unless_both_classes
+from dtp.base_loss import Loss, masked_mean
 from dtp.losses.thresholds import KthHighest, TopShare
 
 Objective = Literal["false_negatives", "false_positives"]
@@ -25,7 +25,7 @@ SURROGATES: dict[str, Callable[[Tensor], Tensor]] = {
 class AccuracyAtTop(Loss):
     """The mean surrogate of the samples on the wrong side of a threshold taken from the batch."""
 
-    replayable = True
+    replayable = masks_unlabelled = True
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class AccuracyAtTop(Loss):
         objective: Objective,
         surrogate: str,
         check_every: int,
-        gather: bool | None = None,
+        gather: bool = True,
     ) -> None:
         super().__init__(check_every, gather)
         if surrogate not in SURROGATES:
@@ -41,15 +41,17 @@ class AccuracyAtTop(Loss):
         self.rule, self.objective, self.surrogate = rule, objective, surrogate
 
     def value(self, scores: Tensor, positive: Tensor) -> Tensor:
-        total = self.objective_at(self.rule(scores, positive), scores, positive)
-        return zero_unless_both_classes(total, positive)
+        negative = self.negatives(positive)
+        return self.objective_at(self.rule(scores, positive, negative), scores, positive, negative)
 
-    def objective_at(self, position: Tensor, scores: Tensor, positive: Tensor) -> Tensor:
-        """The objective when the sample at `position` is the threshold."""
+    def objective_at(
+        self, position: Tensor, scores: Tensor, positive: Tensor, negative: Tensor
+    ) -> Tensor:
+        """The objective when the sample at `position` is the threshold; 0 if a class is absent."""
         threshold, surrogate = scores.index_select(0, position), SURROGATES[self.surrogate]
         if self.objective == "false_negatives":
-            return masked_mean(surrogate(threshold - scores), positive)
-        return masked_mean(surrogate(scores - threshold), ~positive)
+            return masked_mean(surrogate(threshold - scores), positive & negative.any())
+        return masked_mean(surrogate(scores - threshold), negative & positive.any())
 
     def pick_negative(self, negative_scores: Tensor) -> Tensor | None:
         if (self.rule.among, self.objective) != ("negatives", "false_negatives"):
@@ -61,7 +63,7 @@ class TopPush(AccuracyAtTop):
     """Push the positives above the highest negative."""
 
     def __init__(
-        self, *, surrogate: str = "quadratic", check_every: int = 100, gather: bool | None = None
+        self, *, surrogate: str = "quadratic", check_every: int = 100, gather: bool = True
     ) -> None:
         super().__init__(KthHighest("negatives"), "false_negatives", surrogate, check_every, gather)
 
@@ -75,7 +77,7 @@ class PatMatNP(AccuracyAtTop):
         *,
         surrogate: str = "quadratic",
         check_every: int = 100,
-        gather: bool | None = None,
+        gather: bool = True,
     ) -> None:
         super().__init__(
             TopShare("negatives", tau), "false_negatives", surrogate, check_every, gather
@@ -101,7 +103,7 @@ class PrecAtRec(AccuracyAtTop):
         *,
         surrogate: str = "quadratic",
         check_every: int = 100,
-        gather: bool | None = None,
+        gather: bool = True,
     ) -> None:
         super().__init__(
             TopShare("positives", tau), "false_positives", surrogate, check_every, gather
@@ -117,6 +119,6 @@ class RecAtK(AccuracyAtTop):
         *,
         surrogate: str = "quadratic",
         check_every: int = 100,
-        gather: bool | None = None,
+        gather: bool = True,
     ) -> None:
         super().__init__(KthHighest("all", k), "false_negatives", surrogate, check_every, gather)

@@ -1,4 +1,4 @@
-"""The checks of a user's training batches, which read values back only now and then."""
+"""What labels mean, and the checks of a user's batches, which seldom read values back."""
 
 import warnings
 from collections.abc import Callable
@@ -9,10 +9,13 @@ from torch import Tensor
 from dtp.losses.health import COLLAPSED_SPREAD, CollapseWarning, diagnose
 
 ONE_CLASS_BATCHES = 100  # in a row, before a warning
+UNLABELLED = -100  # as in torch's own losses
 
 
-def has_both_classes(positive: Tensor) -> Tensor:
-    return positive.any() & ~positive.all()
+def classes_of(labels: Tensor) -> tuple[Tensor, Tensor]:
+    """The masks of the positives and of the negatives. Any other label is in neither."""
+    zero = labels == 0
+    return labels == 1, torch.where(zero.any(), zero, labels == -1)
 
 
 class BatchChecks:
@@ -20,29 +23,40 @@ class BatchChecks:
         self._steps, self._size_checked = 0, False
         # Batches in a row that lacked a class: until now, and the most since the last check.
         self._streak = self._longest_streak = torch.tensor(0)
+        self._saw_bad_label = torch.tensor(False)
 
     def step(
-        self,
-        scores: Tensor,
-        labels: Tensor,
-        positive: Tensor,
-        every: int,
-        check_batch_size: Callable[[int], None],
+        self, scores: Tensor, labels: Tensor, every: int, check_batch_size: Callable[[int], None]
     ) -> None:
+        positive, negative = classes_of(labels)
+        understood = (positive | negative | (labels == UNLABELLED) | labels.isnan()).all()
+        if torch.compiler.is_compiling():
+            # A count of steps would compile each step anew. An assertion becomes part of the graph.
+            assert understood, "labels must be 0/1, -1/1 or boolean; pass `labels == positive`"
+            return
         if scores.is_meta or (scores.is_cuda and torch.cuda.is_current_stream_capturing()):
             return
-        self._streak = (self._streak + 1) * ~has_both_classes(positive)
+        self._saw_bad_label = self._saw_bad_label | ~understood
+        self._streak = (self._streak + 1) * ~(positive.any() & negative.any())
         self._longest_streak = torch.maximum(self._longest_streak, self._streak)
         if self._steps % every == 0:
-            _check_labels(labels)
-            self._check_scores(scores.detach(), positive)
+            self._check_labels()
+            self._check_scores(scores.detach())
             self._check_streak()
             if not self._size_checked and not self._streak:
                 self._size_checked = True
-                check_batch_size(int((~positive).sum()))
+                check_batch_size(int(negative.sum()))
         self._steps += 1
 
-    def _check_scores(self, scores: Tensor, positive: Tensor) -> None:
+    def _check_labels(self) -> None:
+        if self._saw_bad_label:
+            self._saw_bad_label = torch.tensor(False)
+            raise ValueError(
+                "labels must be 0/1, -1/1 or boolean, with -100 or NaN for a sample that has none; "
+                "pass `labels == positive_value`"
+            )
+
+    def _check_scores(self, scores: Tensor) -> None:
         state = diagnose(scores.cpu().numpy())
         if state == "diverged":
             message = (
@@ -50,7 +64,7 @@ class BatchChecks:
             )
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         # A new network may start constant, and so may a batch of one class.
-        elif state == "collapsed" and self._steps and has_both_classes(positive):
+        elif state == "collapsed" and self._steps and not self._streak:
             message = (
                 f"the scores have collapsed: a whole batch lies within {COLLAPSED_SPREAD}. Try a "
                 "lower learning rate, a smaller batch, a few epochs of dtp.BalancedCrossEntropy "
@@ -66,12 +80,3 @@ class BatchChecks:
             )
             warnings.warn(message, stacklevel=2)
         self._longest_streak = self._streak
-
-
-def _check_labels(labels: Tensor) -> None:
-    values = set(labels.unique().tolist())
-    if not (values <= {0, 1} or values <= {-1, 1}):
-        raise ValueError(
-            f"labels must be 0/1, -1/1 or boolean, but include {sorted(values)[:5]}; "
-            "pass `labels == positive_value`"
-        )

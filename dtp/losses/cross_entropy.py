@@ -5,7 +5,7 @@ import math
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from dtp.base_loss import Loss, masked_mean, zero_unless_both_classes
+from dtp.base_loss import Loss, masked_mean
 
 
 class BalancedCrossEntropy(Loss):
@@ -14,10 +14,10 @@ class BalancedCrossEntropy(Loss):
     A `negative_weight` above 1 multiplies the second term, so a false alarm costs more than a miss.
     """
 
-    replayable = True
+    replayable = masks_unlabelled = True
 
     def __init__(
-        self, *, negative_weight: float = 1.0, check_every: int = 100, gather: bool | None = None
+        self, *, negative_weight: float = 1.0, check_every: int = 100, gather: bool = True
     ) -> None:
         super().__init__(check_every, gather)
         if not 0 < negative_weight < math.inf:
@@ -25,7 +25,8 @@ class BalancedCrossEntropy(Loss):
         self.negative_weight = negative_weight
 
     def value(self, scores: Tensor, positive: Tensor) -> Tensor:
-        misses = masked_mean(softplus(-scores), positive)
-        false_alarms = masked_mean(softplus(scores), ~positive)
-        total = misses.add(false_alarms, alpha=self.negative_weight)
-        return zero_unless_both_classes(total, positive)
+        negative = self.negatives(positive)
+        # A batch that lacks a class gives zero.
+        misses = masked_mean(softplus(-scores), positive & negative.any())
+        false_alarms = masked_mean(softplus(scores), negative & positive.any())
+        return misses.add(false_alarms, alpha=self.negative_weight)

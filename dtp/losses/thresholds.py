@@ -14,10 +14,12 @@ Group = Literal["positives", "negatives", "all"]
 Count = TypeVar("Count", int, Tensor)
 
 
-def members(group: Group, positive: Tensor) -> Tensor:
-    if group == "all":
-        return torch.ones_like(positive)
-    return positive if group == "positives" else ~positive
+def members(group: Group, positive: Tensor, negative: Tensor | None) -> Tensor:
+    """Without a mask of the negatives, they are all the samples that are not positive."""
+    if group == "positives":
+        return positive
+    negative = ~positive if negative is None else negative
+    return negative if group == "negatives" else positive | negative
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,8 @@ class KthHighest:
         if self.k < 1 or self.k != int(self.k):
             raise ValueError(f"k must be a whole number from 1, but is {self.k}")
 
-    def __call__(self, scores: Tensor, positive: Tensor) -> Tensor:
-        group = members(self.among, positive)
+    def __call__(self, scores: Tensor, positive: Tensor, negative: Tensor | None = None) -> Tensor:
+        group = members(self.among, positive, negative)
         if self.k == 1:
             return _only(scores, group).argmax(0, keepdim=True)
         return _at_rank(scores, group, group.sum().clamp(max=self.k))
@@ -49,8 +51,8 @@ class TopShare:
         if not 0 < self.tau <= 1:
             raise ValueError(f"tau must be above 0 and at most 1 (1% is 0.01), but is {self.tau}")
 
-    def __call__(self, scores: Tensor, positive: Tensor) -> Tensor:
-        group = members(self.among, positive)
+    def __call__(self, scores: Tensor, positive: Tensor, negative: Tensor | None = None) -> Tensor:
+        group = members(self.among, positive, negative)
         return _at_rank(scores, group, self.rank_among(group.sum()))
 
     def rank_among(self, count: Count) -> Count:

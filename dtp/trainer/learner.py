@@ -59,6 +59,8 @@ class Learner:
         self._epochs: EpochBatches | None = None
         if isinstance(loss, TrainingMethod):
             self._start_method(loss, labels)
+        else:
+            loss.start()
         self._loss_parameters = [p for p in loss.parameters() if p.requires_grad]
         self.optimizer = _optimizer(self._parameters, self._loss_parameters, recipe, self.device)
         self.score = self._wrapped_score(self.loss)

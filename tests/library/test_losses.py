@@ -50,16 +50,33 @@ def test_among_ties_one_sample_takes_the_whole_gradient():
     assert scores.grad.tolist() == [-4, 4, 0]
 
 
-def test_cross_entropy_weighs_the_classes_equally():
+@pytest.mark.parametrize(("given", "weight"), [({}, 1), ({"negative_weight": 30}, 30)])
+def test_cross_entropy_weighs_the_classes_equally_unless_told(given, weight):
     scores, labels = torch.tensor([0.3, -1.0, 2.0, 0.1]), torch.tensor([1.0, 0, 0, 0])
     each = binary_cross_entropy_with_logits(scores, labels, reduction="none")
-    torch.testing.assert_close(
-        dtp.BalancedCrossEntropy()(scores, labels), each[0] + each[1:].mean()
-    )
+    found = dtp.BalancedCrossEntropy(**given)(scores, labels)
+    torch.testing.assert_close(found, each[0] + weight * each[1:].mean())
+
+
+class OwnLoss(dtp.TrainingMethod):
+    def value(self, scores, positive):
+        return scores[~positive].mean() - scores[positive].mean()
+
+
+@pytest.mark.parametrize("make", [*ALL, lambda: dtp.PatMatNP(0.3), OwnLoss])
+@pytest.mark.parametrize("none", [-100, torch.nan])
+@pytest.mark.parametrize("negative", [0, -1])
+def test_unlabelled_samples_are_left_out(make, none, negative):
+    scores = torch.tensor([0.3, 9.0, -1.0, 2.0, -9.0, 0.1, 0.5], requires_grad=True)
+    labels = torch.tensor([1, none, negative, negative, none, 1, negative])
+    labelled = labels.abs() <= 1
+    values = make()(scores, labels), make()(scores[labelled], labels[labelled])
+    torch.testing.assert_close(*values)
+    torch.testing.assert_close(*(torch.autograd.grad(value, scores) for value in values))
 
 
 @pytest.mark.parametrize("make", ALL)
-@pytest.mark.parametrize("labels", [[0, 0, 0], [1, 1, 1], [1], []])
+@pytest.mark.parametrize("labels", [[0, 0, 0], [1, 1, 1], [1], [], [1, -100]])
 def test_a_batch_that_lacks_a_class_gives_a_zero_with_a_gradient(make, labels):
     scores = torch.randn(len(labels), requires_grad=True)
     value = make()(scores, torch.tensor(labels))
@@ -78,6 +95,7 @@ def test_columns_and_other_label_codes_give_the_same_loss(make):
     ("call", "message"),
     [
         (lambda: dtp.PatMatNP(5), "1% is 0.01"),
+        (lambda: dtp.BalancedCrossEntropy(negative_weight=0), "above 0"),
         (lambda: dtp.RecAtK(0), "whole number"),
         (lambda: dtp.TopPush(surrogate="square"), "quadratic"),
         (lambda: dtp.TopPush()(torch.zeros(2, 2), torch.tensor([0, 1])), "one output"),

@@ -1,11 +1,16 @@
 """DeepTopPush in a user's PyTorch loop."""
 
+import copy
 import io
+import pickle
 import warnings
 from collections import namedtuple
+from functools import partial
 
 import pytest
 import torch
+import torch.distributed.checkpoint as dcp
+from torch.optim.swa_utils import AveragedModel
 from torch.utils.data import DataLoader, TensorDataset
 
 from dtp import BalancedCrossEntropy, DeepTopPush, PatMatNP
@@ -55,7 +60,7 @@ def test_under_prefetching_the_delayed_sample_is_the_last_steps():
     ],
 )
 def test_nested_inputs_keep_their_structure_and_survive_a_checkpoint(wrap, unwrap):
-    loss, restored, file = DeepTopPush(), DeepTopPush(), io.BytesIO()
+    loss, restored, file = DeepTopPush(save_delayed=True), DeepTopPush(), io.BytesIO()
     inputs, labels = loss.enhance(wrap(torch.tensor([9.0, 1.0, 5.0])), LABELS)
     loss(unwrap(inputs), labels)
     torch.save(loss.state_dict(), file)
@@ -119,9 +124,9 @@ def test_scoring_the_batch_from_before_enhance_is_explained():
         loss(inputs, LABELS)
 
 
-def test_forgetting_enhance_warns():
+def test_forgetting_enhance_is_refused():
     loss = DeepTopPush()
-    with pytest.warns(UserWarning, match="enhance"):
+    with pytest.raises(RuntimeError, match="enhance"):
         for _ in range(2):
             loss(torch.randn(3, requires_grad=True), LABELS)
 
@@ -147,11 +152,11 @@ def test_a_hundred_batches_of_one_class_warn_also_between_two_checks(streak, war
     assert len(said) == warned and all("100 batches in a row" in each for each in said)
 
 
-@pytest.mark.parametrize("make", [DeepTopPush, PatMatNP, BalancedCrossEntropy])
+@pytest.mark.parametrize("make", [DeepTopPush, partial(PatMatNP, 0.3), BalancedCrossEntropy])
 def test_a_step_compiles_as_one_graph_and_then_stays_compiled(make):
     def weights_after(wrap):
         torch.manual_seed(0)
-        model, loss = torch.nn.Linear(3, 1), make(check_every=0)
+        model, loss = torch.nn.Linear(3, 1), make()
         optimizer = torch.optim.SGD(model.parameters(), 0.01)
 
         def step(inputs, labels):
@@ -161,9 +166,9 @@ def test_a_step_compiles_as_one_graph_and_then_stays_compiled(make):
         step = wrap(step)
         for inputs in torch.randn(12, 8, 3):
             optimizer.zero_grad()
-            step(inputs, torch.arange(8) < 4).backward()
+            step(inputs, (torch.arange(8) < 4).long()).backward()
             optimizer.step()
-        return model.weight, loss.state_dict()
+        return model.weight
 
     def backend(graph, inputs):
         graphs.append(graph)
@@ -174,3 +179,115 @@ def test_a_step_compiles_as_one_graph_and_then_stays_compiled(make):
     compiled = weights_after(lambda step: torch.compile(step, fullgraph=True, backend=backend))
     torch.testing.assert_close(compiled, weights_after(lambda step: step))
     assert len(graphs) == (2 if make is DeepTopPush else 1)  # its first step makes the memory
+
+
+def test_a_compiled_loss_refuses_other_labels():
+    loss = torch.compile(BalancedCrossEntropy(), fullgraph=True, backend="aot_eager")
+    with pytest.raises(RuntimeError, match="labels must be 0/1"):
+        loss(torch.zeros(2, requires_grad=True), torch.tensor([1, 2]))
+
+
+@pytest.mark.filterwarnings("ignore:some scores are NaN")
+@pytest.mark.parametrize("when", [0, 3])
+@pytest.mark.parametrize(
+    ("activation", "fault", "most_lost"),
+    [
+        (torch.nn.ReLU, torch.nan, 1),
+        (torch.nn.ReLU, 1e5, 1),
+        (torch.nn.ReLU, 2e4, 3),  # these two give a finite score, and only the gradient overflows
+        (torch.nn.Tanh, 1e5, 3),
+    ],
+)
+def test_under_float16_one_bad_row_does_not_end_the_training(activation, fault, most_lost, when):
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Linear(3, 4), activation(), torch.nn.Linear(4, 1))
+    for layer in model[::2]:
+        torch.nn.init.constant_(layer.weight, 0.3)  # so that the bad row is the highest
+    optimizer, loss = torch.optim.SGD(model.parameters(), 1e-3), DeepTopPush()
+    scaler = torch.amp.GradScaler("cpu", init_scale=256)
+    for number, inputs in enumerate(torch.randn(20, 3, 3) / 4):
+        if number == when:
+            inputs[1, 0] = fault
+        inputs, labels = loss.enhance(inputs, LABELS)
+        optimizer.zero_grad()
+        with torch.autocast("cpu", torch.float16):
+            value = loss(model(inputs), labels)
+        scaler.scale(value).backward()
+        scaler.step(optimizer)
+        scaler.update()
+    assert 256 / 2**most_lost <= scaler.get_scale() < 256  # each lost step halves it
+
+
+@pytest.mark.parametrize("label", [-100, torch.nan, 2, -1])
+def test_an_unlabelled_sample_never_becomes_the_delayed_one(label):
+    loss = DeepTopPush(check_every=0)
+    assert step(loss, [8.0, 9.0, 1.0], torch.tensor([label, 1.0, 0.0]))[-1] == 1
+    assert step(loss, [9.0, 0.0, 0.0])[-1] == 1
+
+
+@pytest.mark.parametrize("label", [2, -1])
+def test_a_bad_label_between_two_checks_is_refused_at_the_second(label):
+    loss = DeepTopPush(check_every=3)
+    for labels in LABELS, torch.tensor([1, 0, label]), LABELS:
+        step(loss, [9.0, 1.0, 5.0], labels)
+    with pytest.raises(ValueError, match="labels must be 0/1"):
+        step(loss, [9.0, 1.0, 5.0])
+
+
+def holder(**options):
+    """A module with the loss in it, and buffers that come after the loss's."""
+    return torch.nn.ModuleDict({"loss": DeepTopPush(**options), "norm": torch.nn.BatchNorm1d(3)})
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_saved_module_holds_a_training_row_only_if_asked(asked):
+    module, secret = holder(save_delayed=asked), torch.tensor(5.4321)
+    step(module.loss, [9.0, 1.0, secret])
+    for saved in module, module.state_dict():
+        assert (secret.numpy().tobytes() in pickle.dumps(saved)) == asked
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_state_with_a_key_for_each_part_of_the_sample_loads(asked):
+    loss = DeepTopPush(save_delayed=asked)
+    loss.load_state_dict({"delayed.inputs": torch.tensor([5.0]), "delayed.labels": LABELS[1:2]})
+    assert step(loss, [9.0, 2.0, 3.0]) == [9, 2, 3, 5]
+
+
+def test_once_started_by_the_benchmark_it_keeps_buffers_that_can_be_stacked():
+    losses = [DeepTopPush(check_every=0, gather=False) for _ in range(2)]
+    for loss, highest in zip(losses, [5.0, 2.5], strict=True):
+        loss.start()
+        step(loss, [9.0, 1.0, highest], LABELS.bool())
+    assert list(loss.state_dict()) == ["delayed.inputs", "delayed.labels"]
+
+    class Step(torch.nn.Module):
+        def forward(self, values):
+            return self.loss(*self.loss.enhance(values, LABELS.bool()))
+
+    steps = [Step(), Step()]
+    steps[0].loss, steps[1].loss = losses
+    _, buffers = torch.func.stack_module_state(steps)
+    stacked = torch.vmap(partial(torch.func.functional_call, copy.deepcopy(steps[0])))
+    assert stacked(buffers, torch.tensor([[1.0, 2, 3]] * 2)).tolist() == [25, 9]
+    assert buffers["loss.delayed.inputs"].tolist() == [[5], [3]]
+
+
+@pytest.mark.parametrize("asked", [False, True])
+def test_a_module_that_holds_the_loss_can_be_averaged(asked):
+    module = holder(save_delayed=asked)
+    averaged = AveragedModel(module)
+    step(module.loss, [9.0, 1.0, 5.0])
+    module.norm.running_mean += 1
+    averaged.update_parameters(module)
+    assert averaged.module.norm.running_mean.tolist() == [1, 1, 1]
+
+
+@pytest.mark.filterwarnings("ignore:torch.distributed is")
+def test_a_distributed_checkpoint_restores_the_sample(tmp_path):
+    module, restored = holder(save_delayed=True), holder(save_delayed=True)
+    step(module.loss, [9.0, 1.0, 5.0])
+    dcp.save(module.state_dict(), checkpoint_id=tmp_path)
+    dcp.load(state := restored.state_dict(), checkpoint_id=tmp_path)
+    restored.load_state_dict(state)
+    assert step(restored.loss, [9.0, 2.0, 3.0]) == [9, 2, 3, 5]
