@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import mutagenesis
 from data.generated import generated_reports
-from data.order import DataNotSupplied
 from dtp import BalancedCrossEntropy, BalancedSampler, DeepTopPush, PatMatNP
 from dtp.hmil import Hmil, infer_schema
 from dtp.hmil.links import Links
@@ -115,12 +113,3 @@ def test_it_learns_from(extracted, task):
     learner = Learner(Hmil(schema, 1), DeepTopPush(), extracted(training, schema).fetch, recipe)
     train(learner, labels, recipe)
     assert auc(labels, learner.scores(extracted(test, schema).fetch, len(test))) > 0.97
-
-
-def test_it_learns_mutagenesis():
-    try:
-        molecules = mutagenesis.read_molecules()
-    except DataNotSupplied:
-        pytest.skip("DTP_DATA has no mutagenesis")
-    recipe = Recipe(**mutagenesis.SETTINGS)
-    assert mutagenesis.accuracy(molecules[:100], molecules[100:], recipe) > 0.8

@@ -21,6 +21,8 @@ LOSSES = {
 }
 STEPS, ROWS = 24, 10
 
+pytestmark = pytest.mark.slow  # it starts two processes
+
 
 def trained(loss, rank=None):
     """The shares are uneven, and often lack a class. Without a `rank`, on the whole batches."""
