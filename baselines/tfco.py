@@ -1,95 +1,85 @@
 """TFCO (Cotter et al., 2019): the false negative rate, subject to FPR <= tau, by its Lagrangian.
 
-The package's own optimisers fail under Keras 3, so this takes its loss and makes the step.
+The package computes the Lagrangian of a batch's scores and its gradients, and torch takes the
+scores' gradient on to the network. The package's own optimisers fail under Keras 3.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
-import tensorflow_constrained_optimization as tfco
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
 
-from baselines.tf_network import TensorFlowNetwork
-from baselines.tf_optimizer import TensorFlowOptimizer
-from dtp.layers import Layer
-from dtp.records.records import Arrays
-from dtp.sampling import Rows, batch_labels
-from dtp.trainer.recipe import Recipe
-
-EVALUATION_ROWS = 128
+from baselines.tensorflow_import import import_tensorflow
+from dtp.base_loss import Loss
 
 
-class TFCOLearner:
-    def __init__(
-        self, layers: Sequence[Layer], inputs: NDArray[Any], settings: Mapping[str, Any]
-    ) -> None:
-        self._inputs = inputs
-        self._recipe = recipe = Recipe.from_settings(settings)
-        self.network = TensorFlowNetwork(layers, inputs.shape[1:], recipe.seed, recipe.shortcuts)
-        self._optimizer = TensorFlowOptimizer(self.network.parameters, recipe)
+class TFCO(Loss):
+    #: The package's variables: a count of steps, the rates' running denominators, the multiplier.
+    variables: Tensor
 
-        # The package takes callables, and calls them once at construction.
-        self._scores = tf.zeros(recipe.batch_size)
-        labels = tf.constant(batch_labels(recipe.batch_size), tf.float32)
-        context = tfco.rate_context(lambda: self._scores, lambda: labels)
-        problem = tfco.RateMinimizationProblem(
-            tfco.false_negative_rate(context),
-            [tfco.false_positive_rate(context) <= settings["tau"]],
-        )
-        self._lagrangian, self._update_rates, self._multipliers = tfco.create_lagrangian_loss(
-            problem, dual_scale=float(settings["dual_scale"])
-        )
-        self._variables = [
-            *self.network.variables.values(),
-            *self._optimizer.variables,
-            *problem.variables,  # the running denominators of the rates
-            self._multipliers,
-        ]
-        self._step = tf.function(self._eager_step, autograph=False)
-        self._score = tf.function(lambda x: self.network(x, training=False), autograph=False)
+    def __init__(self, tau: float, dual_scale: float) -> None:
+        super().__init__()
+        self._update, start = _lagrangian(tau, float(dual_scale))
+        self.register_buffer("variables", torch.tensor(start))
 
-    def _eager_step(self, batch: tf.Tensor, rate: tf.Tensor) -> tf.Tensor:
+    def value(self, scores: Tensor, positive: Tensor) -> Tensor:
+        rate = self.variables.new_tensor([self.trainer.rate])
+        given = torch.cat([rate, self.variables, scores.detach(), positive]).cpu().numpy()
+        found = torch.from_numpy(self._update(given).numpy()).to(scores.device)
+        value, variables, gradient = found.split([1, len(self.variables), len(scores)])
+        self.variables.copy_(variables)
+        return gradient.to(scores) @ (scores - scores.detach()) + value[0].to(scores)
+
+    def notes(self, final: bool = False) -> dict[str, float]:
+        found = {"multiplier": self.variables[-1].item()}
+        if final:  # whether the constraint was met; its rates count a score above 0 as a positive
+            negatives = (~self.trainer.positive).nonzero()[:, 0]
+            found["train_fpr"] = (self.trainer.score(negatives) > 0).double().mean().item()
+        return found
+
+
+@cache
+def _lagrangian(tau: float, dual_scale: float) -> tuple[Callable[..., Any], Any]:
+    """The multiplier's step as a function of its state, which runs can share, and the first state.
+
+    It takes one vector and gives one, since each further argument costs more than the arithmetic.
+    """
+    tf = import_tensorflow()
+    import tensorflow_constrained_optimization as tfco
+
+    # The package takes callables, and calls them once at construction.
+    batch = {"scores": tf.zeros(2), "labels": tf.zeros(2)}
+    context = tfco.rate_context(lambda: batch["scores"], lambda: batch["labels"])
+    constraint = tfco.false_positive_rate(context) <= tau
+    problem = tfco.RateMinimizationProblem(tfco.false_negative_rate(context), [constraint])
+    lagrangian, update_rates, multipliers = tfco.create_lagrangian_loss(
+        problem, dual_scale=dual_scale
+    )
+    variables = [*problem.variables, multipliers]
+
+    def joined(*parts: Any) -> Any:
+        return tf.concat([tf.cast(tf.reshape(part, [-1]), tf.float64) for part in parts], 0)
+
+    def update(given: Any) -> Any:
+        rate, *state, rest = tf.split(given, [1, *(v.shape.num_elements() for v in variables), -1])
+        for variable, saved in zip(variables, state, strict=True):
+            variable.assign(tf.reshape(tf.cast(saved, variable.dtype), variable.shape))
+        batch["scores"], batch["labels"] = tf.split(tf.cast(rest, tf.float32), 2)
+        update_rates()
         with tf.GradientTape() as tape:
-            self._scores = self.network(batch, training=True)
-            with tape.stop_recording():
-                self._update_rates()
-            loss = self._lagrangian()
-        *gradients, dual = tape.gradient(loss, [*self.network.parameters, self._multipliers])
-        self._optimizer.apply(gradients, rate)
+            tape.watch(batch["scores"])
+            value = lagrangian()
+        gradient, dual = tape.gradient(value, [batch["scores"], multipliers])
         # Their gradient comes negated, so the multipliers descend too.
-        self._multipliers.assign(self._multipliers.constraint(self._multipliers - rate * dual))
-        return loss
+        moved = multipliers.constraint(multipliers - tf.cast(rate, tf.float32) * dual)
+        return joined(value, *problem.variables, moved, gradient)
 
-    def run(self, batches: Rows, done: int, total: int) -> float:
-        rate = tf.constant(self._recipe.rate_at(done / total), tf.float32)
-        losses = [self._step(self._inputs[rows], rate) for rows in batches]
-        self._multipliers.numpy()  # waits for the last update
-        return float(np.sum(losses, dtype=np.float64))
-
-    def scores(self, inputs: NDArray[Any]) -> NDArray[np.float32]:
-        starts = range(0, len(inputs), EVALUATION_ROWS)
-        return np.concatenate([self._score(inputs[i : i + EVALUATION_ROWS]) for i in starts])
-
-    def weights(self) -> Arrays:
-        return self.network.weights()
-
-    def notes(self) -> dict[str, float]:
-        """What the history keeps of each epoch."""
-        return {"multiplier": float(self._multipliers[0])}
-
-    def summary(self, labels: NDArray[Any]) -> dict[str, float]:
-        """Whether the constraint was met. Its rates count a score above 0 as a positive."""
-        flagged = self.scores(self._inputs)[labels == 0] > 0
-        return {**self.notes(), "train_fpr": float(flagged.mean())}
-
-    def state(self) -> Arrays:
-        return {str(i): np.asarray(variable) for i, variable in enumerate(self._variables)}
-
-    def restore(self, state: Arrays) -> None:
-        for i, variable in enumerate(self._variables):
-            variable.assign(state[str(i)])
+    signature = [tf.TensorSpec([None], tf.float64)]
+    return tf.function(update, signature, autograph=False), np.array(joined(*variables))
 
 
-make_learner = TFCOLearner
+def make_loss(settings: Mapping[str, Any]) -> TFCO:
+    return TFCO(settings["tau"], settings["dual_scale"])

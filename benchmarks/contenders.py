@@ -15,7 +15,7 @@ from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe
-from workflow.engines.learners import make_learner
+from workflow.measure.learner import DatasetLearner
 from workflow.measure.step_timer import step_timer
 from workflow.methods import METHODS
 from workflow.running.machine import Machine
@@ -53,5 +53,5 @@ def _learner(contender: str, data: Prepared, machine: Machine, precision: str) -
         return loop, device.type
     keep_freed_memory()
     settings = {"method": contender, "lr": 1e-3, "precision": precision}
-    learner = make_learner({**settings, **METHODS[contender].settings}, data, machine)
+    learner = DatasetLearner({**settings, **METHODS[contender].settings}, data, machine)
     return learner, str(learner.hardware()["device"])

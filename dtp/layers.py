@@ -1,4 +1,4 @@
-"""A network as plain data, and its initial weights, for every framework to build on.
+"""A network as plain data, and its initial weights.
 
 A network is a list of layers. Images are (height, width, channels), and are flattened that way.
 

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 
 import dtp
 from dtp.trainer.network_file import file_and_name
-from workflow.methods import ENGINES, METHODS
+from workflow.methods import METHODS
 from workflow.syntax import as_data, behaviour, imported
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -57,8 +57,7 @@ def digest(content: Any) -> str:
 
 def measuring_code(kind: str, method: str, data_kind: str) -> str:
     """The hash of the code that a job on this method runs."""
-    engine = ENGINES.get((METHODS[method].framework, data_kind))
-    return code_hash(MEASURERS[kind], METHODS[method].module, *filter(None, [engine]))
+    return code_hash(MEASURERS[kind], METHODS[method].module, f"workflow.measure.{data_kind}")
 
 
 @cache

@@ -16,7 +16,7 @@ from data.prepared import Prepared
 from dtp.trainer.checkpoints import Progress
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.learners import make_learner
+from workflow.measure.learner import DatasetLearner
 from workflow.running.machine import Machine
 
 #: Of the change in all the weights. Rounding can make a pooling take another pixel, which gives up
@@ -72,7 +72,7 @@ def _change(
 
     settings = settings_of(method, epochs=2, shortcuts=shortcuts)
     labels, recipe = data.array("train", "labels"), Recipe.from_settings(settings)
-    learner: Any = make_learner(settings, data, Machine(device))
+    learner: Any = DatasetLearner(settings, data, Machine(device))
     start = weights()
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = Path(folder, "checkpoint") if interrupted else None
@@ -80,7 +80,7 @@ def _change(
             with suppress(_Interrupted):
                 train(learner, labels, recipe, checkpoint=checkpoint, report=interrupt)
             assert checkpoint and checkpoint.exists(), "the first epoch left no checkpoint"
-            learner = make_learner(settings, data, Machine(device))
+            learner = DatasetLearner(settings, data, Machine(device))
         train(learner, labels, recipe, checkpoint=checkpoint)
     return weights() - start, learner.hardware().get("cuda_graph")
 

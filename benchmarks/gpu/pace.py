@@ -20,7 +20,7 @@ from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe
-from workflow.engines.learners import make_learner
+from workflow.measure.learner import DatasetLearner
 from workflow.measure.step_timer import step_timer
 from workflow.running.machine import Machine
 from workflow.running.torch_device import torch_device
@@ -83,7 +83,7 @@ def _learner(case: Case, data: Prepared, machine: Machine) -> Any:
             data.facts["network"], data.array("train", "inputs"), Recipe(), device
         )
     method = "deeptoppush" if case.step == NOT_LAZY else case.step
-    learner: Any = make_learner(settings_of(method, precision=case.precision), data, machine)
+    learner: Any = DatasetLearner(settings_of(method, precision=case.precision), data, machine)
     if case.step == NOT_LAZY:
         learner.score = lambda rows: learner.model(learner.fetch(rows))
     return learner

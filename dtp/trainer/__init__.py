@@ -1,1 +1,1 @@
-"""The trainer of the benchmark and of `dtp fit`. It imports nothing, since TFCO uses a part."""
+"""The trainer of the benchmark and of `dtp fit`."""

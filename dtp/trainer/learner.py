@@ -1,6 +1,7 @@
 """A torch network, its loss and its optimiser: the step that `dtp.trainer.loop.train` repeats."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
@@ -15,10 +16,11 @@ from dtp.losses.gathering import process_count, process_rank
 from dtp.records.records import Arrays
 from dtp.sampling import Rows, batch_labels
 from dtp.trainer import distributed, score_wrappers
-from dtp.trainer.augmentation import Augmentation, without_views
+from dtp.trainer.augmentation import Augmentation
 from dtp.trainer.averaging import WeightAverage
 from dtp.trainer.cuda_graph import Replayed
-from dtp.trainer.method import EpochBatches, TrainingContext, TrainingMethod
+from dtp.trainer.method import EpochBatches, TrainingContext
+from dtp.trainer.optimizer import Optimizer
 from dtp.trainer.recipe import Recipe
 
 #: From row numbers on the device to what the network takes.
@@ -41,32 +43,34 @@ class Learner:
     ) -> None:
         """`fixed_shapes` says that `fetch` stays on the device, so a CUDA graph may replay it.
 
-        `labels` are those of the rows that `fetch` gives. Only a `TrainingMethod` needs them.
+        `labels` are those of the rows that `fetch` gives, for a loss that asks its `trainer`.
         """
-        self.device = torch.device(device)
-        self.model, self.loss = model.to(self.device), loss.to(self.device)
-        self.recipe = recipe
-        self.loss.check_every = 0  # the loop watches the loss, and the sampler made the labels
-        self.loss.gather = False  # `distributed.sharded` has joined the scores already
+        self.device, self.recipe = torch.device(device), recipe
+        self.model, self.loss = model.to(self.device), loss
+        loss.check_every = 0  # the loop watches the loss, and the sampler made the labels
+        loss.gather = False  # `distributed.sharded` has joined the scores already
         augments = recipe.flip or recipe.shift
         self._augmentation = Augmentation(fetch, recipe, self.device) if augments else None
         self.fetch = self._augmentation.fetch if self._augmentation else fetch
-        self._parameters = [p for p in model.parameters() if p.requires_grad]
         self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
         self._distributed = process_count() > 1
         self._cached_derived_weights = getattr(model, "cached_derived_weights", nullcontext)
         self._random = score_wrappers.is_random(model)
-        self._epochs: EpochBatches | None = None
-        if isinstance(loss, TrainingMethod):
-            self._start_method(loss, labels)
-        else:
-            loss.start()
-        self._loss_parameters = [p for p in loss.parameters() if p.requires_grad]
-        self.optimizer = _optimizer(self._parameters, self._loss_parameters, recipe, self.device)
-        self.score = self._wrapped_score(self.loss)
+
+        self._parameters = [p for p in model.parameters() if p.requires_grad]
+        self._context = TrainingContext(labels, self._parameters, self._score_rows, recipe.seed)
+        loss.trainer = self._context
+        with seeded(recipe.seed):
+            loss.to(self.device).start()
+        of_loss = [p for p in loss.to(self.device).parameters() if p.requires_grad]
+        self.optimizer = Optimizer(self._parameters, of_loss, recipe)
+        chooses_batches = type(loss).start_epoch is not Loss.start_epoch
+        self._epochs = EpochBatches(loss, recipe) if chooses_batches else None
+
+        self.score = self._wrapped_score(loss)
         self._warm_up_loss = BalancedCrossEntropy(check_every=0, gather=False)
         self._warm_up_score = self._wrapped_score(self._warm_up_loss)
-        self._average = WeightAverage(self.model, recipe.average)
+        self.average = WeightAverage(model.state_dict(keep_vars=True), recipe.average)
         self._replayed: Replayed | None = None
         replayable = fixed_shapes and loss.replayable and not (self._random or self._distributed)
         if self.device.type == "cuda" and recipe.shortcuts and replayable and not recipe.chunk_size:
@@ -78,12 +82,10 @@ class Learner:
 
     def run(self, batches: Rows, done: int, total: int) -> float:
         self.model.train()
-        self.loss.reset_solver_state()
-        self._set_rate(self.recipe.rate_at(done / total))
+        self._context.steps, self._context.rate = done, self.recipe.rate_at(done / total)
+        self.optimizer.set_rate(self._context.rate)
         step = self._replayed or self.step
         warm_up_steps = round(self.recipe.warm_up * total)
-        if isinstance(self.loss, TrainingMethod):
-            self.loss.trainer.steps = done
         if self._epochs:
             batches = self._epochs.instead_of(batches, done)
         if self._augmentation:
@@ -91,61 +93,54 @@ class Learner:
         summed = torch.zeros((), dtype=torch.float64, device=self.device)
         # Seeded by position, dropout needs no saved generator.
         position = np.random.default_rng([self.recipe.seed, 2, done, process_rank()])
-        with (
-            seeded(int(position.integers(2**63)), [self.device]) if self._random else nullcontext()
-        ):
+        with seeded(int(position.integers(2**63)), self.device) if self._random else nullcontext():
             for number, rows in enumerate(torch.from_numpy(batches).to(self.device), done + 1):
                 if number <= warm_up_steps:
                     summed += self._descend(self._warm_up_loss, self._warm_up_score, rows)
                 else:
                     summed += step(rows)
-                self._average.add(number, total)
-                if isinstance(self.loss, TrainingMethod):
-                    self.loss.trainer.steps = number
+                self.average.add(number, total)
+                self._context.steps = number
         return summed.item()
 
     def scores(self, fetch: Fetch, count: int) -> NDArray[np.float32]:
         """The scores of rows 0 to `count` from the weights that `weights` returns."""
         self.model.eval()
         rows, size = torch.arange(count, device=self.device), self._evaluation_rows()
-        with self._average.applied():
+        with self.average.applied():
             scores = score_wrappers.in_chunks(lambda chunk: self.model(fetch(chunk)), rows, size)
         return scores.float().cpu().numpy()
 
     def weights(self) -> Arrays:
         """The trained network: the averaged weights if the recipe has them, or else the last."""
-        with self._average.applied():
+        with self.average.applied():
             return _to_arrays(self.model.state_dict())
 
     def tensors(self) -> dict[str, Tensor]:
         """Everything that a step changes."""
         parts = {"model": self.model.state_dict(), "loss": self.loss.state_dict()}
-        parts["average"] = self._average.means
+        parts["average"] = self.average.means
         parts["epoch"] = self._epochs.chosen if self._epochs else {}
-        for position, state in self.optimizer.state_dict()["state"].items():
-            parts[f"optimizer{position}"] = {k: v for k, v in state.items() if v is not None}
+        for position, state in enumerate(self.optimizer.state):
+            parts[f"optimizer{position}"] = state
         return {f"{part}/{k}": v for part, state in parts.items() for k, v in state.items()}
 
     def state(self) -> Arrays:
         return _to_arrays(self.tensors())
 
     def restore(self, state: Arrays) -> None:
-        parts: dict[str, dict[str, Tensor]] = {"loss": {}, "average": {}, "epoch": {}}
+        parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for key, array in state.items():
             part, name = key.split("/", 1)
-            parts.setdefault(part, {})[name] = torch.tensor(array, device=self.device)
+            parts[part][name] = torch.tensor(array, device=self.device)
         self.model.load_state_dict(parts["model"])
         self.loss.load_state_dict(parts["loss"])
-        self._average.means = parts["average"]
+        self.average.means = parts["average"]
         if self._epochs:
             self._epochs.chosen = parts["epoch"]
-        moments = {
-            # A fused optimiser takes a moment to lie in memory as its parameter does.
-            i: {k: torch.empty_like(p).copy_(v) if v.ndim else v for k, v in saved.items()}
-            for i, p in enumerate(self._parameters + self._loss_parameters)
-            if (saved := parts.get(f"optimizer{i}"))
-        }
-        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
+        for position, own in enumerate(self.optimizer.state):
+            for name, saved in parts[f"optimizer{position}"].items():
+                own[name].copy_(saved)
 
     @property
     def replays(self) -> bool:
@@ -161,33 +156,18 @@ class Learner:
 
     def _descend(self, loss: Loss, score: score_wrappers.Score, rows: Tensor) -> Tensor:
         self.optimizer.zero_grad()
-        rows, labels = loss.enhance(rows, self._labels)
-        method = loss if isinstance(loss, TrainingMethod) else None
-        if method is not None:
-            method.trainer.rows = without_views(rows)
+        self._context.batch, labels = loss.enhance(rows, self._labels)
         with self._cached_derived_weights():
-            value: Tensor = loss(score(rows), labels)
+            value: Tensor = loss(score(self._context.batch), labels)
             value.backward()
         if self._distributed:
             distributed.sum_gradients(self._parameters)
-        if method is not None:
-            method.adjust_gradients()
+        loss.adjust_gradients()
         self.optimizer.step()
-        if method is not None:
-            method.after_step()
+        loss.after_step()
         return value.detach()
 
-    def _start_method(self, method: TrainingMethod, labels: Any) -> None:
-        method.trainer = TrainingContext(
-            labels, self._parameters, self._score_for_method, self.recipe.seed
-        )
-        with seeded(self.recipe.seed):
-            method.start()
-        method.to(self.device)
-        if type(method).start_epoch is not TrainingMethod.start_epoch:
-            self._epochs = EpochBatches(method, self.recipe)
-
-    def _score_for_method(self, rows: Tensor, graph: bool) -> Tensor:
+    def _score_rows(self, rows: Tensor, graph: bool) -> Tensor:
         score = score_wrappers.evaluating(self.model, self._forward)
         size = self.recipe.chunk_size if graph else self._evaluation_rows()
         score = score_wrappers.chunked(score, size) if size else score
@@ -222,23 +202,24 @@ class Learner:
         return score
 
     def _graph_is_free(self) -> bool:
-        """Whether samples that get no gradient cost the same with a graph as without."""
-        usual = self.recipe.precision != "bf16" and not self.recipe.chunk_size
-        return usual and bool(getattr(self.model, "has_sparse_backward", bool)())
-
-    def _set_rate(self, rate: float) -> None:
-        for group in self.optimizer.param_groups:
-            if isinstance(group["lr"], Tensor):
-                group["lr"].fill_(rate)
-            else:
-                group["lr"] = rate
+        """Whether it costs less to give every sample a graph than to score some twice."""
+        if self.recipe.chunk_size:
+            return False
+        if self.device.type == "cuda":  # it waits for launches, and not for arithmetic
+            return True
+        sparse = getattr(self.model, "has_sparse_backward", bool)()
+        return self.recipe.precision != "bf16" and bool(sparse)
 
 
 @contextmanager
-def seeded(seed: int, devices: Sequence[torch.device] = ()) -> Iterator[None]:
-    """Seed torch's generators within the block, and leave the caller's as they were."""
-    with torch.random.fork_rng([device for device in devices if device.type == "cuda"]):
-        torch.manual_seed(seed)
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed the generators of the CPU and of this device within the block, and no others."""
+    cards = [device] if device and device.type == "cuda" else []
+    with torch.random.fork_rng(cards):
+        torch.default_generator.manual_seed(seed)
+        for card in cards:
+            with torch.cuda.device(card):
+                torch.cuda.manual_seed(seed)
         yield
 
 
@@ -256,23 +237,6 @@ def fetch_among(fetch: Fetch, rows: Rows | None, device: torch.device | str = "c
         return fetch
     chosen = torch.from_numpy(rows).to(device)
     return lambda positions: fetch(chosen.index_select(0, positions))
-
-
-def _optimizer(
-    network: list[nn.Parameter], loss: list[nn.Parameter], recipe: Recipe, device: torch.device
-) -> torch.optim.Optimizer:
-    on_gpu = device.type == "cuda" and recipe.shortcuts
-    options: dict[str, Any] = {
-        # A CUDA graph would freeze a number, but reads a tensor anew.
-        "lr": torch.tensor(recipe.lr, device=device) if on_gpu else recipe.lr,
-        "weight_decay": 2 * recipe.penalty,
-        "fused": True if recipe.shortcuts and device.type != "meta" else None,
-    }
-    groups: list[dict[str, Any]] = [{"params": network}]
-    groups += [{"params": loss, "weight_decay": 0.0}] if loss else []
-    if recipe.optimizer == "adam":
-        return torch.optim.Adam(groups, capturable=on_gpu, **options)
-    return torch.optim.SGD(groups, momentum=recipe.momentum, **options)
 
 
 def _to_arrays(tensors: dict[str, Tensor]) -> Arrays:

@@ -1,4 +1,4 @@
-"""The training loop of every method, in either framework."""
+"""The training loop of every method."""
 
 import math
 import time
@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
+from dtp.base_loss import Loss
 from dtp.records.records import Arrays
 from dtp.sampling import BalancedSampler, Rows
 from dtp.trainer.checkpoints import Progress, load_checkpoint, save_checkpoint
@@ -17,7 +18,10 @@ CHECKPOINT_SECONDS = 30.0
 
 
 class Steps(Protocol):
-    """A network with its loss and optimiser."""
+    """A learner, or something that watches one."""
+
+    @property
+    def loss(self) -> Loss: ...
 
     def run(self, batches: Rows, done: int, total: int) -> float:
         """Take a step on each batch, with `done` of `total` behind; return the summed loss.
@@ -59,6 +63,7 @@ def train(
         batches = sampler.epoch(epoch)
         for start in range(progress.steps % len(sampler), len(sampler), block):
             steps = batches[start : start + block]
+            learner.loss.reset_solver_state()
             began = time.perf_counter()
             progress.epoch_loss += learner.run(steps, progress.steps, total)
             progress.seconds += time.perf_counter() - began

@@ -1,6 +1,7 @@
 """The contract of a method that needs more than a batch's scores and labels."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,16 @@ from dtp.base_loss import Loss
 from dtp.labels import positive_mask
 from dtp.sampling import BalancedSampler, Rows, batch_labels
 from dtp.trainer import distributed
+from dtp.trainer.augmentation import without_views
 from dtp.trainer.recipe import Recipe
 
 
 class TrainingContext:
     """What a method may ask of the run that trains it. All its tensors are on the run's device."""
 
-    #: For each training row, whether it is positive. A search's validation rows are not among them.
-    positive: Tensor
-    #: The network's trainable parameters.
-    parameters: Sequence[Tensor]
-    #: The row numbers of the scores that `value` is given. All views of an image share its number.
-    rows: Tensor
-    #: The number of steps that the run has taken.
-    steps: int = 0
+    #: The number of steps that the run has taken, and the learning rate of the next.
+    steps, rate = 0, 0.0
+    batch: Tensor  # this step's rows, each with its view
 
     def __init__(
         self,
@@ -33,15 +30,26 @@ class TrainingContext:
         score: Callable[[Tensor, bool], Tensor],
         seed: int,
     ) -> None:
-        self.positive = torch.from_numpy(positive_mask(labels)).to(parameters[0].device)
-        self.parameters, self._score, self._seed = parameters, score, seed
+        self.parameters = parameters  # the network's trainable ones
+        self._labels, self._device = labels, parameters[0].device
+        self._score, self._seed = score, seed
+
+    @cached_property
+    def positive(self) -> Tensor:
+        """For each training row, whether it is positive. Validation rows are not among them."""
+        return torch.from_numpy(positive_mask(self._labels)).to(self._device)
+
+    @property
+    def rows(self) -> Tensor:
+        """The row numbers of the scores that `value` is given. An image's views share its own."""
+        return without_views(self.batch)
 
     def score(self, rows: Tensor | Rows, graph: bool = False) -> Tensor:
         """The scores of these training rows, with the network in evaluation mode.
 
         With `graph`, they can be differentiated, and take the memory of a batch of that size.
         """
-        return self._score(torch.as_tensor(rows, device=self.positive.device), graph)
+        return self._score(torch.as_tensor(rows, device=self._device), graph)
 
     def gradient(self, value: Tensor) -> list[Tensor]:
         """The gradient of a function of scores, for each of `parameters`. It leaves `.grad` be."""
@@ -63,34 +71,11 @@ class TrainingMethod(Loss):
     checkpointed, and parameters are trained at the network's rate, without its penalty.
     """
 
-    #: Set before `start` is called.
-    trainer: TrainingContext
-
-    def start(self) -> None:
-        """Create the state whose size depends on the data or on the network.
-
-        It is called before the first step. In a resumed run, the checkpoint is loaded after it.
-        """
-
-    def start_epoch(self, epoch: int, batches: Rows) -> Rows | None:
-        """Called once before each epoch, counted from 0, with its batches of row numbers.
-
-        Return other batches to train on those instead: as many, of the same size, and with the
-        positives in the first half of each.
-        """
-        return None
-
-    def adjust_gradients(self) -> None:
-        """Change the `.grad` of any parameter before the optimiser uses it."""
-
-    def after_step(self) -> None:
-        """Called when the optimiser has changed the parameters."""
-
 
 class EpochBatches:
     """Calls a method's `start_epoch`, and keeps the batches that it chose for a checkpoint."""
 
-    def __init__(self, method: TrainingMethod, recipe: Recipe) -> None:
+    def __init__(self, method: Loss, recipe: Recipe) -> None:
         self._method, self._positive = method, method.trainer.positive.cpu().numpy()
         self._sampler = BalancedSampler(self._positive, recipe.batch_size, recipe.seed)
         self.chosen: dict[str, Tensor] = {}

@@ -1,4 +1,4 @@
-"""How a network is trained, whatever its loss and framework. The defaults are the paper's."""
+"""How a network is trained, whatever its loss. The defaults are the paper's."""
 
 import math
 from collections.abc import Mapping
@@ -41,15 +41,12 @@ class Recipe:
     ] = "constant"
     average: Annotated[
         float,
-        Setting(
-            SHARE, "The weights are averaged over this last share of the steps.", torch_only=True
-        ),
+        Setting(SHARE, "The weights are averaged over this last share of the steps."),
     ] = 0.0
     precision: Annotated[
         str,
         Setting(
-            choice("float32", "tf32", "bf16"),
-            "`tf32` acts only on a GPU, and TFCO does not take `bf16`. Scores stay float32.",
+            choice("float32", "tf32", "bf16"), "`tf32` acts only on a GPU. Scores stay float32."
         ),
     ] = "float32"
     chunk_size: Annotated[
@@ -57,7 +54,6 @@ class Recipe:
         Setting(
             whole(0),
             "The samples held in memory at once; 0 is the whole batch. Batch norm needs 0.",
-            torch_only=True,
         ),
     ] = 0
     shortcuts: Annotated[
@@ -68,19 +64,17 @@ class Recipe:
         Setting(
             SHARE_BELOW_ONE,
             "This first share of the steps trains by cross-entropy.",
-            torch_only=True,
             affects_timing=False,
         ),
     ] = 0.0
-    flip: Annotated[
-        bool, Setting(FLAG, "Mirrors half of the training images, left to right.", torch_only=True)
-    ] = False
+    flip: Annotated[bool, Setting(FLAG, "Mirrors half of the training images, left to right.")] = (
+        False
+    )
     shift: Annotated[
         int,
         Setting(
             whole(0),
             "Moves each training image by up to so many pixels along each axis, over black.",
-            torch_only=True,
         ),
     ] = 0
 

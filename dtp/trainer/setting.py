@@ -26,7 +26,6 @@ class Setting:
     default: Any = None
     #: What a change of it changes: one of the groups of the table in docs/running.md.
     affects: str = "training"
-    torch_only: bool = False  # TFCO's step is its package's, and keeps the default
     affects_timing: bool = True  # if not, runs that differ only in it share their timings
 
 

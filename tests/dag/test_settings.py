@@ -85,7 +85,7 @@ def test_a_recipe_refuses_what_it_does_not_know(mistake):
 def documented(name, setting):
     values = setting.default if isinstance(setting.default, list) else [setting.default]
     default = ",".join(setting_value(value) for value in values if value is not None)
-    meaning = setting.meaning + " Not for TFCO." * setting.torch_only
+    meaning = setting.meaning
     return f"| `{name}` | {setting.values.wording} | {default and f'`{default}`'} | {meaning} |"
 
 

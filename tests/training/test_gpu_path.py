@@ -11,7 +11,7 @@ from dtp.trainer.cuda_graph import Replayed
 from dtp.trainer.learner import Learner, array_fetch
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
-from workflow.measure.step_timer import step_timer
+from workflow.measure.rounds import paired_rounds, training_steps
 from workflow.running import torch_device
 from workflow.running.machine import Machine, MachineError
 
@@ -134,7 +134,7 @@ def test_a_process_that_captures_many_graphs_does_not_grow():
 
 def test_even_the_shortest_timing_comes_after_the_capture():
     learner = with_replay(learner_for(toys.CONV, dtp.DeepTopPush), reordered)
-    step_timer(learner, dtp.BalancedSampler(toys.samples(toys.CONV)[1], 8), seconds=1e-9)
+    paired_rounds({"ours": training_steps(learner, batches())}, rounds=0, seconds=1e-9)
     assert learner.replays
 
 

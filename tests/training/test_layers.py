@@ -2,13 +2,10 @@
 
 from importlib.util import find_spec
 
-import numpy as np
 import pytest
-import torch
 import toys
 
 from dtp.trainer.networks import Network
-from workflow.engines.learners import make_learner
 from workflow.measure import run
 from workflow.running.machine import Machine
 
@@ -32,19 +29,6 @@ needs_tensorflow = pytest.mark.skipif(not find_spec("tensorflow"), reason="needs
 def test_a_layer_that_cannot_be_built_as_written_is_refused(layer, message):
     with pytest.raises(ValueError, match=message):
         Network([layer, *HEAD], (10, 10, 2), 1)
-
-
-@needs_tensorflow
-def test_batch_norm_after_a_convolution_is_the_same_in_both_frameworks(tmp_path):
-    data = toys.prepared(tmp_path / "toy", toys.CONV)
-    layers = data.facts["network"] = [CONV, {"layer": "batch_norm"}, *HEAD]
-    twin = make_learner(toys.settings_of("tfco"), data, Machine("cpu"))
-    twin.run(np.arange(32)[None], 0, 1)
-    network = Network(layers, (10, 10, 2), 1)
-    network(torch.tensor(data.array("train", "inputs")[:32]) / 255)
-    for name in "layers.1.running_mean", "layers.1.running_var":
-        assert twin.weights()[name].shape == (3,)
-        np.testing.assert_allclose(twin.weights()[name], network.state_dict()[name], atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import toys
 import dtp
 from dtp.base_loss import Loss
 from dtp.trainer.loop import train
-from workflow.engines.learners import make_learner
+from workflow.measure.learner import DatasetLearner
 from workflow.running.machine import Machine
 
 LABELS = toys.samples(toys.PLAIN)[1]
@@ -138,7 +138,7 @@ def test_scoring_rows_changes_nothing_of_the_run():
 
 def test_in_a_search_a_method_meets_only_the_rows_that_are_trained_on(tmp_path):
     data, rows = toys.prepared(tmp_path / "toy", toys.PLAIN), np.arange(50, 150)
-    learner = make_learner(toys.settings_of("sopa"), data, Machine("cpu"), rows)
+    learner = DatasetLearner(toys.settings_of("sopa"), data, Machine("cpu"), rows)
     trainer = learner.loss.trainer
     assert np.array_equal(trainer.positive, LABELS[rows])
     np.testing.assert_allclose(

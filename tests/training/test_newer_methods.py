@@ -15,7 +15,7 @@ from dtp import BalancedSampler, metrics
 from dtp.losses.at_top import SURROGATES
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.learners import make_learner
+from workflow.measure.learner import DatasetLearner
 from workflow.running.machine import Machine
 
 NEWER = ["patmat_np_smooth", "ico", "sopa", "sopa_s"]
@@ -127,7 +127,7 @@ def test_it_learns_and_resumes_exactly(method, tmp_path, monkeypatch):
     settings = toys.settings_of(method, optimizer="adam", epochs=12, lr=0.03)
 
     def scores(**options):
-        learner = make_learner(settings, data, Machine("cpu"))
+        learner = DatasetLearner(settings, data, Machine("cpu"))
         train(learner, data.array("train", "labels"), Recipe.from_settings(settings), **options)
         return learner.score_split("test")
 

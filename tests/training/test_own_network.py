@@ -12,8 +12,8 @@ from dtp.records.records import read_scores
 from dtp.trainer.loop import train
 from dtp.trainer.setting import SettingsError
 from workflow import train as job
-from workflow.engines.learners import make_learner
 from workflow.identity import StaleCodeError, network_settings
+from workflow.measure.learner import DatasetLearner
 from workflow.planning.jobs import Jobs
 from workflow.receipts import Key
 from workflow.running.machine import Machine, SkipError
@@ -56,7 +56,7 @@ def data(tmp_path):
 
 def learner_of(reference, data, method="deeptoppush", **changes):
     settings = toys.settings_of(method, **changes) | network_settings(reference)
-    return make_learner(settings, data, CPU)
+    return DatasetLearner(settings, data, CPU)
 
 
 def test_the_seed_alone_decides_the_start(file, data):
@@ -123,12 +123,10 @@ def test_a_file_that_cannot_run_is_refused_before_any_job(file):
 def test_code_that_changed_after_planning_is_not_run(file, data):
     settings = toys.settings_of("baseline", network=f"{file}:Noisy", network_code="0" * 16)
     with pytest.raises(StaleCodeError):
-        make_learner(settings, data, CPU)
+        DatasetLearner(settings, data, CPU)
 
 
 def test_what_cannot_take_it_is_skipped_or_keeps_its_name(file, data):
-    with pytest.raises(SkipError, match="runs in TensorFlow"):
-        learner_of(f"{file}:Noisy", data, "tfco")
     data.facts["kind"] = "documents"
     with pytest.raises(SkipError, match="takes images or vectors"):
         learner_of(f"{file}:Noisy", data)

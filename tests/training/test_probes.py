@@ -9,17 +9,17 @@ import dtp
 from dtp.records.records import write_record
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.learners import make_learner
 from workflow.measure import tracking
 from workflow.measure.bias import chance_of_being_highest
 from workflow.measure.gradients import FrozenNetwork, angle
+from workflow.measure.learner import DatasetLearner
 from workflow.measure.probes import Probed
 from workflow.running.machine import Machine
 
 
 def probed_run(method, data, probes):
     settings = toys.settings_of(method, epochs=12, lr=1e-5, probes=probes)
-    learner, labels = make_learner(settings, data, Machine("cpu")), data.array("train", "labels")
+    learner, labels = DatasetLearner(settings, data, Machine("cpu")), data.array("train", "labels")
     probed = Probed(learner, labels, settings) if probes else learner
     train(probed, labels, Recipe.from_settings(settings))
     return learner.score_split("test"), probed
@@ -43,7 +43,7 @@ def test_the_delayed_sample_finds_the_true_threshold(tmp_path):
 
 def test_the_expected_gradient_is_the_mean_over_every_batch(tmp_path):
     data = toys.prepared(tmp_path / "toy", toys.PLAIN, rows=12)
-    learner = make_learner(toys.settings_of("patmat_np"), data, Machine("cpu"))
+    learner = DatasetLearner(toys.settings_of("patmat_np"), data, Machine("cpu"))
     positive = torch.tensor(np.asarray(data.array("train", "labels")) > 0)
     frozen = FrozenNetwork(learner, positive, "quadratic")
 
@@ -64,7 +64,7 @@ def test_the_expected_gradient_is_the_mean_over_every_batch(tmp_path):
 def trained_run(data, folder):
     """The weights of a trained network, stored as a run's record stores them."""
     settings = toys.settings_of("deeptoppush", epochs=3)
-    learner = make_learner(settings, data, Machine("cpu"))
+    learner = DatasetLearner(settings, data, Machine("cpu"))
     train(learner, data.array("train", "labels"), Recipe.from_settings(settings))
     write_record(folder / "run", {}, weights=learner.weights())
     return np.sort(learner.score_split("train")[data.array("train", "labels") == 0])[::-1]
@@ -100,8 +100,6 @@ def test_each_rate_starts_from_the_trained_network_and_resumes_exactly(tmp_path,
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(
-            "workflow.engines.learners.reporter", lambda settings: stop_in_the_second_turn
-        )
+        patch.setattr("workflow.measure.learner.reporter", lambda settings: stop_in_the_second_turn)
         probes("stopped", 0.1, 1e-9)
     assert probes("stopped", 0.1, 1e-9) == whole

@@ -17,8 +17,8 @@ from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
 from dtp.trainer.setting import SettingsError
 from workflow import train as job
-from workflow.engines.learners import make_learner
 from workflow.identity import ROOT
+from workflow.measure.learner import DatasetLearner
 from workflow.running.machine import Machine
 
 CPU = Machine("cpu")
@@ -72,7 +72,7 @@ def test_all_state_survives_a_stop_within_an_epoch(network, tmp_path, monkeypatc
             raise KeyboardInterrupt
 
     def scores(**options):
-        learner, labels = make_learner(settings, data, CPU), data.array("train", "labels")
+        learner, labels = DatasetLearner(settings, data, CPU), data.array("train", "labels")
         train(learner, labels, Recipe.from_settings(settings), **options)
         return learner.score_split("test")
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from dtp.base_loss import Loss
 from dtp.records.records import Arrays
 from dtp.sampling import Rows
 from dtp.trainer.learner import Learner
@@ -23,6 +24,10 @@ class Probed:
         self._labels = torch.tensor(np.asarray(labels), device=learner.device)
         self.probes: list[dict[str, Any]] = []
 
+    @property
+    def loss(self) -> Loss:
+        return self.learner.loss
+
     def run(self, batches: Rows, done: int, total: int) -> float:
         if self._is_due(len(self.probes), done / total):
             epoch = self._settings["epochs"] * done / total
@@ -35,7 +40,8 @@ class Probed:
 
     def _probe(self, batch: Rows, with_angle: bool = True) -> dict[str, Any]:
         frozen = FrozenNetwork(self.learner, self._labels > 0, self._settings["surrogate"])
-        loss, rows = copy.deepcopy(self.learner.loss), torch.tensor(batch).to(self._labels.device)
+        loss = copy.deepcopy(self.loss, {id(self.loss.trainer): self.loss.trainer})
+        rows = torch.tensor(batch, device=self._labels.device)
         rows, labels = loss.enhance(rows, self._labels[rows].long())
         negatives = rows[labels == 0]
         sampled, true = negatives[loss.pick_negative(frozen.scores[negatives])], frozen.negatives[0]

@@ -1,5 +1,6 @@
 """A run: train one method with one seed, and score the test set."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from dtp.records.records import Arrays
 from dtp.trainer.checkpoints import CHECKPOINT, Progress
 from dtp.trainer.loop import train
 from dtp.trainer.recipe import Recipe
-from workflow.engines.learners import JobSettings, make_learner, method_module, train_in
+from workflow.measure.learner import DatasetLearner, JobSettings, train_in
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, describe
 from workflow.running.recording import Outcome
@@ -25,21 +26,24 @@ EVALUATIONS = 10  # points on a learning curve
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     if METHODS[settings["method"]].framework == "none":
         return _without_training(settings, data, machine)
-    recipe, learner = Recipe.from_settings(settings), make_learner(settings, data, machine)
+    recipe, learner = Recipe.from_settings(settings), DatasetLearner(settings, data, machine)
 
     def evaluate(epoch: int) -> dict[str, Any]:
         due = epoch * EVALUATIONS // recipe.epochs > (epoch - 1) * EVALUATIONS // recipe.epochs
-        return learner.notes() | (_test_metrics(data, learner.score_split("test")) if due else {})
+        tested = _test_metrics(data, learner.score_split("test")) if due else {}
+        return learner.loss.notes() | tested
 
     progress = train_in(folder, learner, data.array("train", "labels"), settings, evaluate=evaluate)
     scores = learner.score_split("test")
     status = "diverged" if progress.diverged else diagnose(scores)
+    with learner.average.applied():
+        summary = {} if status == "diverged" else learner.loss.notes(final=True)
     facts = {
         "hardware": learner.hardware(),
         "network": learner.network(),
         "timings": _timings(progress, data, recipe),
         "history": progress.history,
-        "summary": {} if status == "diverged" else learner.notes(final=True),
+        "summary": summary,
     }
     columns = _test_columns(data, scores)
     if data.has("test", "inputs") and (inputs := data.array("test", "inputs")).ndim == 4:
@@ -49,13 +53,13 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
 
 def follow(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> None:
     """Take part in a run that another process leads and records."""
-    learner, labels = make_learner(settings, data, machine), data.array("train", "labels")
+    learner, labels = DatasetLearner(settings, data, machine), data.array("train", "labels")
     recipe = Recipe.from_settings(settings)
     train(learner, labels, recipe, checkpoint=folder / CHECKPOINT, saves=False)
 
 
 def _without_training(settings: JobSettings, data: Prepared, machine: Machine) -> Outcome:
-    scores = method_module(settings).score(data.folder, settings)
+    scores = import_module(METHODS[settings["method"]].module).score(data.folder, settings)
     facts: dict[str, Any] = {"timings": None, "history": [], "summary": {}}
     # Probabilities may all be tiny and still rank well, so only their ranks are judged.
     ranks = np.unique(scores, return_inverse=True)[1]

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from data.prepared import Prepared
 from dtp.trainer.progress import say
-from workflow.engines.learners import JobSettings
 from workflow.identity import digest
 from workflow.measure import validation
 from workflow.measure.grid_search import Point, Trial, on_edge, sort_key, walk
+from workflow.measure.learner import JobSettings
 from workflow.running.machine import Machine
 from workflow.running.recording import Outcome
 

@@ -1,52 +1,38 @@
-"""Time a method's step, as in the paper and as we run it, without warm-up or evaluation."""
+"""Time the methods' steps, as in the paper and as we run them, without warm-up or evaluation."""
 
-import os
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
-from workflow.engines.learners import JobSettings, make_learner
-from workflow.measure.step_timer import step_timer
-from workflow.running.machine import Machine
+from workflow.measure.learner import DatasetLearner, JobSettings
+from workflow.measure.rounds import paired_rounds, training_steps
+from workflow.running.machine import Machine, SkipError
 from workflow.running.recording import Outcome
 
-MOST_BYTES = 300_000_000
-TURNS = "DTP_TURNS"  # names the socket on which a process is given its turns
 
-
-class _Thinned(Prepared):
-    """Each timed step keeps its own copy of the inputs on a GPU, and eight of SVHN take 15 GB."""
-
-    def array(self, split: str, name: str) -> Any:
-        size = sum(path.stat().st_size for path in self.folder.glob("train_inputs.npy"))
-        return super().array(split, name)[:: 1 + size // MOST_BYTES]
-
-
-def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
-    rows, data = data.facts["counts"]["train"]["rows"], _Thinned(data.folder)
-    labels = data.array("train", "labels")
-    variants = {"paper": {**settings["as_in_paper"], "shortcuts": False}, "ours": {}}
-    measurements = []
-    for batch_size in settings["batch_sizes"]:
-        sampler = BalancedSampler(labels, batch_size, seed=1)
-        timers, rounds = {}, []
-        _wait_for_turn()
-        for variant, changes in variants.items():
-            learner = make_learner({**settings, **changes, "batch_size": batch_size}, data, machine)
-            timers[variant] = step_timer(learner, sampler, settings["round_seconds"])
-        for _ in range(settings["rounds"]):
-            _wait_for_turn()
-            rounds.append([timer() for timer in timers.values()])
-        shared = {"batch_size": batch_size, "steps_per_epoch": max(1, rows // batch_size)}
-        measurements += [
-            {"variant": variant, **shared, "seconds_per_step": list(seconds)}
-            for variant, seconds in zip(timers, zip(*rounds, strict=True), strict=True)
-        ]
-    return Outcome({"hardware": learner.hardware(), "measurements": measurements})
-
-
-def _wait_for_turn() -> None:
-    if line := os.environ.get(TURNS):
-        os.write(int(line), b".")
-        os.read(int(line), 1)
+def measure(
+    methods: Sequence[JobSettings], data: Prepared, machine: Machine
+) -> list[Outcome | SkipError]:
+    """The methods of one table take turns. One that cannot run here leaves the others be."""
+    outcomes: dict[int, Outcome | SkipError] = {}
+    shared, labels = methods[0], data.array("train", "labels")
+    measurements: list[list[dict[str, Any]]] = [[] for _ in methods]
+    for size in shared["batch_sizes"]:
+        batches, steps = BalancedSampler(labels, size, seed=1).epoch(0), {}
+        for i, settings in enumerate(methods):
+            variants = {"paper": {**settings["as_in_paper"], "shortcuts": False}, "ours": {}}
+            try:
+                for variant, changes in variants.items():
+                    timed = {**settings, **changes, "batch_size": size}
+                    learner = DatasetLearner(timed, data, machine)
+                    steps[i, variant] = training_steps(learner, batches)
+                facts = {"hardware": learner.hardware(), "measurements": measurements[i]}
+                outcomes[i] = Outcome(facts)
+            except SkipError as error:
+                outcomes[i] = error
+        times = paired_rounds(steps, shared["rounds"], shared["round_seconds"])
+        for (i, variant), seconds in times.items():
+            counts = {"batch_size": size, "steps_per_epoch": len(batches)}
+            measurements[i].append({"variant": variant, **counts, "seconds_per_step": seconds})
+    return list(outcomes.values())

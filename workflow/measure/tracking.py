@@ -8,19 +8,18 @@ import torch
 
 from data.prepared import Prepared
 from dtp.records.records import read_weights
-from workflow.engines.learners import JobSettings, make_learner, train_in
-from workflow.engines.torch_learner import TorchDatasetLearner
 from workflow.measure.bias import bias_by_batch
 from workflow.measure.gradients import FrozenNetwork
+from workflow.measure.learner import DatasetLearner, JobSettings, train_in
 from workflow.measure.probes import Probed, ProbedAtEachRate
 from workflow.running.machine import Machine
 from workflow.running.recording import Outcome
 
 
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
-    def start() -> TorchDatasetLearner:
+    def start() -> DatasetLearner:
         """A new network, or the trained one of the `run` that the settings name."""
-        learner = cast(TorchDatasetLearner, make_learner(settings, data, machine))
+        learner = DatasetLearner(settings, data, machine)
         if "run" in settings:
             weights = read_weights(folder.parent / settings["run"])
             learner.model.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
@@ -39,7 +38,7 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
         probed, epochs = Probed(start(), labels, settings), settings["epochs"]
     progress = train_in(folder, probed, labels, {**settings, "epochs": epochs})
     facts = {
-        "hardware": cast(TorchDatasetLearner, probed.learner).hardware(),
+        "hardware": cast(DatasetLearner, probed.learner).hardware(),
         "negatives": int((labels == 0).sum()),
         "probes": [probe for probe in probed.probes if np.isfinite(probe["true_threshold"])],
     }

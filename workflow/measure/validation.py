@@ -11,8 +11,8 @@ from data.prepared import Prepared
 from dtp import metrics
 from dtp.losses.health import diagnose
 from dtp.records.records import read_facts
-from workflow.engines.learners import JobSettings, make_learner, train_in
 from workflow.identity import measuring_code
+from workflow.measure.learner import DatasetLearner, JobSettings, train_in
 from workflow.running.machine import Machine
 from workflow.running.recording import Outcome, identity, record
 
@@ -23,7 +23,7 @@ MAX_FPR = 0.01  # the top alone is too noisy to choose by
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     labels = np.asarray(data.array("train", "labels"))
     held = validation_mask(labels)
-    learner = make_learner(settings, data, machine, np.flatnonzero(~held))
+    learner = DatasetLearner(settings, data, machine, np.flatnonzero(~held))
     progress = train_in(folder, learner, labels[~held], settings)
     scores = learner.score_split("train")[held]
     status = "diverged" if progress.diverged else diagnose(scores)

@@ -10,8 +10,8 @@ class Method:
     label: str
     module: str
     settings: Mapping[str, Any] = field(default_factory=dict)  # its own, with their defaults
-    #: "torch": the module has `make_loss(settings)`. "tensorflow": `make_learner(layers, inputs,
-    #: settings)`. "none": `score(folder, settings)` gives the test scores without our training.
+    #: "torch": the module has `make_loss(settings)`. "none": `score(folder, settings)` gives the
+    #: test scores without our training.
     framework: str = "torch"
     only: tuple[str, ...] = ()  # the datasets, or kinds of dataset, that it is limited to
     at_top: bool = False  # whether it optimises the very top; otherwise `tau` is its target
@@ -22,6 +22,7 @@ class Method:
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     fixed: tuple[str, ...] = ()  # the settings that its label names, which no config changes
     by_default: bool = True  # if False, it runs only where `methods` names it
+    most_seeds: int | None = None  # if it is only a side check, and so gets fewer
 
 
 _QUADRATIC = {"surrogate": "quadratic"}
@@ -35,8 +36,8 @@ METHODS = {
         grid=_SURROGATES, at_top=True, cost=0.8),
     "patmat_np": Method("Pat&Mat-NP", "workflow.methods.patmat_np", {"tau": 0.01, **_QUADRATIC},
         grid=_SURROGATES, cost=0.8),
-    "tfco": Method("TFCO", "baselines.tfco", {"tau": 0.01, "dual_scale": 100.0}, "tensorflow",
-        grid={"dual_scale": (0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)}, only=("arrays",)),
+    "tfco": Method("TFCO", "baselines.tfco", {"tau": 0.01, "dual_scale": 100.0},
+        grid={"dual_scale": (0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)}, cost=1.2),
     "ap_perf": Method("AP-Perf", "baselines.ap_perf", {"tau": 0.01, "ap_solver": "exact"},
         grid={"tau": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5)}, only=("arrays",), cost=1.2,
         as_in_paper={"ap_solver": "package"}),
@@ -57,12 +58,8 @@ METHODS = {
         grid={"temperature": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)}, by_default=False),
     "gradient_boosting": Method("Gradient boosting", "baselines.gradient_boosting",
         framework="none", only=("arrays",), by_default=False),
+    "tfco_authors": Method("TFCO (authors' settings)", "baselines.tfco",
+        {"tau": 0.01, "dual_scale": 1.0, "penalty": 0.0}, fixed=("dual_scale", "penalty"),
+        by_default=False, cost=1.2, most_seeds=5),
 }
 # fmt: on
-
-#: The module that joins a framework to a kind of dataset.
-ENGINES = {
-    ("torch", "arrays"): "workflow.engines.torch_arrays",
-    ("torch", "documents"): "workflow.engines.torch_documents",
-    ("tensorflow", "arrays"): "workflow.engines.tensorflow_arrays",
-}

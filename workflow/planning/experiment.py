@@ -43,11 +43,8 @@ class Experiment:
     def training(self, dataset: str, method: str, seed: int) -> dict[str, Any]:
         """All that decides a run's result, apart from its data and code."""
         listed, given = METHODS[method], {**self.of(dataset), "seed": seed}
-        in_torch = listed.framework == "torch"
-        if not in_torch and given.get("precision") == "bf16":
-            del given["precision"]
         recipe = {
-            key: given.get(key, s.default) if in_torch or not s.torch_only else s.default
+            key: given.get(key, s.default)
             for key, s in recipe_settings().items()
             if listed.framework != "none" or key == "seed"
         }

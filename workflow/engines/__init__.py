@@ -1,1 +1,0 @@
-"""A method on a dataset, in torch or in TensorFlow."""
