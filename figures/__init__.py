@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 # Users' outputs that follow the first release's example import these helpers as `figures.canvas`.
-__path__ += [f"{__path__[0]}/{folder}" for folder in ("render", "stats", "text")]
+__path__ += [f"{__path__[0]}/{folder}" for folder in ("render", "stats")]
 
 SUFFIXES = {"tables": ("csv", "md", "tex"), "figures": ("pdf", "png", "csv"), "": ("html",)}
 

@@ -6,12 +6,12 @@ from functools import partial
 
 from figures import paper
 from figures.claims.verdicts import BELOW_ZERO, LEVEL, Claim
+from figures.render.wording import counted
 from figures.results import Results
 from figures.stats import scores
 from figures.stats.intervals import mean_of
 from figures.stats.paired import PairedRuns
 from figures.stats.scores import Level
-from figures.text.wording import counted
 
 _DATASETS = ("fashion_mnist", "cifar100", "svhn", "3a4")
 _TABLE_3 = [

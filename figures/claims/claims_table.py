@@ -9,11 +9,11 @@ from figures import paper
 from figures.claims import verdicts
 from figures.claims.findings import findings
 from figures.claims.verdicts import Finding
+from figures.render import notes
 from figures.render.section import Bold, Section
 from figures.render.table import Table
+from figures.render.wording import ABSENT, listed, quantity, span
 from figures.results import Results
-from figures.text import notes
-from figures.text.wording import ABSENT, listed, quantity, span
 
 #: At an FPR of 1%, two methods are equal in practice if this interval lies within this margin.
 EQUAL_LEVEL, EQUAL_MARGIN = 0.9, 0.02

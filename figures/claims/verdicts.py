@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from figures import paper
+from figures.render import notes
+from figures.render.wording import counted
 from figures.results import Entry, Results
 from figures.stats.holm import Corrected, holm
 from figures.stats.intervals import Estimate, Interval, difference
-from figures.text import notes
-from figures.text.wording import counted
 
 LEVEL = 0.95
 ENOUGH_SEEDS = 5

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from figures.render import style
+from figures.render import notes, style
 from figures.render.canvas import drawing, label, plain_ticks
 from figures.results import Results
-from figures.text import notes
 
 _PANELS = {
     "hit_rate": ("Chance of sampling the true threshold (%)", 100),

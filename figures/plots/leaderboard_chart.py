@@ -6,14 +6,13 @@ from statistics import mean
 
 from matplotlib.axes import Axes
 
-from figures.render import style
+from figures.render import notes, style
 from figures.render.canvas import drawing, label
+from figures.render.wording import in_words
 from figures.results import Results
 from figures.stats.scores import PARTIAL_AUC_COLUMN
 from figures.stats.standings import Standing, standings
 from figures.tables import leaderboard
-from figures.text import notes
-from figures.text.wording import in_words
 
 
 def make(results: Results, stem: Path) -> None:

@@ -9,14 +9,13 @@ from matplotlib.lines import Line2D
 from figures import paper
 from figures.claims import claims_of_accuracy
 from figures.claims.verdicts import ENOUGH_SEEDS, LEVEL, Finding, judge
-from figures.render import style
+from figures.render import notes, style
 from figures.render.canvas import drawing, label
 from figures.render.csv_file import Row
+from figures.render.wording import counted
 from figures.results import Results
 from figures.stats import scores
 from figures.stats.intervals import Interval
-from figures.text import notes
-from figures.text.wording import counted
 
 _OURS: style.Look = {"color": style.BLUE, "marker": "o", "lw": 2}
 _THEIRS: style.Look = {"color": style.GREY, "marker": "D", "mfc": "white", "ms": 4, "lw": 1}

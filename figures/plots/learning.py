@@ -7,13 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from figures.render import style
+from figures.render import notes, style
 from figures.render.canvas import drawing, label, legend_below
 from figures.render.csv_file import Row
 from figures.results import Results
 from figures.stats import scores
 from figures.stats.scores import Seeds
-from figures.text import notes
 
 
 def make(results: Results, stem: Path) -> None:

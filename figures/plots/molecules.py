@@ -4,10 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from figures.render import style
+from figures.render import notes, style
 from figures.render.canvas import drawing, label, legend_beside
 from figures.results import Results
-from figures.text import notes
 
 _CHOSEN = 10  # the few molecules that someone would go on to test
 

@@ -7,12 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from figures import paper
-from figures.render import style
+from figures.render import notes, style, wording
 from figures.render.canvas import Canvas, drawing, label, legend_beside
 from figures.results import Results
 from figures.stats import scores
 from figures.stats.scores import Level, Seeds
-from figures.text import notes, wording
 
 _POINTS = 200  # spaced evenly along the axis; near the top that is every false positive
 

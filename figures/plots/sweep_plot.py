@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from figures.render import style
+from figures.render import notes, style, wording
 from figures.render.canvas import drawing, label, legend_below, plain_ticks
 from figures.results import Results
 from figures.stats import scores
 from figures.tables import sweep
-from figures.text import notes, wording
 
 _PANELS = sweep.METRICS | {scores.PARTIAL_AUC_COLUMN: "Partial AUC"}
 

@@ -11,12 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from figures import paper
-from figures.render import style
+from figures.render import notes, style, wording
 from figures.render.canvas import drawing, legend_below, plain_ticks
 from figures.render.csv_file import Row
 from figures.results import Entry, Results
 from figures.stats.probes import ALGORITHMS, probed
-from figures.text import notes, wording
 
 _MARKED_RATES = {"paper": paper.LEARNING_RATE, "quick": 10 * paper.LEARNING_RATE}
 

@@ -8,11 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MultipleLocator
 
-from figures.render import style
+from figures.render import notes, style
 from figures.render.canvas import drawing, label, plain_ticks
 from figures.results import Entry, Results
 from figures.stats.probes import ALGORITHMS, STARTS, probed, without_angle
-from figures.text import notes
 
 _QUANTITIES = {
     "sampled_threshold": "Threshold",

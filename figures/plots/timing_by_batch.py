@@ -3,12 +3,11 @@
 from pathlib import Path
 from statistics import median
 
-from figures.render import style
+from figures.render import notes, style, wording
 from figures.render.canvas import drawing, label, legend_below, plain_ticks
 from figures.render.csv_file import Row
 from figures.results import Entry, Results
 from figures.tables.timing import VARIANTS
-from figures.text import notes, wording
 
 
 def make(results: Results, stem: Path) -> None:

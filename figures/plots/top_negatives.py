@@ -9,11 +9,10 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from dtp.records.pictures import PICTURES, highest_negatives, read_pictures
-from figures.render import style
+from figures.render import notes, style
 from figures.render.canvas import drawing, label
+from figures.render.wording import counted
 from figures.results import Entry, Results
-from figures.text import notes
-from figures.text.wording import counted
 
 #: Published records hold no pictures. Those that a licence allows lie here, by the data's hash.
 SHIPPED = Path(__file__).with_name("pictures")

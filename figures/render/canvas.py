@@ -18,10 +18,9 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocat
 from PIL import Image
 
 from dtp.records.files import atomic
-from figures.render import fonts, style
+from figures.render import escaping, fonts, notes, style
 from figures.render.csv_file import Row, beside, write_csv
 from figures.results import Entry, Results
-from figures.text import escaping, notes
 
 _NARROW = 5.0  # inches; below it, panels stack and legends go beneath
 _NOTE_SIZE, _NOTE_LINE, _BANNER_LINE = 7, 0.135, 0.17

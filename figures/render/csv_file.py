@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from dtp.records.files import write_text
+from figures.render import escaping, notes
 from figures.results import Results
-from figures.text import escaping, notes
 
 Row = Mapping[str, Any]
 

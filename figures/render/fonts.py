@@ -7,7 +7,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from figures.text.escaping import code_point
+from figures.render.escaping import code_point
 
 
 def drawable(text: str) -> str:

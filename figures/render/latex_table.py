@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from figures.render.escaping import latex
 from figures.render.section import Bold, Section
-from figures.text.escaping import latex
 
 # At \footnotesize, on a page with narrow margins.
 _LINES_PER_TABULAR, _CHARACTERS_PER_LINE = 52, 112

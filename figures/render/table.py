@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dtp.records.files import write_text
+from figures.render import notes
 from figures.render.csv_file import Row, beside, write_csv
+from figures.render.escaping import markdown
 from figures.render.latex_table import as_latex
 from figures.render.section import Bold, Section
 from figures.results import Results
-from figures.text import notes
-from figures.text.escaping import markdown
 
 
 @dataclass(frozen=True)

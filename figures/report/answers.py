@@ -8,9 +8,9 @@ from functools import partial
 from figures import paper
 from figures.claims.findings import findings
 from figures.claims.verdicts import FAILS, HOLDS, MEANINGS, Finding
+from figures.render.wording import counted, in_words, quantity, rate
 from figures.results import DatasetInfo, Results
 from figures.stats.probes import STARTS, probed
-from figures.text.wording import counted, in_words, quantity, rate
 
 #: A main claim has several parts, such as the top and 1%, whose verdicts may differ.
 SUMMARIES = MEANINGS | {

@@ -5,12 +5,12 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from dtp.records.files import write_text
+from figures.render import notes, wording
 from figures.render.csv_file import beside
 from figures.render.section import Bold
 from figures.report import answers, replication
 from figures.report.exhibits import command, exhibits
 from figures.results import Results
-from figures.text import notes, wording
 
 
 def make(results: Results, stem: Path) -> None:

@@ -2,13 +2,13 @@
 
 from statistics import mean
 
+from figures.render import wording
 from figures.render.section import Section
+from figures.render.wording import ABSENT, percent
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.stats.intervals import prediction_interval
 from figures.stats.scores import Level, Seeds
-from figures.text import wording
-from figures.text.wording import ABSENT, percent
 
 LEVEL = 0.99  # not 0.95, since a report holds many such rows
 _HEADER = ("Dataset", "Method", "Metric", "Yours", "Published", "Tolerance", "Outcome")

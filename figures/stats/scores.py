@@ -9,8 +9,8 @@ import numpy as np
 
 from dtp import metrics
 from dtp.metrics import Vector
+from figures.render.wording import rate
 from figures.results import Entry, Results
-from figures.text.wording import rate
 
 #: An FPR, or "top": the paper's 1/n⁻.
 Level = float | str

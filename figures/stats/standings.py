@@ -7,11 +7,11 @@ from statistics import geometric_mean, mean, median
 
 import numpy as np
 
+from figures.render.wording import hardware
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.stats.intervals import Interval, mean_of
 from figures.tables.timing import measurement, same_machine
-from figures.text.wording import hardware
 
 LEVEL = 0.95
 METRICS = {scores.PARTIAL_AUC_COLUMN: "Partial AUC"} | {

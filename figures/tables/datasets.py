@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from figures import paper
+from figures.render import notes
 from figures.render.section import Section
 from figures.render.table import Table
+from figures.render.wording import ABSENT, sentence
 from figures.results import Entry, Results
-from figures.text import notes
-from figures.text.wording import ABSENT, sentence
 
 _SPLITS = ("train", "test")
 _HEADER = ("Dataset", "Features", "Train", "Positive", "Test", "Positive", "Licence")

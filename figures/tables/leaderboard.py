@@ -4,13 +4,13 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from figures.render import notes
 from figures.render.section import Bold, Section
 from figures.render.table import Table
+from figures.render.wording import ABSENT, percent, ratio
 from figures.results import Results
 from figures.stats.scores import PARTIAL_AUC_COLUMN
 from figures.stats.standings import METRICS, Cell, Standing, standings
-from figures.text import notes
-from figures.text.wording import ABSENT, percent, ratio
 
 _OVERALL = ("Method", "Datasets", "Mean rank", "Beats BaseLine", "Cost of a step", "Failed runs")
 _REMARKS = (

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from figures.render import notes, wording
 from figures.render.section import Section
 from figures.render.table import Table
 from figures.results import Entry, Results
 from figures.stats import scores
-from figures.text import notes, wording
 
 _COLUMNS = (
     *("dataset", "method", "seed", "status", "tpr_at_top", "tpr_at_0.01", "auc"),

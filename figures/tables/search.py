@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from figures.render import notes, wording
 from figures.render.section import Bold, Section
 from figures.render.table import Table
 from figures.results import Entry, Results
-from figures.text import notes, wording
 
 _WINNERS = ("Method", "Trials", "Chosen", "Partial AUC", "On the edge")
 _TRIALS = ("Method", "Trial", "Settings", "Partial AUC")

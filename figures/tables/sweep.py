@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from figures.render import notes, wording
 from figures.render.section import Section
 from figures.render.table import Table
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.stats.scores import Seeds
-from figures.text import notes, wording
 
 METRICS = {scores.level_column(at): scores.level_name(at) for at in scores.PAPER_LEVELS}
 WARNING = (

@@ -5,10 +5,10 @@ from statistics import median
 from typing import Any
 
 from figures import paper
+from figures.render import notes, wording
 from figures.render.section import Section
 from figures.render.table import Table
 from figures.results import Entry, Results
-from figures.text import notes, wording
 
 VARIANTS = {"paper": "Plain step", "ours": "As we run it"}
 _REMARK = (

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from figures import paper
+from figures.render import notes, wording
 from figures.render.section import Bold, Section
 from figures.render.table import Table
+from figures.render.wording import percent
 from figures.results import Entry, Results
 from figures.stats import scores
 from figures.stats.intervals import mean_of
 from figures.stats.scores import Level, Seeds, level_column, level_name
-from figures.text import notes, wording
-from figures.text.wording import percent
 
 _NOT_SETTINGS = ("dataset", "method", "seed", "tau")
 _IMAGENET = {

@@ -6,7 +6,7 @@ import pytest
 
 from dtp.trainer.recipe import Recipe
 from dtp.trainer.setting import SettingsError
-from figures.text.wording import setting_value
+from figures.render.wording import setting_value
 from workflow.identity import ROOT
 from workflow.methods import METHODS, Method
 from workflow.planning import presets

@@ -6,11 +6,11 @@ import numpy as np
 from outputs.committed import published
 from outputs.pages import expect_part, markdown, words
 
+from figures.render.wording import percent, quantity
 from figures.stats import scores
 from figures.stats.holm import holm
 from figures.stats.intervals import difference, mean_of
 from figures.stats.standings import standings
-from figures.text.wording import percent, quantity
 from workflow.planning.jobs import Jobs
 
 

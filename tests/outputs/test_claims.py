@@ -6,8 +6,8 @@ from outputs.invented import HARDWARE, METHODS, QUICK, rows, text
 from scipy import stats
 
 from figures.claims.verdicts import VERDICTS
+from figures.render import wording
 from figures.results import MethodInfo
-from figures.text import wording
 
 AT_1 = "DeepTopPush beats BaseLine at an FPR of 1%"
 

@@ -14,9 +14,8 @@ from outputs.invented import DATASETS, METHODS, QUICK, Lab, rows, text
 from PIL import Image, ImageChops
 
 from figures import OUTPUTS, SUFFIXES
-from figures.render import canvas
+from figures.render import canvas, escaping
 from figures.results import DatasetInfo, FigureOptions, MethodInfo
-from figures.text import escaping
 
 NAMES = [
     "<script>document.write('x')</script> &amp; &",

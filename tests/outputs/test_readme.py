@@ -10,11 +10,11 @@ from outputs.pages import expect_part, markdown, words
 
 from figures import paper
 from figures.claims.findings import findings
+from figures.render.wording import in_words, percent, quantity, rate, settings
 from figures.stats import scores
 from figures.stats.intervals import mean_of
 from figures.stats.probes import STARTS, probed
 from figures.tables import timing
-from figures.text.wording import in_words, percent, quantity, rate, settings
 
 METHODS = list(paper.TPR["fashion_mnist", "top"])
 RIVALS = [method for method in METHODS if method != "deeptoppush"]

@@ -7,7 +7,7 @@ from outputs.committed import published
 from outputs.invented import QUICK, rows, text
 
 from figures import OUTPUTS, Output
-from figures.text import wording
+from figures.render import wording
 
 
 def add(lab, *caught, **more):

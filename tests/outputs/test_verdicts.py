@@ -11,10 +11,10 @@ from figures import paper
 from figures.claims import claims_of_accuracy
 from figures.claims.findings import findings
 from figures.claims.verdicts import judge
+from figures.render.wording import quantity, span
 from figures.stats import scores
 from figures.stats.holm import holm
 from figures.stats.intervals import mean_of
-from figures.text.wording import quantity, span
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from typing import Any
 
 from data import DATASETS
 from figures.paper import is_added
-from figures.text.wording import setting_value
+from figures.render.wording import setting_value
 from workflow.methods import METHODS
 from workflow.planning.experiment import Experiment
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from figures.paper import OTHER_DATA, OTHER_NETWORK, why_not_comparable
+from figures.render.wording import counted, listed, sentence
 from figures.results import Entry, Results
 from figures.stats.scores import Seeds
-from figures.text.wording import counted, listed, sentence
 
 
 def state(results: Results) -> str:

@@ -1,1 +1,0 @@
-"""The words and numbers that outputs share."""
