@@ -1,5 +1,6 @@
 """The options of the subcommands."""
 
+import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
@@ -17,8 +18,11 @@ def parse(words: list[str]) -> Namespace:
     # With nargs="+", `--fpr 0.01 FILE` would take the file for a rate.
     spread: list[str] = []
     for word in words:
-        is_further_rate = spread[-2:-1] == ["--fpr"] and _RATE.fullmatch(word)
-        spread += ["--fpr", word] if is_further_rate and words[0] != "fit" else [word]
+        option = spread[-2] if len(spread) > 1 else ""
+        is_rate = option == "--fpr" and _RATE.fullmatch(word) and words[0] != "fit"
+        is_label = option in ("--positive", "--negative") and not re.match(r"-\D", word)
+        is_further = is_rate or (is_label and not os.path.exists(word))  # noqa: PTH110
+        spread += [option, word] if is_further else [word]
     return build_parser().parse_args(spread)
 
 
@@ -49,7 +53,7 @@ def _fit(parser: ArgumentParser) -> None:
     add("--drop", **_several("COL"), help="columns that the model must not see")
     add("--text", **_several("COL"), help="columns to take as text, such as codes in digits")
     add("--time", metavar="COL", help="hold out the rows that are latest in this column")
-    add("--group", metavar="COL", help="keep rows with the same value here on one side")
+    _grouping(parser)
     add(
         "--method",
         type=lambda name: name.lower().replace("-", "_"),
@@ -77,6 +81,7 @@ def _score(parser: ArgumentParser) -> None:
 
 def _threshold(parser: ArgumentParser) -> None:
     _scored_file(parser, _rate(ends=False))
+    _grouping(parser)
     _delta(parser)
 
 
@@ -85,6 +90,12 @@ def _evaluate(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--flagged", metavar="COL", help="also give the rates that these 0/1 decisions achieved")
     add("--roc", type=Path, metavar="PICTURE", help="draw the ROC curve to a .png, .pdf or .svg")
+
+
+def _grouping(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--group", metavar="COL", help="rows with the same value here are one case")
+    add("--no-group", action="store_true", help="let no identifier group the rows")
 
 
 def _delta(parser: ArgumentParser) -> None:
@@ -104,7 +115,9 @@ def _labelled_file(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help=_FILES)
     add("--label", required=True, metavar="COL", help="the labels; in JSON, a key or a.dotted.path")
-    add("--positive", metavar="VALUE", help="the positive label, unless it is 1, yes or true")
+    labels: dict[str, Any] = {"action": "append", "default": [], "metavar": "VALUE"}
+    add("--positive", **labels, help="one or more positive labels (default: 1, yes or true)")
+    add("--negative", **labels, help="one or more negative labels; the others are positive")
     add("--json", action="store_true", help="print the result as JSON")
 
 

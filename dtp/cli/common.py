@@ -6,6 +6,7 @@ import sys
 import textwrap
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from dtp import metrics
 from dtp.detector.neyman_pearson import percent
-from dtp.detector.tables.labels import read_labels
+from dtp.detector.tables.labelled import Labelled, Roles
 from dtp.detector.tables.numbers import read_numbers
 from dtp.detector.tables.source import InputError, Source, counted
 from dtp.detector.tables.table import Table
@@ -30,16 +31,19 @@ def source_of(options: Namespace, missing: Sequence[str] = ()) -> Source:
     return Source(options.file, *reading, tell, alert, options.no_header)
 
 
-def read_scores(table: Table, options: Namespace) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
-    """The columns of `--label` and `--score`."""
-    positive = read_labels(table, table.find(options.label), options.positive)
-    column, remedy = table.find(options.score), "fill in the score, or delete the row"
+def labelled(options: Namespace) -> Labelled:
+    given = {role.name: getattr(options, role.name, role.default) for role in fields(Roles)}
+    return Labelled(source_of(options), Roles(**given))
+
+
+def read_scores(table: Table, name: str, positive: NDArray[np.bool_]) -> NDArray[np.float64]:
+    column, remedy = table.find(name), "fill in the score, or delete the row"
     scores = read_numbers(table, column, remedy=remedy)
     if np.isnan(scores).any():
         raise table.error_at(np.isnan(scores), column, "{} is no score", remedy)
-    if metrics.auc(positive, scores) < 0.5:
+    if positive.any() and metrics.auc(positive, scores) < 0.5:
         table.source.warn("the AUC is below 0.5; check --positive, and that higher means positive")
-    return positive, scores
+    return scores
 
 
 def check_output(path: Path, *inputs: Path) -> None:
@@ -63,13 +67,18 @@ def print_results(
     print(text if as_json else in_words(results))
 
 
-def promise_in_words(result: Result, held_out: dict[str, int], threshold: str) -> str:
+def promise_in_words(result: Result, held_out: dict[str, int]) -> str:
+    catches = "There are no positives, so what it catches is not measured."
+    if held_out["positives"]:
+        catches = (
+            f"Catches {share(result['tpr'])} of positives ({interval(result['tpr_interval'])}): "
+            f"{result['caught']:,} of {held_out['positives']:,} held out."
+        )
     paragraphs = [
-        f"Catches {share(result['tpr'])} of positives ({interval(result['tpr_interval'])}): "
-        f"{result['caught']:,} of {held_out['positives']:,} held out.",
+        catches,
         f"Promises a false-positive rate of at most {percent(result['promised_fpr'])}, with "
         f"probability {100 - 100 * result['delta']:.10g}%.",
-        f"Flag the scores above {threshold}. That threshold was set on "
+        f"Flag the scores above {result['threshold']!r}. That threshold was set on "
         f"{counted(held_out['negatives'], 'held-out negative')}. {result['conditions']}",
         *(f"Warning: {warning}." for warning in result["warnings"]),
     ]

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from dtp import metrics
 from dtp.cli.common import check_output, interval, print_results, read_scores, share, source_of
-from dtp.detector.neyman_pearson import exact_interval, percent
-from dtp.detector.tables.labels import read_flags
+from dtp.detector.neyman_pearson import exact_interval, percent, tie_warning
+from dtp.detector.tables.labels import read_flags, read_labels
 from dtp.detector.tables.reading import read_table
 from dtp.detector.tables.source import InputError
 
@@ -22,8 +22,9 @@ def run(options: Namespace) -> None:
         if options.roc.suffix.lower() not in PICTURES:
             raise InputError(f"{options.roc}: end the name in one of {', '.join(PICTURES)}")
     wanted = [name for name in (options.label, options.score, options.flagged) if name is not None]
-    table = read_table(source_of(options), wanted, only_wanted=True)
-    positive, scores = read_scores(table, options)
+    table = read_table(source_of(options), wanted, keeps=lambda name: False)
+    positive = read_labels(table, table.find(options.label), options.positive, options.negative)
+    scores = read_scores(table, options.score, positive)
     overall: dict[str, Any] = {
         "positives": int(positive.sum()),
         "negatives": int((~positive).sum()),
@@ -33,6 +34,9 @@ def run(options: Namespace) -> None:
     if options.flagged is not None:
         overall["flagged"] = _achieved(positive, read_flags(table, table.find(options.flagged)))
     results = [overall | _at_rate(positive, scores, fpr) for fpr in options.fpr or [0.01]]
+    for threshold in (each["threshold"] for each in results):
+        if threshold is not None and (ties := tie_warning(positive, scores, threshold)):
+            table.source.warn(ties)
     if options.roc:
         from dtp.cli.roc import draw_roc
 

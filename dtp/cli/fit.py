@@ -5,19 +5,15 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-from dtp.cli.common import aligned, check_output, promise_in_words, share, source_of
+from dtp.cli.common import aligned, check_output, labelled, promise_in_words, share
 from dtp.detector.fitting.fit import fit_model
 from dtp.detector.neyman_pearson import percent
-from dtp.detector.tables.labelled import Labelled, Roles
 from dtp.detector.tables.source import counted
 
 
 def run(options: Namespace) -> None:
     check_output(options.out, options.file)
-    roles = Roles(
-        options.label, options.positive, options.time, options.group, options.drop, options.text
-    )
-    data = Labelled(source_of(options), roles)
+    data = labelled(options)
     rows, positives = counted(len(data.positive), "row"), int(data.positive.sum())
     print(f"Read {rows}, {positives:,} of them positive.", file=sys.stderr)
     try:
@@ -36,7 +32,7 @@ def run(options: Namespace) -> None:
         print(json.dumps(model.report, indent=1))
     else:
         report = model.report
-        promise = promise_in_words(report, report["rows"]["held_out"], f"{report['threshold']:.6g}")
+        promise = promise_in_words(report, report["rows"]["held_out"])
         print(promise, _comparison(report), _rows(report), sep="\n\n")
         print(f"\nSaved the {report['method']} model to {options.out}")
 

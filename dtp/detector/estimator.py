@@ -9,36 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_consistent_length, validate_data
 
-from dtp.detector.budget import BudgetClassifier
+from dtp.detector.budget import BudgetClassifier, groups_of
 from dtp.detector.fitting import METHODS
 from dtp.detector.fitting.dense import dense_scores
 from dtp.detector.fitting.dense_training import train_dense
-from dtp.detector.fitting.splits import Split
 from dtp.detector.tables.scaling import Scale
 
 
 class DeepTopPushClassifier(BudgetClassifier):
     """A small network whose false-positive rate exceeds `fpr` with probability at most `delta`.
 
-    `fit` holds out negatives and sets the threshold on them alone. The promise holds if they are
-    independent and drawn like the future ones, are used for nothing else, and nothing is refitted
-    afterwards. Numbers need no scaling, and NaN is missing.
-
-    Parameters
-    ----------
-    fpr : the budget of false positives, as a share of the negatives.
-    delta : the most probability with which the budget is exceeded.
-    method : "deeptoppush", "patmat_np", "cross_entropy", or "best" of them on a validation split.
-    epochs : passes of cross-entropy, from which the others continue. None suits them to the data.
-    pos_label : the class to flag. None is the label that sorts last.
-    random_state : seeds the split, the initial weights and the batches.
-
-    Attributes
-    ----------
-    threshold_ : the network's score above which a row is flagged.
-    promised_fpr_ : `fpr`, or the higher rate that can be promised if the negatives are too few.
-    method_ : the method that was kept.
-    comparison_ : for each method trained, a dict of its results on the validation split.
+    `fit` holds out negatives and sets the threshold on them alone. Numbers need no scaling, and NaN
+    is missing. docs/command-line.md lists the parameters and the attributes.
     """
 
     def __init__(
@@ -59,23 +41,24 @@ class DeepTopPushClassifier(BudgetClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Rows with the same value in `groups` stay on one side of each split."""
+        """Rows with the same value in `groups` are one case."""
         if self.method not in ("best", *METHODS):
             raise ValueError(f"method must be one of {['best', *METHODS]}, not {self.method!r}")
         if self.epochs is not None and not (isinstance(self.epochs, Integral) and self.epochs > 0):
             raise ValueError(f"epochs must be None or a whole number from 1, not {self.epochs!r}")
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_consistent_length(y, groups)
-        names = getattr(self, "feature_names_in_", None)
-        return self._fit(X if names is None else pd.DataFrame(X, columns=names), y, groups)
-
-    def _train(self, X: Any, y: NDArray[Any], split: Split, seed: int) -> None:
-        X, positive = np.asarray(X), y == self.classes_[self._positive]
+        positive = self._learn_classes(y)
+        related = groups_of(X, positive, groups)
+        split, seed = self._split(positive, related)
         self._scales = [Scale.learn(column[split.train]) for column in X.T]
         options: dict[str, Any] = {"method": self.method, "fpr": self.fpr, "epochs": self.epochs}
         choice = train_dense(self._inputs(X), positive, split, seed=seed, progress=False, **options)
         self._weights, self.method_ = choice.weights, choice.method
         self.comparison_ = [asdict(trial) for trial in choice.trials]
+        if hasattr(self, "feature_names_in_"):  # which scoring then checks
+            X = pd.DataFrame(X, columns=self.feature_names_in_)
+        return self._set_threshold(X, positive, related, split.held_out)
 
     def _scores(self, X: Any) -> NDArray[np.float64]:
         X = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)

@@ -8,16 +8,19 @@ independent, drawn like the future ones, and used for nothing else.
 
 import math
 from bisect import bisect_right
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import bdtr
+from scipy.special import bdtr, betaincinv
 
-CONDITIONS = (
-    "The promise holds if these negatives are independent, are drawn like the future ones and were "
-    "used for nothing else, and if the model is not refitted."
-)
+from dtp.detector.fitting.groups import Groups
+
+#: What rounding may add to a score in float32 and in float64, as a share of the scores' size.
+SINGLE_MARGIN, DOUBLE_MARGIN = 5e-7, 1e-12
+#: A tie at the threshold is worth a warning if it holds this share of the positives.
+NOTABLE_TIE = 0.02
 
 
 class TooFewNegativesWarning(UserWarning):
@@ -30,7 +33,7 @@ class Threshold:
     fpr: float  # the budget
     promised_fpr: float  # the budget, or more if the negatives are too few for it
     delta: float  # the most probability with which the true rate exceeds the promise
-    negatives: int
+    negatives: int  # of which a group has one
 
     def shortfall(self) -> str:
         """Why the budget cannot be promised, or nothing if it can."""
@@ -38,8 +41,8 @@ class Threshold:
             return ""
         return (
             f"a false-positive rate of {percent(self.fpr)} needs "
-            f"{negatives_needed(self.fpr, self.delta):,} held-out negatives, but there are only "
-            f"{self.negatives:,}, so the promise is {percent(self.promised_fpr)}; "
+            f"{negatives_needed(self.fpr, self.delta):,} independent held-out negatives, but there "
+            f"are only {self.negatives:,}, so the promise is {percent(self.promised_fpr)}; "
             "add negatives, or raise the budget"
         )
 
@@ -53,32 +56,62 @@ def negatives_needed(fpr: float, delta: float) -> int:
 
 
 def choose_threshold(
-    negative_scores: ArrayLike, fpr: float, delta: float, once: NDArray[np.bool_] | None = None
+    negative_scores: ArrayLike, fpr: float, delta: float, groups: Groups | None = None
 ) -> Threshold:
     """The lowest threshold that keeps the promise, or the highest score if none does.
 
-    `once` leaves out the later copies of a row. The future may or may not have copies too, so the
-    threshold is the higher of those with them and without.
+    With `groups` the rule is applied to one random negative of each, which is exact for the mean
+    of the groups' rates. Large groups and placeholders weigh more in the rate over rows, so the
+    rule must also hold for all rows, counted by their effective number (Kish's).
     """
-    if once is not None and not once.all():
-        distinct = choose_threshold(np.asarray(negative_scores)[once], fpr, delta)
-        with_copies = choose_threshold(negative_scores, distinct.promised_fpr, delta)
-        return replace(distinct, value=max(distinct.value, with_copies.value))
-    scores = np.sort(np.asarray(negative_scores, dtype=np.float64))[::-1]
-    count = len(scores)
+    scores = np.asarray(negative_scores, dtype=np.float64)
+    counted = scores if groups is None else scores[groups.counted(np.zeros(len(scores), bool))]
+    count, needed = len(counted), negatives_needed(fpr, delta)
     if count == 0 or np.isnan(scores).any():
         raise ValueError("a threshold needs the scores of some negatives, and none may be NaN")
-    if count < negatives_needed(fpr, delta):
-        return Threshold(float(scores[0]), fpr, 1 - delta ** (1 / count), delta, count)
-    safe = bisect_right(range(count), delta, key=lambda above: bdtr(above, count, fpr))
-    return Threshold(float(scores[max(safe - 1, 0)]), fpr, fpr, delta, count)
+    value = _order_statistic(counted, count, fpr, delta)
+    if groups is not None:
+        effective = len(scores) ** 2 // int(np.square(np.bincount(groups.ids)).sum())
+        # Fewer than are needed cannot keep the promise anyway, and would only cost catches.
+        value = max(value, _order_statistic(scores, max(effective, min(count, needed)), fpr, delta))
+    promised = fpr if count >= needed else 1 - delta ** (1 / count)
+    return Threshold(_with_margin(value, scores), fpr, promised, delta, count)
+
+
+def _order_statistic(scores: NDArray[np.float64], count: int, fpr: float, delta: float) -> float:
+    """The rule, for scores that are worth `count` independent ones."""
+    rank = max(1, bisect_right(range(count), delta, key=lambda above: bdtr(above, count, fpr)))
+    return float(np.sort(scores)[-math.ceil(rank * len(scores) / count)])
+
+
+def _with_margin(value: float, scores: NDArray[np.float64]) -> float:
+    """A little more, so that no last bit, and no other precision, lifts a tie over it."""
+    if not math.isfinite(value):
+        return value
+    size = max(abs(value), float(np.median(np.abs(scores[np.isfinite(scores)]))))
+    # A float32 comes either exactly or in its shortest digits.
+    if size < 1e38 and value in (float(np.float32(value)), float(str(np.float32(value)))):
+        return float(str(np.float32(value + SINGLE_MARGIN * size)))
+    return value + DOUBLE_MARGIN * size
+
+
+def tie_warning(positive: NDArray[np.bool_], scores: NDArray[Any], threshold: float) -> str:
+    """Why positives are missed, if many tie with the negative that set the threshold."""
+    highest = scores[~positive & (scores <= threshold)].max()
+    negatives, positives = np.bincount(positive[scores == highest], minlength=2)
+    if positives <= max(1, NOTABLE_TIE * positive.sum()):
+        return ""
+    return (
+        f"{negatives:,} of the negatives and {positives:,} of the positives tie at the score "
+        f"{highest:.7g}, and none is flagged, since the budget does not allow all of them; "
+        "scores that tell them apart, such as unrounded logits, would catch more"
+    )
 
 
 def exact_interval(hits: int, count: int) -> tuple[float, float]:
     """The two-sided 95% interval of Clopper and Pearson for the rate behind `hits` of `count`."""
-    from scipy.stats import binomtest  # here, since it is slow to import and `score` needs none
-
-    low, high = binomtest(hits, count).proportion_ci(method="exact")
+    low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0
+    high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
     return float(low), float(high)
 
 

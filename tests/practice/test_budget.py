@@ -54,7 +54,7 @@ def test_related_rows_stay_on_one_side(related_by):
     if related_by == "copies":
         x, y, groups = x[groups], y[groups], None
     spy = FalseAlarmBudget(Spy(), random_state=0).fit(x, y, groups).estimator_
-    [held_out] = spy.scored_
+    held_out = spy.scored_[0][: -y.sum()]
     assert set(held_out[:, 1]).isdisjoint(spy.trained_[:, 1])
     assert len(np.unique(held_out, axis=0)) >= 299
 
@@ -64,7 +64,7 @@ def test_a_frozen_model_gives_all_negatives_to_the_threshold():
     model = FalseAlarmBudget(FrozenEstimator(trained)).fit(x, y)
     scores = trained.decision_function(x)
     assert model.threshold_ == pytest.approx(choose_threshold(scores[~y], 0.01, 0.05).value)
-    with pytest.raises(ValueError, match="the estimator's classes"):
+    with pytest.raises(ValueError, match=r"the classes are \[0 1 2\]"):
         model.fit(x, y + 1)
 
 
@@ -87,12 +87,11 @@ def test_frames_and_texts_reach_the_pipeline_as_they_are(payments):
 def test_pos_label_chooses_the_class_that_is_flagged(model):
     x, y = shifted(1000)
     labels = pd.Series(np.where(y, "fraud", "legit"))
-    with pytest.warns(UserWarning, match="'legit' is taken as the positive class"):
-        model.set_params(pos_label=None, fpr=0.05).fit(x, labels)
-    with pytest.warns(UserWarning, match="pass pos_label"):
-        tpr_at_fpr_scorer()(model, x, labels)
+    with pytest.warns(UserWarning, match="'fraud' is taken as the positive class"):
+        by_default = model.set_params(pos_label=None, fpr=0.05).fit(x, labels).predict(x)
     expected = model.fit(x, y).predict(x)
     model.set_params(pos_label="fraud").fit(x, labels)
+    assert model.predict(x).tolist() == by_default.tolist()
     assert (model.predict(x) == "fraud").tolist() == expected.tolist()
     assert (model.decision_function(x) > 0).tolist() == (~expected).tolist()
     assert get_scorer("roc_auc")(model, x, labels) > 0.9

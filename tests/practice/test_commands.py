@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 from scipy import stats
 
 from dtp import load, metrics
+from dtp.detector.fitting.groups import find_copies
 from dtp.detector.fitting.splits import split_for_threshold
 from dtp.detector.neyman_pearson import choose_threshold, exact_interval
 from dtp.detector.tables.reading import read_table
@@ -25,6 +26,12 @@ def scored(dtp, model, file, options=""):
     result = dtp(f"score --out s.csv {options} --", model, file)
     assert result.status == 0, result.err
     return pd.read_csv("s.csv")
+
+
+def held_out_rows(frame):
+    positive = frame.fraud.to_numpy() == 1
+    separate = find_copies([np.arange(len(frame))], positive)
+    return split_for_threshold(positive, separate, 0.01, 0.05, 1).held_out
 
 
 def test_fit_leads_with_what_the_saved_model_then_delivers(dtp, payments):
@@ -44,7 +51,7 @@ def test_fit_leads_with_what_the_saved_model_then_delivers(dtp, payments):
 
     # The promise is about 95% of fits. What one fit must do is follow the rule that keeps it.
     own = scored(dtp, "m.dtp", "a.csv")
-    held_out = own.iloc[split_for_threshold(own.fraud.to_numpy() == 1, 0.01, 0.05, 1).held_out]
+    held_out = own.iloc[held_out_rows(own)]
     assert held_out.flagged[held_out.fraud == 1].sum() == report["caught"]
     assert report["tpr_interval"] == list(exact_interval(report["caught"], held_out.fraud.sum()))
     negatives = held_out[held_out.fraud == 0]
@@ -56,7 +63,7 @@ def test_held_out_rows_influence_neither_the_encoding_nor_the_weights_nor_the_ch
     frame = payments(800)
     frame.to_csv("a.csv", index=False)
     before, weights = dtp(f"{QUICK} --json").json, load_file("m.dtp")
-    held_out = split_for_threshold(frame.fraud.to_numpy() == 1, 0.01, 0.05, 1).held_out
+    held_out = held_out_rows(frame)
     frame.loc[held_out, ["amount", "city", "note"]] = 1e9, "Oslo", "unheard of"
     frame.to_csv("a.csv", index=False)
     after = dtp(f"{QUICK} --json").json
@@ -81,7 +88,8 @@ def test_time_group_and_dropped_columns_are_not_inputs(dtp, payments):
     frame = payments(900).assign(customer=np.arange(900) // 3)
     frame.to_csv("a.csv", index=False)
     report = dtp(f"{QUICK} --time day --group customer --drop note City --json").json
-    assert [w.split()[1] for w in report["warnings"]] == ["--time", "--group"]
+    assert report["warnings"][-1].startswith("with --time")
+    assert report["rows"]["held_out"]["negatives"] <= 150  # half of the customers
     frame[["abroad", "amount", "balance"]].to_csv("b.csv", index=False)
     assert len(scored(dtp, "m.dtp", "b.csv")) == 900
 
@@ -96,10 +104,12 @@ def test_a_word_for_missing_and_codes_as_text_hold_for_later_files(dtp, payments
 
 
 @pytest.mark.parametrize("kind", ["table.csv", "documents.jsonl"])
-def test_a_model_of_format_1_still_gives_its_scores(dtp, kind):
+@pytest.mark.parametrize("version", ["format1", "format2"])
+def test_a_model_of_an_earlier_format_still_gives_its_scores(dtp, version, kind):
     """These files stay as they are: a release that cannot pass has broken its users' models."""
-    found = scored(dtp, (FORMAT1 / kind).with_suffix(".dtp"), FORMAT1 / kind)
-    expected = pd.read_csv(FORMAT1 / f"{Path(kind).stem}-scores.csv")
+    file = FORMAT1.with_name(version) / kind
+    found = scored(dtp, file.with_suffix(".dtp"), file)
+    expected = pd.read_csv(file.with_name(f"{file.stem}-scores.csv"))
     np.testing.assert_allclose(found.score, expected.score, rtol=1e-5, atol=1e-6)
     assert found.flagged.tolist() == expected.flagged.tolist()
 
@@ -204,13 +214,13 @@ def test_threshold(dtp):
     frame.to_csv("a.csv", index=False)
     one = dtp("threshold a.csv --label y --score p --json").json
     # P(Binomial(1000, 1%) <= k) is 0.029 for k = 4 and 0.066 for 5, so 4 negatives may lie above.
-    assert (one["threshold"], one["promised_fpr"], one["tpr"]) == (995, 0.01, 104 / 200)
+    assert (one["threshold"], one["promised_fpr"], one["tpr"]) == (995.0005, 0.01, 104 / 200)
     assert one["tpr_interval"] == list(exact_interval(104, 200))
     same, short = dtp("threshold a.csv --label y --score p --fpr 0.01 0.001 --json").json
     assert same == one
     assert short["promised_fpr"] == pytest.approx(1 - 0.05 ** (1 / 1000))
     assert "needs 2,995" in short["warnings"][0]
-    assert "above 995.0." in dtp("threshold a.csv --label y --score p").out
+    assert "above 995.0005." in dtp("threshold a.csv --label y --score p").out
 
 
 @pytest.mark.parametrize("command", ["threshold", "evaluate"])
@@ -275,7 +285,7 @@ def test_nested_documents(dtp, write_reports):
 def test_repeated_rows_count_once_toward_the_promise(dtp, payments):
     pd.concat([payments(300)] * 4).assign(id=range(1200)).to_csv("a.csv", index=False)
     result = dtp(f"{QUICK} --json")
-    assert "900 of its rows repeat" in result.err
+    assert "900 of its rows are copies" in result.err
     assert sum(sum(part.values()) for part in result.json["rows"].values()) == 300
     assert result.json["promised_fpr"] > 0.02
 
@@ -283,7 +293,7 @@ def test_repeated_rows_count_once_toward_the_promise(dtp, payments):
 def test_repeated_documents_count_once_and_a_path_may_enter_a_list(dtp, write_reports):
     Path("a.jsonl").write_text(write_reports(Path("a.jsonl"), 60).read_text() * 3)
     fit = "fit a.jsonl --out m.dtp --epochs 1 --method cross_entropy --label"
-    assert "120 of its rows repeat" in dtp(f"{fit} verdict.bad --drop calls.path").err
+    assert "120 of its rows are copies" in dtp(f"{fit} verdict.bad --drop calls.path").err
     assert list(load("m.dtp").scorer.schema.root.fields["calls"].items.fields) == ["name"]
     assert "lies in a list" in dtp(f"{fit} calls.name").err
 

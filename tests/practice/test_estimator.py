@@ -12,6 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from dtp import DeepTopPushClassifier, TooFewNegativesWarning, metrics, tpr_at_fpr_scorer
 from dtp.detector.fitting import methods
 from dtp.detector.fitting.dense import LAYERS, dense_scores
+from dtp.detector.fitting.groups import find_copies
 from dtp.detector.fitting.splits import Split, split_for_threshold
 from dtp.trainer.networks import Network
 
@@ -75,7 +76,8 @@ def test_the_promise_holds_over_repeated_fits():
 def test_the_negatives_of_the_threshold_influence_nothing_else():
     x, y = gaussians(1000, 0)
     seed = np.random.RandomState(0).randint(2**31 - 1)
-    held_out = split_for_threshold(y, 0.01, 0.05, seed, hold_out_positives=False).held_out
+    separate = find_copies([np.arange(1000)], y)
+    held_out = split_for_threshold(y, separate, 0.01, 0.05, seed, hold_out_positives=False).held_out
     changed = x.copy()
     changed[held_out] += 3
     one, other = (DeepTopPushClassifier(epochs=3, random_state=0).fit(v, y) for v in (x, changed))

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from dtp.detector.fitting.groups import Groups
 from dtp.detector.neyman_pearson import choose_threshold, exact_interval, negatives_needed
 
 
 def test_one_percent_needs_299_negatives():
     assert negatives_needed(0.01, 0.05) == 299
     enough, short = (choose_threshold(np.arange(n), 0.01, 0.05) for n in (299, 298))
-    assert (enough.value, enough.promised_fpr, enough.shortfall()) == (298, 0.01, "")
-    assert short.value == 297
+    assert (int(enough.value), enough.promised_fpr, enough.shortfall()) == (298, 0.01, "")
+    assert int(short.value) == 297
     assert short.promised_fpr > 0.01
     assert "299" in short.shortfall()
 
@@ -27,7 +28,7 @@ def test_the_promise_holds_in_simulation_and_is_not_timid(count, fpr, delta):
 
 @pytest.mark.parametrize("count", [299, 472, 473, 1000, 50_000])
 def test_the_threshold_is_the_lowest_that_keeps_the_promise(count):
-    above = count - 1 - choose_threshold(np.arange(count), 0.01, 0.05).value
+    above = count - 1 - int(choose_threshold(np.arange(count), 0.01, 0.05).value)
     assert stats.binom.cdf(above, count, 0.01) <= 0.05 < stats.binom.cdf(above + 1, count, 0.01)
 
 
@@ -41,9 +42,23 @@ def test_each_end_of_an_interval_leaves_two_and_a_half_percent(hits, count):
 
 
 def test_copies_count_once_and_never_lower_the_threshold():
-    scores = np.append(np.arange(1000), [999] * 50)
-    threshold = choose_threshold(scores, 0.01, 0.05, once=np.arange(1050) < 1000)
-    assert (threshold.negatives, threshold.value) == (1000, 999)
+    ids = np.append(np.arange(1000), [999] * 50)
+    threshold = choose_threshold(ids, 0.01, 0.05, Groups(ids, ids, np.zeros(1050, bool)))
+    assert (threshold.negatives, int(threshold.value)) == (1000, 999)
+
+
+@pytest.mark.parametrize("tie", [0.3, 0.7, 1e-30, 0.999, -4.21253, 123456.78, 0.0])
+def test_a_tie_stays_below_in_either_precision_and_after_a_last_bit(tie):
+    single = np.float32(tie)
+    spellings = [single, float(single), float(str(single))]
+    for seen in spellings:
+        value = choose_threshold([seen] * 100 + [seen - abs(tie or 1) / 2] * 300, 0.01, 0.05).value
+        assert all(score < value for score in [*spellings, np.nextafter(single, np.inf)])
+        assert value < tie + 1e-6 * abs(tie or 1)
+
+
+def test_the_margin_leaves_room_for_probabilities_near_one():
+    assert 1 - 1e-9 < choose_threshold([1 - 1e-9] * 300, 0.01, 0.05).value < 1 - 1e-10
 
 
 @pytest.mark.parametrize(

@@ -242,10 +242,10 @@ def test_what_only_resembles_numbers_or_dates_is_text(cells, tmp_path):
 @pytest.mark.parametrize(
     ("cells", "positive", "expected"),
     [
-        (["Y", "no", "1", "FALSE"], None, [1, 0, 1, 0]),
-        (["0", "1"], "0", [1, 0]),
-        (["1.0", "2.0"], "2", [0, 1]),
-        (["Spam", "ham", "eggs", "SPAM"], "spam", [1, 0, 0, 1]),
+        (["Y", "no", "1", "FALSE"], [], [1, 0, 1, 0]),
+        (["0", "1"], ["0"], [1, 0]),
+        (["1.0", "2.0"], ["2"], [0, 1]),
+        (["Spam", "ham", "eggs", "SPAM"], ["spam"], [1, 0, 0, 1]),
     ],
 )
 def test_labels(cells, positive, expected, tmp_path):

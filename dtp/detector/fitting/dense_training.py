@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from dtp.detector.fitting.dense import LAYERS
+from dtp.detector.fitting.groups import Mask
 from dtp.detector.fitting.methods import Choice, Contest, Task, steps_for
-from dtp.detector.fitting.splits import Mask, Split
+from dtp.detector.fitting.splits import Split
 from dtp.trainer.learner import array_fetch
 from dtp.trainer.networks import Network
 

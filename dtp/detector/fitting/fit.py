@@ -7,31 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtp import __version__
-from dtp.detector.fitting.checks import copies_in, giveaways
-from dtp.detector.fitting.copies import counted_once
+from dtp.detector.fitting.checks import giveaways, groups_in, note_groups
 from dtp.detector.fitting.model import Model
 from dtp.detector.fitting.promise import measure_promise
 from dtp.detector.fitting.scorers import Scorer, TableScorer
-from dtp.detector.fitting.splits import Split, split_for_threshold
+from dtp.detector.fitting.splits import split_for_threshold
 from dtp.detector.tables.drift import Oddities
 from dtp.detector.tables.labelled import Labelled
 from dtp.detector.tables.source import listed
 from dtp.losses.health import diagnose
+from dtp.sampling import Rows
 
 
 def fit_model(
     data: Labelled, *, fpr: float, delta: float, method: str, seed: int, epochs: int | None
 ) -> Model:
-    copies = copies_in(data)
-    once = counted_once(copies, data.positive)
-    if not once.all():
-        data.source.note(
-            f"{(~once).sum():,} of its rows repeat an earlier one; equal rows stay on one side of "
-            "each split, and count once toward the promise"
-        )
-    split = split_for_threshold(
-        data.positive, fpr, delta, seed, times=data.times, groups=data.groups, copies=copies
-    )
+    groups = groups_in(data)
+    note_groups(data, groups)
+    split = split_for_threshold(data.positive, groups, fpr, delta, seed, times=data.times)
     parts = {"training": split.train, "validation": split.validation, "held_out": split.held_out}
     data.check_parts({"held-out": split.held_out, "training": split.train})
     if method == "best":
@@ -55,14 +48,17 @@ def fit_model(
         scorer = TableScorer(encoding, choice.weights)
         scores = scorer.scores(data.table.take(split.held_out), oddities)
 
-    held_out = data.positive[split.held_out], once[split.held_out]
+    held_out = data.positive[split.held_out], groups.take(split.held_out)
     threshold, report = measure_promise(scores, *held_out, fpr, delta)
-    report["warnings"] += _warnings(data, split, scores)
+    counted = {
+        name: rows[groups.take(rows).counted(data.positive[rows])] for name, rows in parts.items()
+    }
+    report["warnings"] += _warnings(data, counted["training"], scores)
     report |= {
         "method": choice.method,
         "comparison": [asdict(trial) for trial in choice.trials],
         "deciding_fpr": choice.deciding_fpr,
-        "rows": {name: _counts(data.positive[rows[once[rows]]]) for name, rows in parts.items()},
+        "rows": {name: _counts(data.positive[rows]) for name, rows in counted.items()},
         "seed": seed,
         "version": __version__,
     }
@@ -73,9 +69,9 @@ def _counts(positive: NDArray[np.bool_]) -> dict[str, int]:
     return {"positives": int(positive.sum()), "negatives": int((~positive).sum())}
 
 
-def _warnings(data: Labelled, split: Split, scores: NDArray[np.float32]) -> list[str]:
+def _warnings(data: Labelled, training: Rows, scores: NDArray[np.float32]) -> list[str]:
     found = []
-    if leaks := giveaways(data, split.train):
+    if leaks := giveaways(data, training):
         found.append(
             f"{listed(leaks)} alone {'gives' if len(leaks) == 1 else 'each give'} the label almost "
             "perfectly; what is known only after the label is a leak, and belongs in --drop"
@@ -89,12 +85,5 @@ def _warnings(data: Labelled, split: Split, scores: NDArray[np.float32]) -> list
         found.append(
             "with --time the held-out rows are the latest, not a random sample: the promise and "
             "the interval hold only while the future resembles that period"
-        )
-    if data.groups is not None:
-        groups = data.groups[split.held_out[~data.positive[split.held_out]]]
-        found.append(
-            f"with --group the {len(groups):,} negatives come from {len(set(groups)):,} groups: "
-            "the more a group's rows resemble each other, the more the promise and the "
-            "interval overstate what is known"
         )
     return found

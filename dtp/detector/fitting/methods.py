@@ -19,7 +19,8 @@ from dtp import metrics
 from dtp.base_loss import Loss
 from dtp.deeptoppush import DeepTopPush
 from dtp.detector.fitting import METHODS
-from dtp.detector.fitting.splits import Mask, Split
+from dtp.detector.fitting.groups import Mask
+from dtp.detector.fitting.splits import Split
 from dtp.losses.at_top import PatMatNP
 from dtp.losses.cross_entropy import BalancedCrossEntropy
 from dtp.losses.health import diagnose

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dtp.detector.fitting.copies import counted_once
+from dtp.detector.fitting.groups import Groups, Mask
 from dtp.detector.neyman_pearson import negatives_needed
 from dtp.sampling import Rows
 
-Mask = NDArray[np.bool_]
 Shares = tuple[float, float]  # of the negatives, and of the positives
 
 HELD_OUT = 0.25
@@ -24,28 +23,28 @@ MOST_HELD_OUT = 0.6
 @dataclass(frozen=True)
 class Split:
     train: Rows
-    validation: Rows  # without the later copies of a row
+    validation: Rows
     held_out: Rows  # its negatives set the threshold, and its positives measure the result
 
 
 def split_for_threshold(
     positive: Mask,
+    groups: Groups,
     fpr: float,
     delta: float,
     seed: int,
     *,
     times: NDArray[Any] | None = None,
-    groups: NDArray[Any] | None = None,
-    copies: Rows | None = None,
     hold_out_positives: bool = True,
 ) -> Split:
-    once = np.ones(len(positive), bool) if copies is None else counted_once(copies, positive)
-    wanted = negatives_needed(fpr, delta) / (once & ~positive).sum()
+    counted = groups.counted(positive)
+    wanted = negatives_needed(fpr, delta) / (counted & ~positive).sum()
     share = max(wanted, HELD_OUT) if wanted <= MOST_HELD_OUT else 0.5
-    held_out = (share, HELD_OUT if hold_out_positives else 0.0)
-    shares = [held_out, (VALIDATION, VALIDATION)]
-    held, validation, train = divide(positive, shares, seed, times, groups, copies)
-    return Split(train, validation[once[validation]], held)
+    shares = [(share, HELD_OUT if hold_out_positives else 0.0), (VALIDATION, VALIDATION)]
+    held, validation, train = divide(
+        positive, shares, seed, times, groups.together, counted=counted
+    )
+    return Split(train, validation, held)
 
 
 def divide(
@@ -54,20 +53,18 @@ def divide(
     seed: int,
     times: NDArray[Any] | None = None,
     groups: NDArray[Any] | None = None,
-    copies: Rows | None = None,
+    *,
+    counted: Mask | bool = True,
 ) -> list[Rows]:
     """Parts that each take at least their shares of what is left, and then the rest.
 
-    The first part has the latest times, or else is random. A group, or without groups a moment, is
-    never divided; a group is as late as its first row. Too few of them leave a part short.
-    Copies, which have the same group and time, stay together and count as one row.
+    The first part has the latest times, or else is random. A group is never divided, and is as late
+    as its first row. Too few groups leave a part short. The shares are of the `counted` rows.
     """
-    copies = np.arange(len(positive)) if copies is None else copies
-    together = next(each for each in (groups, times, copies) if each is not None)
-    unit = np.unique(together, return_inverse=True)[1]
-    units, once = int(unit.max()) + 1, counted_once(copies, positive)
+    unit = np.arange(len(positive)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    units = int(unit.max()) + 1
     counts = np.stack(
-        [np.bincount(unit[once & of], minlength=units) for of in (~positive, positive)]
+        [np.bincount(unit[counted & of], minlength=units) for of in (~positive, positive)]
     )
     order = np.random.default_rng([seed, 3]).permutation(units)
     if times is None:

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from dtp.detector.fitting.groups import MOST_CATEGORIES
 from dtp.detector.tables.dates import DAY, is_day_first, read_dates, read_times
 from dtp.detector.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN
 from dtp.detector.tables.labels import canonical
@@ -23,8 +24,6 @@ Inputs = NDArray[np.float32]
 #: A column's inputs, and by kind of oddity the rows that have it.
 Encoded = tuple[Inputs, dict[str, NDArray[np.bool_]]]
 
-#: With more distinct values than this, a text's words count too.
-MOST_CATEGORIES = 30
 FEWEST_ROWS = 3  # in which a value or word must occur
 
 

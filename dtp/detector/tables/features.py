@@ -6,13 +6,13 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dtp.detector.fitting.groups import MOST_CATEGORIES
 from dtp.detector.tables.columns import Dates, Inputs, Numbers, Text, Times
 from dtp.detector.tables.dates import is_day_first, read_dates, read_times
 from dtp.detector.tables.drift import Oddities
-from dtp.detector.tables.header import UNNAMED
+from dtp.detector.tables.header import IDENTIFIER, UNNAMED
 from dtp.detector.tables.kinds import kind_of
 from dtp.detector.tables.numbers import read_numbers
 from dtp.detector.tables.scaling import Scale
@@ -27,7 +27,6 @@ Column = Numbers | Dates | Times | Text
 TEXT_INPUTS, FEWEST_TEXT_INPUTS = 600, 30
 USUAL_RANGE = 0.01, 0.99  # as quantiles
 _KINDS: dict[str, type[Column]] = {"numbers": Numbers, "dates": Dates, "times": Times, "text": Text}
-_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|index)$|^unnamed: \d+$)|[a-z]I[Dd]$")
 _DATE_NAME = re.compile(r"(?i)date|day|time|(^|_)(at|on)$")
 
 
@@ -106,18 +105,6 @@ class Encoding:
         return cls(columns)
 
 
-def is_identifier(table: Table, name: str) -> bool:
-    """Whether a column only names its rows: it never repeats, and is called so or is a code."""
-    cells = table.columns[name]
-    if pc.count_distinct(cells).as_py() < len(cells):
-        return False
-    if name.startswith(UNNAMED) or _IDENTIFIER.search(name):
-        return True
-    return (
-        not pc.any(pc.match_substring(cells, " ")).as_py() and kind_of(table, name).name == "text"
-    )
-
-
 def _learn_dates(table: Table, name: str, train: Rows) -> Dates | None:
     day_first = is_day_first(table, name)
     seconds = read_dates(table, name, day_first)[train]
@@ -130,12 +117,9 @@ def _learn_numbers(table: Table, name: str, unit: str, train: Rows) -> Numbers |
     values = read_numbers(table, name, unit, remedy)[train]
     count = len(np.unique(values))
     if count == len(values) and (values == values.round()).all():
-        if _IDENTIFIER.search(name):
+        counts_rows = len(table) > MOST_CATEGORIES and np.ptp(values) < len(table)
+        if counts_rows or IDENTIFIER.search(name):
             return None
-        if (np.diff(values) > 0).all():
-            table.source.note(
-                f"{name!r} rises from row to row; if it only numbers them, name it in {drop}"
-            )
     known = values[np.isfinite(values)]
     if _DATE_NAME.search(name) and len(known) and 25_000 < known.min() < known.max() < 60_000:
         table.source.note(

@@ -16,6 +16,11 @@ Row = tuple[int, list[str]]
 #: The header is looked for among this many rows.
 TOP_ROWS = 100
 UNNAMED = "unnamed column"
+#: The name of a column that identifies rows, or whom they are about.
+IDENTIFIER = re.compile(
+    r"(?i:(^|[\W_])(u?u?id|index)$|^unnamed: \d+$)|[a-z]I[Dd]$"
+    r"|(?i:^(customer|client|user|account|patient|subject)[\W_]?(id|no|nr|number|key)?$)"
+)
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 

@@ -1,36 +1,47 @@
 """A file with the parts that its columns play: the label, the time, the group, and the inputs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dtp.detector.fitting.groups import coarsest_identifier
 from dtp.detector.tables.dates import is_day_first, read_dates
 from dtp.detector.tables.documents import has_path, numbered_documents, without
 from dtp.detector.tables.features import Encoding
+from dtp.detector.tables.header import IDENTIFIER
 from dtp.detector.tables.kinds import kind_of
 from dtp.detector.tables.labels import canonical, read_labels
 from dtp.detector.tables.numbers import read_numbers
 from dtp.detector.tables.reading import read_table
 from dtp.detector.tables.source import Source
-from dtp.detector.tables.table import distinct
+from dtp.detector.tables.table import codes, distinct
+from dtp.hmil.folding import fold
 from dtp.sampling import Rows
+
+#: Text that identifies under any name, such as C0042 or a UUID.
+_CODE = r"(?i)^([a-z]{1,8}[-_]?\d{1,20}|[\da-f]{8}[\da-f-]*[a-f][\da-f-]*|)$"
 
 
 @dataclass(frozen=True)
 class Roles:
     label: str
-    positive: str | None = None
+    positive: Sequence[str] = ()
     time: str | None = None
     group: str | None = None
     drop: Sequence[str] = ()
     text: Sequence[str] = ()
+    negative: Sequence[str] = ()
+    no_group: bool = False  # not even by an identifier
+    score: str | None = None  # another model's, which needs no positives
 
     @property
     def needed(self) -> list[str]:
-        return [name for name in (self.label, self.time, self.group) if name is not None]
+        names = self.label, self.score, self.time, self.group
+        return [name for name in names if name is not None]
 
     @property
     def hidden(self) -> list[str]:
@@ -41,10 +52,17 @@ class Roles:
 class Labelled:
     def __init__(self, source: Source, roles: Roles) -> None:
         self.source, self.roles = source, roles
-        self.table = read_table(source, roles.needed, only_wanted=source.holds_documents)
-        self.positive = read_labels(self.table, self.table.find(roles.label), roles.positive)
+        self.table = read_table(
+            source, roles.needed, lambda name: not source.holds_documents or IDENTIFIER.search(name)
+        )
+        labels = self.table.find(roles.label), roles.positive, roles.negative
+        self.positive = read_labels(self.table, *labels, needs_positives=roles.score is None)
         self.times = None if roles.time is None else self._times(self.table.find(roles.time))
-        self.groups = None if roles.group is None else self._groups(self.table.find(roles.group))
+        self.infers_groups = roles.group is None and not roles.no_group
+        if self.infers_groups:
+            self.roles = replace(roles, group=self._identifier())
+        group = self.roles.group
+        self.groups = None if group is None else self._groups(self.table.find(group))
         for name in roles.drop:
             if not source.holds_documents:
                 self.table.find(name)
@@ -75,7 +93,7 @@ class Labelled:
                 if mask[rows].any():
                     continue
                 remedy = f"add {noun}"
-                if self.groups is not None:
+                if self.groups is not None and not self.infers_groups:
                     remedy += f" from other groups, or leave out {self.source.option('group')}"
                 elif self.times is not None:
                     remedy += f" from that period, or leave out {self.source.option('time')}"
@@ -89,16 +107,32 @@ class Labelled:
             times = read_numbers(self.table, name, kind.unit)
         else:
             times = read_dates(self.table, name, is_day_first(self.table, name))
-        self._check_filled(~np.isfinite(times), name, "time")
+        if (missing := ~np.isfinite(times)).any():
+            raise self.table.error_at(
+                missing, name, "{} is no time", "fill it in, or delete the row"
+            )
         return times
 
-    def _groups(self, name: str) -> NDArray[Any]:
-        texts, positions = distinct(self.table.columns[name])
-        self._check_filled(np.array([not text for text in texts])[positions], name, "group")
-        numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(canonical(t), len(numbers)) for t in texts])[positions]
+    def _identifier(self) -> str | None:
+        """A column such as customer_id, whose values each stand on a few rows."""
+        taken = set(map(self.table.find, self.roles.needed))
+        taken |= {fold(name) for name in self.roles.text}
+        identifiers = {
+            name: self._groups(name)
+            for name, cells in self.table.columns.items()
+            if taken.isdisjoint((name, fold(name)))
+            and (IDENTIFIER.search(name) or pc.all(pc.match_substring_regex(cells, _CODE)).as_py())
+        }
+        if name := coarsest_identifier(identifiers):
+            self.source.note(
+                f"{name!r} looks like an identifier, so it groups the rows and is no input; pass "
+                f"{self.source.option('no_group')} if its rows are separate cases"
+            )
+        return name
 
-    def _check_filled(self, missing: NDArray[np.bool_], name: str, what: str) -> None:
-        if missing.any():
-            remedy = "fill it in, or delete the row"
-            raise self.table.error_at(missing, name, f"{{}} is no {what}", remedy)
+    def _groups(self, name: str) -> Rows:
+        """A row without a value is a group of its own."""
+        texts, positions = distinct(self.table.cells(name))
+        numbers = codes([canonical(text) for text in texts])[positions]
+        missing = np.array([not text for text in texts])[positions]
+        return codes(np.where(missing, -1 - np.arange(len(missing)), numbers))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,42 +30,58 @@ def meaning_of(label: str) -> bool | None:
     return _MEANINGS.get(canonical(label))
 
 
-def read_labels(table: Table, name: str, positive: str | None = None) -> NDArray[np.bool_]:
-    """Which rows are positive. Every row needs a label, and both classes a row."""
+def read_labels(
+    table: Table,
+    name: str,
+    positive: Sequence[str] = (),
+    negative: Sequence[str] = (),
+    *,
+    needs_positives: bool = True,
+) -> NDArray[np.bool_]:
+    """Which rows are positive. If the labels of one class are given, all others make the other."""
     values, positions = _values(table, name, "label")
     counts: Counter[str] = Counter()
     for value, count in zip(values, np.bincount(positions), strict=True):
         counts[value] += int(count)
     found = ", ".join(f"{quoted(value)} ({n:,})" for value, n in counts.most_common(6))
     found += f" and {len(counts) - 6:,} more" if len(counts) > 6 else ""
-    meanings = {_MEANINGS.get(value) for value in values}
-    self_evident = meanings == {True, False} and not {"0", "-1"} <= counts.keys()
-    option = table.source.option("positive")
+    remedy = f"pass {table.source.option('positive')} or {table.source.option('negative')} VALUE..."
+    self_evident = counts.keys() <= _MEANINGS.keys() and not {"0", "-1"} <= counts.keys()
+    self_evident &= len({_MEANINGS.get(value) for value in counts}) == min(len(counts), 2)
 
-    if len(counts) == 1:
-        raise table.source.error(
-            f"every label is {found}; add rows of the other class", column=name
-        )
-    if positive is None and self_evident:
-        chosen = [_MEANINGS[value] for value in values]
-    elif positive is None and len(counts) == 2:
-        problem = f"it is not clear which of {found} is positive; pass {option} VALUE"
+    def among(labels: Sequence[str], must_occur: bool) -> NDArray[np.bool_]:
+        chosen = np.zeros(len(values), bool)
+        for label in map(canonical, unescaped(trimmed(labels)).to_pylist()):
+            synonyms = self_evident and label in _MEANINGS  # as yes is of 1
+            same = [_MEANINGS[v] == _MEANINGS[label] if synonyms else v == label for v in values]
+            if must_occur and not any(same):
+                raise table.source.error(f"no label is {label!r}; choose from {found}", column=name)
+            chosen |= same
+        return chosen[positions]
+
+    if positive or negative:
+        chosen = among(positive, needs_positives or len(counts) > 1)
+        others = among(negative, must_occur=True)
+        if positive and negative and (unclear := chosen == others).any():
+            raise table.error_at(unclear, name, "{} is given for both classes or for none", remedy)
+        chosen = ~others if negative else chosen
+        if len(counts) > 2 and not (positive and negative):
+            rest = "positive" if negative else "negative"
+            table.source.note(f"of the labels {found}, those not given count as {rest}")
+    elif self_evident:
+        chosen = among(["1"], must_occur=False)
+    elif len(counts) <= 2:
+        problem = f"it is not clear which of {found} is positive; {remedy}"
         raise table.source.error(problem, column=name)
-    elif positive is None:
+    else:
         rarest = np.array([value == counts.most_common()[-1][0] for value in values])
         problem = f"the labels take {len(counts):,} values, not two: {found}; this row has {{}}"
-        remedy = f"correct the labels, or pass {option} VALUE to set one against all others"
-        raise table.error_at(rarest[positions], name, problem, remedy)
-    elif self_evident and (meant := canonical(positive)) in _MEANINGS:
-        chosen = [_MEANINGS[value] == _MEANINGS[meant] for value in values]
-    else:
-        chosen = [value == canonical(_bare(positive)) for value in values]
-        if not any(chosen):
-            problem = f"no label is {positive!r}; give {option} one of {found}"
-            raise table.source.error(problem, column=name)
-        if len(counts) > 2:
-            table.source.note(f"of the labels {found}, all but {positive!r} count as negative")
-    return np.array(chosen)[positions]
+        raise table.error_at(rarest[positions], name, problem, f"correct the labels, or {remedy}")
+    if chosen.all() or (needs_positives and not chosen.any()):
+        raise table.source.error(
+            f"every label is {found}, which make one class; add rows of the other", column=name
+        )
+    return chosen
 
 
 def read_flags(table: Table, name: str) -> NDArray[np.bool_]:
@@ -73,10 +90,6 @@ def read_flags(table: Table, name: str) -> NDArray[np.bool_]:
     if unknown.any():
         raise table.error_at(unknown[positions], name, "{} is not a flag", "write 0 or 1")
     return np.array([_MEANINGS[value] for value in values])[positions]
-
-
-def _bare(label: str) -> str:
-    return str(unescaped(trimmed([label]))[0].as_py())
 
 
 def _values(table: Table, name: str, what: str) -> tuple[list[str], NDArray[np.int64]]:

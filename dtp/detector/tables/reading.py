@@ -1,6 +1,6 @@
 """Any supported file as tables: streamed in chunks, or whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -34,24 +34,20 @@ def stream_table(source: Source, wanted: Sequence[str]) -> Iterator[Table]:
         yield table
 
 
-def read_table(source: Source, wanted: Sequence[str], *, only_wanted: bool = False) -> Table:
-    """The whole file, which must have the `wanted` columns."""
+def read_table(
+    source: Source, wanted: Sequence[str], keeps: Callable[[str], object] = lambda name: True
+) -> Table:
+    """The whole file, which must have the `wanted` columns, with the others that it `keeps`."""
     parts: list[Table] = []
     for part in stream_table(source, wanted):
         if not len(part):
             raise source.error("it has no rows of data; export it again")
-        found = {name: part.columns[name] for name in map(part.find, wanted)}
-        parts.append(replace(part, columns=found) if only_wanted else part)
+        found = set(map(part.find, wanted))
+        kept = {name: cells for name, cells in part.columns.items() if name in found or keeps(name)}
+        parts.append(replace(part, columns=kept))
     first = parts[0]
     columns = {name: pa.chunked_array([p.columns[name] for p in parts]) for name in first.columns}
     return replace(first, columns=columns, rows=np.concatenate([part.rows for part in parts]))
-
-
-def check_readable(source: Source) -> None:
-    if not source.path.exists():
-        raise source.error("there is no such file; check the path")
-    if not source.path.is_file():
-        raise source.error("it is a folder or a pipe; give a file")
 
 
 def _note_totals(table: Table) -> None:
@@ -70,7 +66,10 @@ def _note_totals(table: Table) -> None:
 
 def _chunks(source: Source, wanted: Sequence[str]) -> tuple[Iterator[grid.Chunk], str]:
     """The chunks and, of a text file, the separator. The content tells the format, bar JSON."""
-    check_readable(source)
+    if not source.path.exists():
+        raise source.error("there is no such file; check the path")
+    if not source.path.is_file():
+        raise source.error("it is a folder or a pipe; give a file")
     if source.holds_documents:
         return read_documents(source, wanted), ""
     with source.path.open("rb") as file:
