@@ -25,7 +25,7 @@ SAMPLED_ROWS, FEWEST_ROWS = 1000, 20
 
 def groups_in(data: Labelled, scores: Rows | None = None) -> Groups:
     """The groups that the user named, or else those of an identifier and of copies."""
-    copies = find_copies(_input_columns(data), data.positive, scores)
+    copies = find_copies(input_columns(data), data.positive, scores)
     ids = together = copies.ids if data.groups is None else data.groups[copies.ids]
     if data.groups is not None and not data.infers_groups:
         ids = together = data.groups
@@ -51,7 +51,7 @@ def note_groups(data: Labelled, groups: Groups) -> None:
         )
 
 
-def _input_columns(data: Labelled) -> Iterator[Rows]:
+def input_columns(data: Labelled) -> Iterator[Rows]:
     if not data.source.holds_documents:
         return (codes(data.table.columns[name]) for name in data.inputs)
     hashes = np.zeros((KEY_BUCKETS, len(data.positive)), np.int64)
