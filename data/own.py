@@ -12,7 +12,7 @@ import numpy as np
 from data.files.documents import save_documents
 from data.order import DataError, Description, Order
 from data.prepared import save_split
-from dtp.detector.fitting.checks import copies_in
+from dtp.detector.fitting.checks import groups_in
 from dtp.detector.fitting.dense import LAYERS
 from dtp.detector.fitting.splits import divide
 from dtp.detector.tables.labelled import Labelled, Roles
@@ -75,7 +75,7 @@ def _parts(options: Mapping[str, Any]) -> tuple[Part, Part]:
     words = {key: cell_text(value) for key, value in options.items()}
     drop, text, missing = (_words(options.get(key, [])) for key in ("drop", "text", "missing"))
     positive, time, group = map(words.get, ("positive", "time", "group"))
-    roles = Roles(words["label"], positive, time, group, drop, text)
+    roles = Roles(words["label"], [] if positive is None else [positive], time, group, drop, text)
 
     def source(key: str) -> Source:
         tell = partial(print, file=sys.stderr)
@@ -85,13 +85,13 @@ def _parts(options: Mapping[str, Any]) -> tuple[Part, Part]:
 
     data = Labelled(source("path"), roles)
     if "test_path" not in options:
-        together = data.times, data.groups, copies_in(data)
+        together = data.times, groups_in(data).together
         test, train = divide(data.positive, [(share, share)], SPLIT_SEED, *together)
         data.check_parts({"test": test, "training": train})
         return (data, train), (data, test)
     if source("test_path").holds_documents != data.source.holds_documents:
         raise source("test_path").error("one of the two files is JSON; give both in one format")
-    other = Labelled(source("test_path"), Roles(roles.label, roles.positive))
+    other = Labelled(source("test_path"), Roles(roles.label, roles.positive, no_group=True))
     if other.source.path.samefile(data.source.path):
         raise other.source.error("it is also the training file; give another, or `test_share`")
     other.roles = data.roles  # what is hidden need not be in this file, but is hidden if it is
