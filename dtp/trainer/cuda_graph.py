@@ -3,7 +3,6 @@
 import gc
 import warnings
 from collections.abc import Callable
-from functools import cache
 
 import torch
 from torch import Tensor
@@ -65,7 +64,8 @@ class Replayed:
         self._reset(start)
         for rows in self._first_batches:
             step(rows)
-        return [now.double() - then for now, then in zip(self._tensors(), start, strict=True)]
+        pairs = zip(self._tensors(), start, strict=True)
+        return [now.double() - then.double() for now, then in pairs]
 
     def _reset(self, start: list[Tensor]) -> None:
         for tensor, saved in zip(self._tensors(), start, strict=True):
@@ -85,25 +85,21 @@ def updates_agree(ours: list[Tensor], expected: list[Tensor], start: list[Tensor
     return True
 
 
-@cache
-def _capture_stream(device: torch.device) -> torch.cuda.Stream:
-    """One for all graphs, since cuBLAS never frees the 130 MB that it takes for each stream."""
-    return torch.cuda.Stream(device)
-
-
 def cuda_graph(step: Step, example: Tensor) -> Step:
-    rows = example.clone()
-    # Libraries set up their workspaces on first use in a stream, which a capture forbids.
-    stream = _capture_stream(rows.device)
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        for _ in range(TRIAL_STEPS):
-            step(rows)
-    torch.cuda.current_stream().wait_stream(stream)
-    gc.collect()  # an earlier learner's graph would spoil the capture if it were freed during it
+    # A graph that is freed takes its stream's cuBLAS workspace with it. So each has a stream of
+    # its own, and earlier ones go now and not during the capture.
+    gc.collect()
+    rows, stream = example.clone(), torch.cuda.Stream(example.device)
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph, stream=stream):
-        value = step(rows)
+    stream.wait_stream(torch.cuda.current_stream())
+    try:
+        with torch.cuda.stream(stream):  # it restores the stream, which a failed capture does not
+            for _ in range(TRIAL_STEPS):  # libraries set up on first use, which a capture forbids
+                step(rows)
+            with torch.cuda.graph(graph, stream=stream):
+                value = step(rows)
+    finally:
+        torch.cuda.current_stream().wait_stream(stream)
 
     def replay(batch: Tensor) -> Tensor:
         rows.copy_(batch)

@@ -49,6 +49,8 @@ def imported(reference: str, source: bytes | None = None) -> Build:
     file, name = file_and_name(reference)
     module = sys.modules["_dtp_own_network"] = ModuleType("_dtp_own_network")
     module.__file__ = str(file)
+    if (folder := str(file.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # for the modules beside it; last, so that they shadow nothing
     exec(compile(file.read_bytes() if source is None else source, file, "exec"), vars(module))
     build: Build | None = getattr(module, name, None)
     if not callable(build):

@@ -5,11 +5,23 @@ import shutil
 import pytest
 
 from dtp.trainer.fused.block import fused_block
+from workflow.running.machine import SkipError
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A machine with a GPU often has torch and little else."""
+    try:
+        return (yield)
+    except (ModuleNotFoundError, SkipError) as error:
+        if any(name in str(error) for name in ("'highspy'", "'ap_perf'", "'tensorflow'")):
+            pytest.skip(str(error))
+        raise
 
 
 @pytest.fixture
 def uncompiled(monkeypatch):
-    """As with many threads or on a GPU: convolutions are the frameworks' own operations."""
+    """As with many threads or on a GPU: convolutions are torch's own operations."""
     monkeypatch.setattr("dtp.trainer.fused.block.MOST_THREADS", -1)
 
 

@@ -1,9 +1,13 @@
+# ruff: noqa: E402
 from itertools import product
 
 import numpy as np
 import pytest
 import torch
-from ap_perf import MetricLayer
+
+MetricLayer = pytest.importorskip("ap_perf").MetricLayer
+pytest.importorskip("highspy")
+
 from scipy.optimize import linprog
 
 from baselines import ap_perf_program
@@ -52,6 +56,7 @@ def gradient(loss, seed):
     return torch.autograd.grad(loss(scores.requires_grad_(), positive.double()), scores)[0]
 
 
+@pytest.mark.slow
 def test_the_gradient_is_the_packages_once_that_converges():
     exact = gradient(APPerf(LinearProgram(0.01)), 1)
     assert exact.abs().max() > 0.1
@@ -59,6 +64,7 @@ def test_the_gradient_is_the_packages_once_that_converges():
     torch.testing.assert_close(exact, package, atol=0.01, rtol=0)
 
 
+@pytest.mark.slow
 def test_with_the_packages_solver_the_gradient_is_its_own_layers():
     solver = PackageSolver(0.01)
     ours = gradient(APPerf(solver), 0)

@@ -8,25 +8,34 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 import dtp
 from dtp.trainer.cuda_graph import Replayed
-from dtp.trainer.learner import Learner, array_fetch
+from dtp.trainer.learner import Learner, array_fetch, seeded
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
 from workflow.measure.rounds import paired_rounds, training_steps
 from workflow.running import torch_device
 from workflow.running.machine import Machine, MachineError
+from workflow.running.processes import train_together
 
 LOSSES = [dtp.BalancedCrossEntropy, dtp.DeepTopPush, dtp.PatMatNP]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 needs_no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="is about having no GPU")
 
 
-def learner_for(network, loss, device="cpu", fixed_shapes=False, dtype=torch.float32, **recipe):
+def learner_for(
+    network,
+    loss,
+    device="cpu",
+    fixed_shapes=False,
+    dtype=torch.float32,
+    layout=torch.channels_last,
+    **recipe,
+):
     inputs, _ = toys.samples(network)
     if dtype == torch.float64:
         inputs = inputs / 255  # here, since `array_fetch` would scale the pixels in float32
-    model, fetch = Network(network, inputs.shape[1:], 1).to(dtype), array_fetch(inputs, device)
+    model, fetch = Network(network, inputs.shape[1:], 1, layout=layout), array_fetch(inputs, device)
     recipe = Recipe(lr=1e-3, batch_size=8, **recipe)
-    return Learner(model, loss(), fetch, recipe, device, fixed_shapes=fixed_shapes)
+    return Learner(model.to(dtype), loss(), fetch, recipe, device, fixed_shapes=fixed_shapes)
 
 
 def batches():
@@ -106,22 +115,30 @@ def test_a_bad_capture_warns_and_changes_nothing(capture):
     assert_same_state(replayed, eager, tolerance=0)
 
 
-@needs_gpu
+@pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("recipe", [{}, {"optimizer": "adam", "schedule": "cosine"}])
-def test_the_cuda_graph_trains_as_the_cpu_does(loss, recipe):
-    """In float64, since Adam turns the rounding of a gradient that should be 0 into a full step."""
-    device = torch_device.torch_device(Machine("cuda"))
-    on_gpu = learner_for(toys.CONV, loss, device, fixed_shapes=True, dtype=torch.float64, **recipe)
-    on_cpu = learner_for(toys.CONV, loss, dtype=torch.float64, **recipe)
-    for learner in on_gpu, on_cpu:
+@pytest.mark.parametrize("recipe", [{}, {"optimizer": "adam", "schedule": "cosine", "penalty": 0}])
+def test_the_gpus_step_trains_as_the_cpus_does(where, layout, loss, recipe, monkeypatch):
+    """Adam turns the rounding of a gradient that should be 0 into a step: hence float64, and no
+    penalty, which would feed on that step. A CPU stands in by summing in another order."""
+    how = {"dtype": torch.float64, **recipe}
+
+    def trained(learner):
         learner.run(batches()[:10], 0, 20)
         learner.run(batches()[10:20], 10, 20)
-    assert on_gpu.replays
-    assert_same_state(on_gpu, on_cpu)
+        return learner
+
+    expected = trained(learner_for(toys.CONV, loss, **how))
+    monkeypatch.setattr("dtp.trainer.fused.block.MOST_THREADS", -1)
+    device = torch_device.torch_device(Machine(where))
+    found = trained(learner_for(toys.CONV, loss, device, fixed_shapes=True, layout=layout, **how))
+    assert found.replays == (where == "cuda")
+    assert_same_state(found, expected)
 
 
 @needs_gpu
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="it keeps each stream's cuBLAS workspace")
 def test_a_process_that_captures_many_graphs_does_not_grow():
     device, held = torch_device.torch_device(Machine("cuda")), []
     for _ in range(3):
@@ -136,6 +153,40 @@ def test_even_the_shortest_timing_comes_after_the_capture():
     learner = with_replay(learner_for(toys.CONV, dtp.DeepTopPush), reordered)
     paired_rounds({"ours": training_steps(learner, batches())}, rounds=0, seconds=1e-9)
     assert learner.replays
+
+
+@pytest.mark.parametrize("precision", ["float32", "tf32"])
+def test_the_precision_holds_for_every_operation_and_can_be_read(precision, monkeypatch):
+    backends, wanted = torch.backends, precision == "tf32"
+    monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
+    backends.cuda.matmul.allow_tf32 = backends.cudnn.allow_tf32 = not wanted
+    torch_device._configure(torch.device("cuda"), precision)
+    for operation in backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn:
+        assert (operation.fp32_precision == "tf32") == wanted
+    assert backends.cudnn.allow_tf32 == wanted  # this raises if the flags are mixed
+    torch_device._configure(torch.device("cuda"), "float32")
+
+
+def test_seeding_leaves_the_other_cards_alone(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda seed: pytest.fail("it seeded all"))
+    before = torch.get_rng_state()
+    with seeded(3):
+        assert torch.initial_seed() == 3
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_more_processes_than_cards_are_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    with pytest.raises(MachineError, match="2 processes need a GPU each"):
+        train_together({"settings": toys.settings_of("baseline")}, None, Machine(), tmp_path)
+
+
+def test_a_gpu_scores_each_sample_once(uncompiled):
+    learner = learner_for(toys.CONV, dtp.DeepTopPush)
+    assert not learner._graph_is_free()
+    learner.device = torch.device("cuda")
+    assert learner._graph_is_free()
 
 
 @needs_no_gpu

@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -42,17 +41,21 @@ def assert_same_run(folder, expected):
         assert read_facts(folder)[field] == read_facts(expected)[field]
 
 
-@pytest.mark.parametrize("method", toys.FIVE_METHODS)
+@pytest.mark.parametrize(
+    "method",
+    [
+        m if m == "deeptoppush" else pytest.param(m, marks=pytest.mark.slow)
+        for m in toys.FIVE_METHODS
+    ],
+)
 def test_a_killed_run_ends_bit_for_bit_as_an_unbroken_one(method, data, tmp_path):
-    if method == "tfco" and not find_spec("tensorflow"):
-        pytest.skip("needs TensorFlow")
     settings = toys.settings_of(method, epochs=3, lr=1e-3)
+    job.train(job._settings(json.dumps(settings), data), data, CPU, tmp_path / "whole")
     start(settings, data, tmp_path / "killed", mishap="kill").communicate()
     saved, _ = load_checkpoint(tmp_path / "killed" / "checkpoint.safetensors")
     assert len(saved.history) == 1
 
-    for name in "killed", "whole":
-        job.train(job._settings(json.dumps(settings), data), data, CPU, tmp_path / name)
+    job.train(job._settings(json.dumps(settings), data), data, CPU, tmp_path / "killed")
     assert_same_run(tmp_path / "killed", tmp_path / "whole")
     assert not (tmp_path / "killed" / "checkpoint.safetensors").exists()
 
@@ -81,6 +84,7 @@ def test_all_state_survives_a_stop_within_an_epoch(network, tmp_path, monkeypatc
     assert np.array_equal(scores(checkpoint=tmp_path / "state", report=stop), scores())
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_last_checkpoint_and_two_commands_share_one_run(data, tmp_path):
     settings, folder = toys.settings_of("deeptoppush", epochs=3), tmp_path / "run"
     assert "File too large" in start(settings, data, folder, mishap="full disk").communicate()[1]
@@ -94,6 +98,7 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_two_commands_share_one_run(da
     assert_same_run(folder, tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_when_one_of_two_processes_dies_the_run_stops_and_resumes(data, tmp_path):
     meet = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     torchrun = ["-m", "torch.distributed.run", "--nproc-per-node=2", *meet]

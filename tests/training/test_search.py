@@ -20,8 +20,8 @@ START = {"lr": 1e-3, "surrogate": "quadratic"}
 
 def hill(point):
     """Highest at a rate of 1, with the hinge; any higher rate diverges."""
-    sort_key = 0.5 + math.log10(point["lr"]) / 10 + (point["surrogate"] == "hinge") / 100
-    return {"settings": point, "partial_auc": sort_key if point["lr"] <= 1 else None}
+    area = 0.5 + math.log10(point["lr"]) / 10 + (point["surrogate"] == "hinge") / 100
+    return {"settings": point, "partial_auc": area if point["lr"] <= 1 else None}
 
 
 def test_the_walk_climbs_and_surrounds_the_winner():
@@ -107,8 +107,8 @@ def test_a_trial_from_the_command_line_scores_the_validation_rows(tmp_path, monk
     try_out(method="deeptoppush", epochs=3, lr=1e-2)
     labels, stored = np.asarray(data.array("train", "labels")), read_scores(tmp_path / "trial")
     assert np.array_equal(stored["labels"], labels[validation.validation_mask(labels)])
-    sort_key = partial_auc(**stored, max_fpr=0.01)
-    assert read_facts(tmp_path / "trial")["partial_auc"] == sort_key
-    assert f"up to 1%: {sort_key:.4f}" in capsys.readouterr().out
+    area = partial_auc(**stored, max_fpr=0.01)
+    assert read_facts(tmp_path / "trial")["partial_auc"] == area
+    assert f"up to 1%: {area:.4f}" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="needs a method that trains a network"):
         try_out(method="random_forest")

@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import pytest
 import torch
 import torch.distributed as dist
 import toys
@@ -42,6 +43,7 @@ def worker(rank, folder):
     dist.destroy_process_group()
 
 
+@pytest.mark.slow
 def test_two_processes_make_the_one_process_update(tmp_path):
     workers = toys.in_two_processes(__file__, tmp_path)
     expected = all_weights()

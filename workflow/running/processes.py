@@ -1,9 +1,11 @@
 """One run in the processes that torchrun started. The first holds the lock and the record."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import torch
 import torch.distributed as dist
 
 from data.prepared import Prepared
@@ -18,6 +20,12 @@ def train_together(name: Mapping[str, Any], data: Prepared, machine: Machine, fo
     settings, trained = name["settings"], False
     if METHODS[settings["method"]].framework != "torch":
         raise MachineError(f"{settings['method']} runs in one process; start it without torchrun")
+    processes, cards = int(os.environ.get("LOCAL_WORLD_SIZE", "1")), torch.cuda.device_count()
+    if machine.device != "cpu" and 0 < cards < processes:
+        raise MachineError(
+            f"{processes} processes need a GPU each, and this machine has {cards}; start "
+            f"{cards} on it, or pass --device cpu"
+        )
     dist.init_process_group("nccl" if torch_device(machine).type == "cuda" else "gloo")
 
     def lead() -> Outcome:

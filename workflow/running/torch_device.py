@@ -42,18 +42,16 @@ def _problem_with(device: torch.device) -> str:
 
 def _configure(device: torch.device, precision: str) -> None:
     torch.cuda.set_device(device)
-    mode = "tf32" if precision == "tf32" else "ieee"
-    torch.backends.cuda.matmul.fp32_precision = mode
-    torch.backends.cudnn.conv.fp32_precision = mode  # type: ignore[attr-defined]
+    # These two cover every operation. Mixed with the newer flags, they make parts of torch raise.
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision == "tf32"
     torch.backends.cudnn.benchmark = True
     if precision == "bf16" and not torch.cuda.is_bf16_supported(including_emulation=False):
         _warn("this GPU has no bfloat16, so precision=bf16 is slower than float32")
 
 
 def _cpu_has_bf16() -> bool:
-    if not hasattr(torch.cpu, "get_capabilities"):  # older releases
-        return bool(torch.cpu._is_avx512_bf16_supported())
-    capabilities = torch.cpu.get_capabilities()
+    # Where torch is too old to tell, there is no warning.
+    capabilities = getattr(torch.cpu, "get_capabilities", lambda: {"bf16": True})()
     return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
 
 
