@@ -18,6 +18,7 @@ BUFFERED_ENTRIES = 2_000_000
 # stored once more, which costs space and changes no score.
 REMEMBERED_BYTES = 500_000_000
 _BYTES_PER_ROW = 200
+MAX_BAG_ITEMS = 250_000  # in one document; each that is distinct takes about a kilobyte
 VECTOR_CLIP = 5.0  # standard deviations
 
 
@@ -52,6 +53,7 @@ class _Extractor:
         self._forget()
 
     def add(self, document: Any) -> None:
+        self._items_left = 1 + MAX_BAG_ITEMS
         self._columns["roots"].append(self._item(self._schema.root, document))
         self._tally()
         if self._remembered > REMEMBERED_BYTES:
@@ -80,6 +82,9 @@ class _Extractor:
         self._remembered = 0
 
     def _item(self, node: Node, value: Any) -> int:
+        self._items_left -= 1
+        if self._items_left < 0:
+            raise ValueError(f"its lists pass the limit of {MAX_BAG_ITEMS:,} items; shorten them")
         leaves: list[int] = []
         members: list[int] = []
         self._collect(node, value, leaves, members)

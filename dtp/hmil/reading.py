@@ -17,7 +17,7 @@ MAX_CHARACTERS = 64_000_000
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _NESTING = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
-_SPACE = re.compile(r"[\s\ufeff]*")  # files joined with `cat` keep their byte-order marks
+_CONTENT = re.compile(r"[^\s\ufeff]")  # files joined with `cat` keep their byte-order marks
 _DECODER = json.JSONDecoder(strict=False)
 _DECODER_OF_HUGE_INTEGERS = json.JSONDecoder(strict=False, parse_int=float)
 
@@ -41,7 +41,7 @@ def read_stream(stream: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
     lines = _lines(stream, name)
     indented = None
     for number, text in lines:
-        if _SPACE.fullmatch(text):
+        if not _CONTENT.search(text):
             continue
         if indented is None:
             indented = text.strip() in ("[", "{", "[{")
@@ -53,7 +53,7 @@ def read_stream(stream: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
 def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
     number = 1
     try:
-        buffered = io.BufferedReader(_Raw(stream), 1 << 16)
+        buffered = io.BufferedReader(stream, 1 << 16)  # type: ignore[type-var]
         utf16 = buffered.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = io.TextIOWrapper(buffered, "utf-16" if utf16 else "utf-8-sig", "surrogateescape")
         while line := text.readline(MAX_CHARACTERS + 1):
@@ -64,21 +64,6 @@ def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
         raise ValueError(
             f"{name}, line {number}: the file is damaged or cut short ({error}); copy it again"
         ) from None
-
-
-class _Raw(io.RawIOBase):
-    """Asks a stream only for `read`, which is all that a member of a streamed archive has."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        block = self._stream.read(len(buffer))
-        buffer[: len(block)] = block
-        return len(block)
 
 
 def _with_the_rest(first: str, lines: Iterator[tuple[int, str]], where: str) -> str:
@@ -111,7 +96,8 @@ def _parse(text: str, name: str, number: int) -> Iterator[tuple[int, Any]]:
         )
     text = text.rstrip()
     line, start, end = number, 0, 0
-    while (following := _after_space(text, end)) < len(text):
+    while found := _CONTENT.search(text, end):
+        following = found.start()
         try:
             if end and "\n" not in text[end:following]:
                 raise json.JSONDecodeError("More follows the document", text, following)
@@ -125,12 +111,6 @@ def _parse(text: str, name: str, number: int) -> Iterator[tuple[int, Any]]:
                 "mend or remove the line"
             ) from None
         yield line, document
-
-
-def _after_space(text: str, start: int) -> int:
-    space = _SPACE.match(text, start)
-    assert space
-    return space.end()
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:

@@ -69,7 +69,7 @@ class Schema:
     def __init__(self, root: Node, *, folds: bool = False) -> None:
         self.root, self.folds = root, folds
         self.spelling = FOLDED if folds else EXACT
-        content = json.dumps(root.to_json()) + "folded" * folds
+        content = json.dumps(root.to_json()) + ("folded" if folds else "")
         self.fingerprint = hashlib.sha256(content.encode()).hexdigest()[:16]
         self.features = 0
         self.leaf_start: dict[Node, int] = {}

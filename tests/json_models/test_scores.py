@@ -188,3 +188,14 @@ def test_real_speakeasy_reports(scorer):
     scores = scorer(reports[:-1])(*reports)
     assert all(map(math.isfinite, scores))
     assert len(set(scores)) == len(paths)
+
+
+def test_a_document_with_too_many_items_is_refused_before_it_fills_the_memory(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(extraction, "MAX_BAG_ITEMS", 6)
+    fits = {"a": [{"b": ["x", "y"]}, {"b": ["z", "w"]}]}
+    schema = infer_schema([fits])
+    extract([fits, fits], schema, tmp_path)
+    with pytest.raises(ValueError, match=r"document 2: .* limit of 6 items"):
+        extract([fits, {"a": [*fits["a"], {}]}], schema, tmp_path)
