@@ -46,6 +46,6 @@ DATASETS = {
 #: What a user's entry under `own_datasets` may hold: for a file, and for a folder of images.
 OWN_OPTIONS = (
     *("path", "label", "positive", "drop", "time", "group", "test_path", "test_share"),
-    *("text", "missing", "sheet", "decimal", "dates", "no_header"),
+    *("text", "missing", "sheet", "decimal", "dates", "no_header", "negative", "no_group"),
 )
 IMAGE_FOLDER_OPTIONS = ("path", "positive", "test_path", "test_share", "size")

@@ -1,20 +1,19 @@
 """CIFAR-100 (Krizhevsky 2009): aquarium fish against the other 99 classes."""
 
 import hashlib
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from data import colour_network, sources
+from data import sources
+from data.colour_network import FEATURES, NETWORK
 from data.files import archives
 from data.generated import smoke_data
 from data.order import DataError, Description, Order
 from data.positive_class import positive_class
 from data.prepared import save_split
 
-INPUT_SHAPE = colour_network.INPUT_SHAPE
-NETWORK = colour_network.NETWORK
 AQUARIUM_FISH, CLASSES = 1, 100
 ROWS = {"train": 50_000, "test": 10_000}
 RECORD = 3_074  # bytes: the coarse label, the fine label, and the red, green and blue planes
@@ -40,7 +39,7 @@ Records = NDArray[np.uint8]
 def prepare(order: Order) -> Description:
     positive, other_class = positive_class(order, AQUARIUM_FISH, CLASSES)
     if order.smoke:
-        _save(order.folder, _stand_in(positive), positive)
+        smoke_data.save_images(order.folder, seed=100)
         caveat = smoke_data.CAVEAT
     else:
         path = fetch(order)
@@ -48,7 +47,7 @@ def prepare(order: Order) -> Description:
         official = official or (path.is_file() and SOURCE.is_official(path))
         caveat = "" if official else sources.UNOFFICIAL
     caveat = "; ".join(filter(None, [caveat, other_class]))
-    return Description(NETWORK, colour_network.FEATURES, "not specified", caveat)
+    return Description(NETWORK, FEATURES, "not specified", caveat)
 
 
 def fetch(order: Order) -> Path:
@@ -56,22 +55,16 @@ def fetch(order: Order) -> Path:
 
 
 def _read(path: Path) -> dict[str, Records]:
-    splits = {f"{split}.bin": split for split in ROWS}
     records = {}
-    for name, stream in archives.members(path):
-        if split := splits.get(PurePosixPath(name).name):
-            size = ROWS[split] * RECORD
-            content = stream.read(size + 1)
-            if len(content) != size:
-                raise DataError(
-                    f"{name} in {path} is not {ROWS[split]:,} records of {RECORD:,} bytes: "
-                    f"it is cut short, or another file. Get it again from {SOURCE.mirrors[0]}"
-                )
-            records[split] = np.frombuffer(content, np.uint8).reshape(-1, RECORD)
-    if missing := [name for name, split in splits.items() if split not in records]:
-        raise DataError(
-            f"{path} lacks {' and '.join(missing)}. Get the binary version, {SOURCE.mirrors[0]}"
-        )
+    for name, stream in archives.named_members(path, ["train.bin", "test.bin"]):
+        split = name.removesuffix(".bin")
+        content = stream.read(ROWS[split] * RECORD + 1)
+        if len(content) != ROWS[split] * RECORD:
+            raise DataError(
+                f"{name} in {path} is not {ROWS[split]:,} records of {RECORD:,} bytes: "
+                f"it is cut short, or another file. Get it again from {SOURCE.mirrors[0]}"
+            )
+        records[split] = np.frombuffer(content, np.uint8).reshape(-1, RECORD)
     return records
 
 
@@ -85,14 +78,3 @@ def _save(folder: Path, records: dict[str, Records], positive: int) -> str:
         images = rows[:, 2:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
         save_split(folder, split, rows[:, 1] == positive, inputs=images)
     return content.hexdigest()
-
-
-def _stand_in(positive_label: int) -> dict[str, Records]:
-    random = np.random.default_rng(100)
-    records = {}
-    for split, rows in smoke_data.ROWS.items():
-        positive = smoke_data.labels(rows, random)
-        planes = smoke_data.images(positive, random).transpose(0, 3, 1, 2).reshape(rows, -1)
-        fine = (positive_label + np.where(positive, 0, random.integers(1, 99, rows))) % CLASSES
-        records[split] = np.column_stack([fine // 5, fine, planes]).astype(np.uint8)
-    return records

@@ -5,7 +5,7 @@ It is the public stand-in for the paper's malware reports, which are proprietary
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,12 @@ import numpy as np
 from data import sources
 from data.files import archives
 from data.files.documents import save_documents
-from data.generated import generated_ember, generated_reports
+from data.generated import generated_ember, smoke_data
 from data.order import DataError, Description, Order
 from dtp.hmil.reading import read_stream
 
-NETWORK: dict[str, Any] = {
-    "width": 64,
-    "dropout": 0.0,
-}  # without dropout, only one negative needs a gradient
+# Without dropout, only one negative needs a gradient.
+NETWORK: dict[str, Any] = {"width": 64, "dropout": 0.0}
 SOURCE = sources.Source(
     "ember_dataset_2018_2.tar.bz2",
     ("https://ember.elastic.co/ember_dataset_2018_2.tar.bz2",),
@@ -34,16 +32,10 @@ NOT_FEATURES = ("label", "avclass", "sha256", "md5", "appeared")  # avclass is t
 
 def prepare(order: Order) -> Description:
     if order.smoke:
-        path = order.folder / ".generated.tar"
-        _generate(path)
-    else:
-        path = fetch(order)
-    save_documents(
-        order.folder, partial(_labelled, path, "train"), partial(_labelled, path, "test")
-    )
-    if order.smoke:
-        path.unlink()
-        return Description(NETWORK, "nested JSON", "MIT", generated_reports.CAVEAT)
+        save_documents(order.folder, _generated(156, (0, 1), 1), _generated(160, (0, 0, 1), 0))
+        return Description(NETWORK, "nested JSON", "MIT", smoke_data.CAVEAT)
+    stream = partial(_labelled, fetch(order))
+    save_documents(order.folder, partial(stream, "train"), partial(stream, "test"))
     whole = all(len(np.load(order.folder / f"{s}_labels.npy")) == ROWS[s] for s in ROWS)
     return Description(NETWORK, "nested JSON", "MIT", "" if whole else sources.UNOFFICIAL)
 
@@ -58,11 +50,7 @@ def features(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _labelled(path: Path, split: str) -> Iterator[tuple[Any, int]]:
-    absent = set(FILES[split])
-    for name, stream in archives.members(path):
-        if PurePosixPath(name).name not in absent:
-            continue
-        absent.remove(PurePosixPath(name).name)
+    for name, stream in archives.named_members(path, FILES[split]):
         for line, row in read_stream(stream, f"{path}/{name}"):
             label = row.get("label") if isinstance(row, dict) else None
             if label not in (0, 1, UNLABELLED):
@@ -71,13 +59,7 @@ def _labelled(path: Path, split: str) -> Iterator[tuple[Any, int]]:
                 )
             if label != UNLABELLED:
                 yield features(row), label
-    if absent:
-        raise DataError(f"{path} lacks {', '.join(sorted(absent))}; get it again")
 
 
-def _generate(path: Path) -> None:
-    files = {
-        name: generated_ember.rows(32, (0, 1, 0, 1, UNLABELLED), seed)
-        for seed, name in enumerate(FILES["train"], 1)
-    }
-    generated_ember.write(path, files | {FILES["test"][0]: generated_ember.rows(160, (0, 0, 1), 0)})
+def _generated(count: int, labels: tuple[int, ...], seed: int) -> list[tuple[Any, int]]:
+    return [(features(row), row["label"]) for row in generated_ember.rows(count, labels, seed)]

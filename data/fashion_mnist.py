@@ -31,7 +31,6 @@ ROWS = {"train": 60_000, "test": 10_000}
 SUBSET_ROWS = {"train": 512, "test": 1_000}
 
 SUBSET = Path(__file__).with_name("fashion_mnist_subset")
-DEBIAN = Path("/usr/share/datasets/fashion-mnist")
 MIRRORS = (
     "http://fashion-mnist.s3-website.eu-central-1.amazonaws.com",
     "https://raw.githubusercontent.com/zalandoresearch/fashion-mnist"
@@ -86,7 +85,7 @@ def prepare(order: Order) -> Description:
 
 
 def fetch(order: Order) -> dict[str, Path]:
-    return sources.find_or_obtain(SOURCES, order, system=[DEBIAN])
+    return sources.find_or_obtain(SOURCES, order)
 
 
 def _parse_idx(content: bytes, shape: tuple[int, ...], path: Path) -> NDArray[np.uint8]:

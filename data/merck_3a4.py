@@ -3,15 +3,14 @@
 No checksum is published, so a file is judged by its shape.
 """
 
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from data import sources
 from data.files import archives
 from data.merck import molecule_tables, molecules
+from data.merck.molecules import NETWORK, POSITIVE_SHARE
 from data.order import DataError, DataMissing, Description, Order
 
-INPUT_SHAPE = molecules.INPUT_SHAPE
-NETWORK = molecules.NETWORK
 LICENCE = "CC BY 4.0"
 FILES = {"train": "3A4_training_disguised.csv", "test": "3A4_test_disguised.csv"}
 ROWS = {"train": 37_241, "test": 12_338}
@@ -19,13 +18,8 @@ DESCRIPTORS = 9_491
 
 
 def _check_supplement(path: Path) -> None:
-    lacking = set(FILES.values())
-    for name, stream in archives.members(path):
-        if PurePosixPath(name).name in lacking:
-            lacking.remove(PurePosixPath(name).name)
-            archives.drain(stream)
-    if lacking:
-        raise DataError(f"{path} lacks {' and '.join(sorted(lacking))}")
+    for _, stream in archives.named_members(path, FILES.values()):
+        archives.drain(stream)
 
 
 def _check_combined(path: Path) -> None:
@@ -58,18 +52,16 @@ def prepare(order: Order) -> Description:
         return molecules.prepare_stand_in(order.folder, LICENCE, seed=0)
     found = fetch(order)
     if isinstance(found, Path):
-        members = molecule_tables.read_members(found, FILES, "Act")
-        tables = {split: [table] for split, table in members.items()}
-        caveat = molecules.descriptor_caveat(tables, DESCRIPTORS)
+        tables = molecule_tables.read_members(found, FILES, "Act")
+        caveat = molecules.check_shape(tables, ROWS, DESCRIPTORS)
     else:
         tables = {
             split: [_read_combined(found[part]) for part in parts]
             for split, parts in COMBINED_PARTS.items()
         }
-        caveat = ""  # it has the other tasks' descriptors too, so their number says nothing
-    molecules.check_rows(tables, ROWS)
+        caveat = molecules.check_shape(tables, ROWS, None)  # it has other tasks' descriptors too
     features = molecules.save(order.folder, tables)
-    return Description(NETWORK, features, LICENCE, caveat, positives=molecules.POSITIVE_SHARE)
+    return Description(NETWORK, features, LICENCE, caveat, positives=POSITIVE_SHARE)
 
 
 def fetch(order: Order) -> Path | dict[str, Path]:

@@ -6,8 +6,6 @@ from data import sources
 from data.merck import molecule_tables, molecules
 from data.order import Description, Order
 
-INPUT_SHAPE = molecules.INPUT_SHAPE
-NETWORK = molecules.NETWORK
 LICENCE = "GPL-3.0"
 FILES = {"train": "training.csv", "test": "test.csv"}
 ROWS = {"train": 4_652, "test": 1_542}
@@ -26,11 +24,9 @@ SOURCE = sources.Source(
 def prepare(order: Order) -> Description:
     if order.smoke:
         return molecules.prepare_stand_in(order.folder, LICENCE, seed=1)
-    found = molecule_tables.read_members(fetch(order), FILES, "Act_3A4")
-    tables = {split: [table] for split, table in found.items()}
-    molecules.check_rows(tables, ROWS)
-    caveat = molecules.descriptor_caveat(tables, DESCRIPTORS)
-    return Description(NETWORK, molecules.save(order.folder, tables), LICENCE, caveat)
+    tables = molecule_tables.read_members(fetch(order), FILES, "Act_3A4")
+    caveat = molecules.check_shape(tables, ROWS, DESCRIPTORS)
+    return Description(molecules.NETWORK, molecules.save(order.folder, tables), LICENCE, caveat)
 
 
 def fetch(order: Order) -> Path:

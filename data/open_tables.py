@@ -13,7 +13,6 @@ from data.order import Description, Order
 from data.prepared import save_split
 from dtp.detector.fitting.dense import LAYERS
 
-NETWORK = LAYERS
 LICENCE = "BSD-2-Clause"
 TEST_SHARE = 0.25
 SPLIT_SEED = 0
@@ -68,7 +67,7 @@ def prepare(order: Order) -> Description:
     for split, own in (("train", train), ("test", test)):
         save_split(order.folder, split, positive[own], inputs=inputs[own])
     caveat = smoke_data.CAVEAT if order.smoke else ""
-    return Description(NETWORK, str(rows.shape[1]), LICENCE, caveat)
+    return Description(LAYERS, str(rows.shape[1]), LICENCE, caveat)
 
 
 def fetch(order: Order) -> Path:

@@ -1,17 +1,20 @@
 """A user's table or JSON-lines file, named under `own_datasets` in a config file."""
 
-import sys
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from data.files.documents import save_documents
+from data.files.progress import say
 from data.order import DataError, Description, Order
-from data.prepared import save_split
+from data.overlap import in_test_file
+from data.prepared import VALIDATION_SHARE, save_split
 from dtp.detector.fitting.checks import groups_in
 from dtp.detector.fitting.dense import LAYERS
 from dtp.detector.fitting.splits import divide
@@ -25,7 +28,7 @@ SPLIT_SEED = 0  # every run and method meets the same split
 CHOICES: dict[str, tuple[Any, ...]] = {
     "decimal": (".", ","),
     "dates": ("day-first", "month-first"),
-    "no_header": (False, True),
+    **dict.fromkeys(("no_header", "no_group"), (False, True)),
 }
 LICENCE = "the user's own"
 
@@ -33,31 +36,42 @@ Part = tuple[Labelled, Rows]
 
 
 def prepare(order: Order) -> Description:
-    options, where = order.options, f"own_datasets: {order.name}"
-    _check(options, where)
-    try:
-        train, test = _parts(options)
-        if train[0].source.holds_documents:
+    with named_errors(order):
+        for key, choices in CHOICES.items():  # planning has checked only the keys
+            if (value := order.options.get(key, choices[0])) not in choices:
+                raise DataError(f"`{key}` is {value!r}; choose from {list(choices)}")
+        train, test = _parts(order.options, order.folder)
+        data, rows = train
+        if data.source.holds_documents:
             streams = partial(_pairs, *train), partial(_pairs, *test)
             save_documents(order.folder, *streams, fold=True)
             return Description({"width": 32}, "JSON", LICENCE)
-        encoding = train[0].encoding(train[1])
+        encoding = data.encoding(rows)
         inputs = {data: encoding.apply(data.table) for data in {train[0], test[0]}}
+    for split, (data, rows) in (("train", train), ("test", test)):
+        save_split(order.folder, split, data.positive[rows], inputs=inputs[data][rows])
+    width = inputs[data].shape[1]
+    return Description(LAYERS, f"{width:,} from {counted(len(encoding.names), 'column')}", LICENCE)
+
+
+@contextmanager
+def named_errors(order: Order) -> Iterator[None]:
+    where = f"own_datasets: {order.name}"
+    try:
+        yield
     except (InputError, DataError) as error:
         raise DataError(f"{where}: {error}") from None
     except OSError as error:
         raise DataError(f"{where}: {error}; check the path and its permissions") from None
-    for split, (data, rows) in (("train", train), ("test", test)):
-        save_split(order.folder, split, data.positive[rows], inputs=inputs[data][rows])
-    width = inputs[train[0]].shape[1]
-    return Description(LAYERS, f"{width:,} from {counted(len(encoding.names), 'column')}", LICENCE)
 
 
-def _check(options: Mapping[str, Any], where: str) -> None:
-    """The values. Planning has checked the keys."""
-    for key, choices in CHOICES.items():
-        if options.get(key, choices[0]) not in choices:
-            raise DataError(f"{where}: `{key}` is {options[key]!r}; choose from {list(choices)}")
+def save_validation(
+    folder: Path, positive: NDArray[Any], train: Rows, times: Any, together: NDArray[Any]
+) -> None:
+    """Split the training rows as the test set was split off."""
+    shares, times = [(VALIDATION_SHARE, VALIDATION_SHARE)], None if times is None else times[train]
+    held, _ = divide(positive[train], shares, SPLIT_SEED, times, together[train])
+    np.save(folder / "train_validation.npy", np.isin(np.arange(len(train)), held))
 
 
 def share_to_test(options: Mapping[str, Any]) -> float:
@@ -69,36 +83,60 @@ def share_to_test(options: Mapping[str, Any]) -> float:
     return share
 
 
-def _parts(options: Mapping[str, Any]) -> tuple[Part, Part]:
-    share = share_to_test(options)
-    # YAML makes numbers and booleans of names such as 1 and yes.
-    words = {key: cell_text(value) for key, value in options.items()}
-    drop, text, missing = (_words(options.get(key, [])) for key in ("drop", "text", "missing"))
-    positive, time, group = map(words.get, ("positive", "time", "group"))
-    roles = Roles(words["label"], [] if positive is None else [positive], time, group, drop, text)
-
-    def source(key: str) -> Source:
-        tell = partial(print, file=sys.stderr)
-        sheet, decimal, dates = map(words.get, ("sheet", "decimal", "dates"))
-        reading = Source(Path(words[key]), sheet, decimal, dates, missing, tell)
-        return replace(reading, no_header=bool(options.get("no_header")), option="`{}:`".format)
-
-    data = Labelled(source("path"), roles)
-    if "test_path" not in options:
-        together = data.times, groups_in(data).together
-        test, train = divide(data.positive, [(share, share)], SPLIT_SEED, *together)
+def _parts(options: Mapping[str, Any], folder: Path) -> tuple[Part, Part]:
+    share, data = share_to_test(options), Labelled(_source(options, "path"), _roles(options))
+    together = groups_in(data).together
+    if "test_path" in options:
+        other = _test_file(options, data)
+        train, test = _unshared_rows(data, other), np.arange(len(other.positive))
+    else:
+        other = data
+        test, train = divide(data.positive, [(share, share)], SPLIT_SEED, data.times, together)
         data.check_parts({"test": test, "training": train})
-        return (data, train), (data, test)
-    if source("test_path").holds_documents != data.source.holds_documents:
-        raise source("test_path").error("one of the two files is JSON; give both in one format")
-    other = Labelled(source("test_path"), Roles(roles.label, roles.positive, no_group=True))
-    if other.source.path.samefile(data.source.path):
-        raise other.source.error("it is also the training file; give another, or `test_share`")
-    other.roles = data.roles  # what is hidden need not be in this file, but is hidden if it is
-    return (data, np.arange(len(data.positive))), (other, np.arange(len(other.positive)))
+    save_validation(folder, data.positive, train, data.times, together)
+    return (data, train), (other, test)
 
 
-def _words(value: Any) -> list[str]:
+def _source(options: Mapping[str, Any], key: str) -> Source:
+    sheet, decimal, dates = (_word(options, each) for each in ("sheet", "decimal", "dates"))
+    source = Source(Path(options[key]), sheet, decimal, dates, words(options, "missing"), say)
+    return replace(source, no_header=bool(options.get("no_header")), option="`{}:`".format)
+
+
+def _roles(options: Mapping[str, Any]) -> Roles:
+    given: dict[str, Any] = {key: _word(options, key) for key in ("label", "time", "group")}
+    given |= {key: words(options, key) for key in ("positive", "negative", "drop", "text")}
+    return Roles(**given, no_group=bool(options.get("no_group")))
+
+
+def _test_file(options: Mapping[str, Any], data: Labelled) -> Labelled:
+    source = _source(options, "test_path")
+    if source.holds_documents != data.source.holds_documents:
+        raise source.error("one of the two files is JSON; give both in one format")
+    roles = replace(_roles(options), time=None, drop=(), no_group=True)
+    try:
+        other = Labelled(source, roles)
+    except InputError:  # what is hidden need not be in this file, but is hidden if it is
+        other = Labelled(source, replace(roles, group=None))
+    other.roles = replace(other.roles, drop=data.roles.hidden)
+    return other
+
+
+def _unshared_rows(data: Labelled, test: Labelled) -> Rows:
+    if (shared := in_test_file(data, test)).any():
+        say(f"Left out of training, since the test file has them or their group: {shared.sum():,}")
+    if test.source.path.samefile(data.source.path) or len(set(data.positive[~shared])) < 2:
+        raise test.source.error("it repeats the training rows or their groups; give other ones")
+    return np.flatnonzero(~shared)
+
+
+def _word(options: Mapping[str, Any], key: str) -> str | None:
+    return cell_text(options[key]) if key in options else None
+
+
+def words(options: Mapping[str, Any], key: str) -> list[str]:
+    """YAML makes numbers and booleans of names such as 1 and yes."""
+    value = options.get(key, [])
     return [cell_text(item) for item in (value if isinstance(value, list | tuple) else [value])]
 
 

@@ -22,33 +22,38 @@ def own_datasets(key: str, value: Any) -> dict[str, dict[str, Any]]:
                 f"{name!r} cannot name a dataset: it becomes part of file names, so use letters, "
                 "digits, _ and -, and none of the built-in names."
             )
-        images = "path" in entry and Path(str(entry["path"])).expanduser().is_dir()
+        images = "positive" in entry and "label" not in entry
         options, what = (IMAGE_FOLDER_OPTIONS, "folder") if images else (OWN_OPTIONS, "dataset")
         for option in entry:
             known(option, options, f"option of the {what} {name}")
-        if absent := {"path", "positive" if images else "label"} - entry.keys():
-            hint = "" if images else " For images, `path` must be a folder that exists."
-            needs = " and a ".join(sorted(absent))
-            raise SettingsError(f"The dataset {name} needs a {needs}.{hint}")
+        if "path" not in entry or not (images or "label" in entry):
+            raise SettingsError(
+                f"The dataset {name} needs a label (images: `positive`) and a path."
+            )
         for option in {"path", "test_path"} & entry.keys():
             entry[option] = str(Path(TEXT.parse(option, entry[option])).expanduser().absolute())
-            if not Path(entry[option]).exists():
-                raise SettingsError(f"There is no {entry[option]}; check the {option} of {name}.")
+    require_files(own)
     return own
+
+
+def require_files(own: Mapping[str, Mapping[str, Any]]) -> None:
+    for name, entry in own.items():
+        for option in {"path", "test_path"} & entry.keys():
+            if not (Path.is_file if "label" in entry else Path.is_dir)(Path(entry[option])):
+                raise SettingsError(
+                    f"There is no {'file' if 'label' in entry else 'folder'} {entry[option]}; "
+                    f"check the {option} of {name}. A table has a `label`, and images have none."
+                )
 
 
 def all_datasets(own: Mapping[str, Mapping[str, Any]]) -> dict[str, Dataset]:
     """The user's own, and then the built-in ones from the cheapest."""
-    listed = {
+    listed = {}
+    for name, entry in own.items():
+        module = "data.own" if "label" in entry else "data.image_folder"
         # Their size is not known before they are read, so the estimate of time leaves them out.
-        name: Dataset(name, _module(entry["path"]), 0, 0, _kind(entry["path"]))
-        for name, entry in own.items()
-    }
+        listed[name] = Dataset(name, module, 0, 0, _kind(entry["path"]))
     return {**listed, **DATASETS}
-
-
-def _module(path: str) -> str:
-    return "data.image_folder" if Path(path).is_dir() else "data.own"
 
 
 def _kind(path: str) -> str:

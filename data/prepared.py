@@ -15,6 +15,7 @@ from dtp.records.files import DATASET_FACTS, DamagedError, read_versioned, write
 
 FORMAT = 1
 SPLITS = ("train", "test")
+VALIDATION_SHARE = 0.2
 
 
 class Prepared:
@@ -28,6 +29,23 @@ class Prepared:
 
     def has(self, split: str, name: str) -> bool:
         return (self.folder / f"{split}_{name}.npy").is_file()
+
+    def validation_mask(self) -> NDArray[np.bool_]:
+        """The training rows that a search scores, and does not train on, whatever the method."""
+        labels = self.array("train", "labels")
+        if self.has("train", "validation"):  # the rows have groups, copies or times to respect
+            held = np.array(self.array("train", "validation"))
+        else:
+            random, held = np.random.default_rng(0), np.zeros(len(labels), bool)
+            for label in 0, 1:
+                rows = random.permutation(np.flatnonzero(labels == label))
+                held[rows[: max(1, round(VALIDATION_SHARE * len(rows)))]] = True
+        if any(len(np.unique(labels[part])) < 2 for part in (held, ~held)):
+            raise DataError(
+                f"the training set of {self.facts['name']} cannot spare both classes for a search; "
+                "add rows, groups or periods that have them, or choose a preset without a search"
+            )
+        return held
 
     def verify(self) -> None:
         """The hash that names the data is also their checksum."""

@@ -11,7 +11,7 @@ import numpy as np
 from data import sources
 from data.files.documents import save_documents
 from data.files.masking import masked
-from data.generated import generated_reports
+from data.generated import generated_reports, smoke_data
 from data.order import DataError, Description, Order
 from dtp.hmil.reading import read_numbered
 
@@ -37,7 +37,7 @@ def prepare(order: Order) -> Description:
     save_documents(order.folder, partial(stream, "train"), partial(stream, "test"))
     _save_counts(order.folder, calls)
     if order.smoke:
-        return Description(NETWORK, "nested JSON", "MIT", generated_reports.CAVEAT)
+        return Description(NETWORK, "nested JSON", "MIT", smoke_data.CAVEAT)
     return Description(NETWORK, "nested JSON", "supplied by the user")
 
 

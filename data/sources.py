@@ -1,6 +1,5 @@
 """Where a dataset's files come from: the user's folders first, and only then a download."""
 
-import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from data.files.download import download, is_web_page
 from data.files.progress import say
 from data.files.supplied import user_folders
 from data.order import DataError, DataMissing, DataNotSupplied, Order
-from dtp.records.files import locked, remove_partial_files
+from dtp.records.files import checksum, locked
 
 #: The caveat for files of the right layout and shape whose content is not the published one.
 UNOFFICIAL = "files that differ from the official ones"
@@ -26,8 +25,7 @@ class Source:
     check: Callable[[Path], None] | None = None
 
     def is_official(self, path: Path) -> bool:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() in self.sha256
+        return checksum(path) in self.sha256
 
     def verify(self, path: Path) -> None:
         if self.sha256 and not self.is_official(path):
@@ -36,14 +34,9 @@ class Source:
             self.check(path)
 
 
-def folders(order: Order, system: Sequence[Path] = ()) -> list[Path]:
-    """Where to look, in order: DTP_DATA, the system's packages, and the folder of downloads."""
-    return [*user_folders(order.name), *system, order.downloads]
-
-
-def find(order: Order, *patterns: str, system: Sequence[Path] = ()) -> Path | None:
+def find(order: Order, *patterns: str) -> Path | None:
     """The first file or folder that matches a name or glob pattern, for its reader to judge."""
-    for folder in folders(order, system):
+    for folder in (*user_folders(order.name), order.downloads):
         for pattern in patterns:
             for path in sorted(folder.glob(pattern)):
                 if is_clutter(path.relative_to(folder).as_posix()):
@@ -56,9 +49,9 @@ def find(order: Order, *patterns: str, system: Sequence[Path] = ()) -> Path | No
     return None
 
 
-def find_copy(source: Source, order: Order, system: Sequence[Path] = ()) -> Path | None:
+def find_copy(source: Source, order: Order) -> Path | None:
     """The source's file, which a browser may have unpacked."""
-    return find(order, source.name, source.name.removesuffix(".gz"), system=system)
+    return find(order, source.name, source.name.removesuffix(".gz"))
 
 
 def find_container(order: Order, archives: Sequence[str], member: str) -> Path | None:
@@ -84,13 +77,9 @@ def obtain(source: Source, order: Order) -> Path:
         raise DataMissing(f"{error}\n{by_hand(order, source.name)}") from None
 
 
-def find_or_obtain(
-    wanted: Mapping[str, Source], order: Order, system: Sequence[Path] = ()
-) -> dict[str, Path]:
+def find_or_obtain(wanted: Mapping[str, Source], order: Order) -> dict[str, Path]:
     """Several files. The user's copies are for their reader to judge."""
-    paths = {
-        key: path for key, source in wanted.items() if (path := find_copy(source, order, system))
-    }
+    paths = {key: path for key, source in wanted.items() if (path := find_copy(source, order))}
     missing = [key for key in wanted if key not in paths]
     for position, key in enumerate(missing):
         try:
@@ -109,7 +98,6 @@ def fetch(source: Source, order: Order) -> Path:
     waiting = f"Waiting for another download into {order.downloads}"
     with locked(order.downloads / ".lock", lambda: say(waiting)):
         if not target.exists():
-            remove_partial_files(order.downloads)
             download(source.mirrors, target, source.verify)
     return target
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.contenders import missing_package
-from data import DATASETS
+from data import DATASETS, colour_network
 from data.generated import smoke_data
+from data.merck import molecules
 from data.order import Description, Order
 from data.prepared import Prepared, save_split, seal
 from workflow.methods import METHODS
@@ -31,6 +32,7 @@ def generate(network: str, folder: Path) -> Prepared:
     if listed.kind == "documents":
         description = module.prepare(Order(network, folder, folder, smoke=True))
     else:
+        module = {"cifar100": colour_network, "3a4": molecules}.get(network, module)
         random = np.random.default_rng(0)
         for split, rows in smoke_data.ROWS.items():
             positive = smoke_data.labels(rows, random)

@@ -4,9 +4,10 @@ Whatever goes wrong, also while the caller reads a stream, is a DataError that n
 """
 
 import io
+import os
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import IO, Any
@@ -26,7 +27,9 @@ def members(path: Path) -> Iterator[Member]:
     A stream is valid until the next one. Go on to the end, where a tar's checksum is tested.
     """
     if path.is_dir():
-        yield from _folder_members(path)
+        for name in [name for name, entry in walk(path) if entry.is_file()]:
+            with _blamed_on(path / name), (path / name).open("rb") as file:
+                yield name, _guarded(file, str(path / name))
         return
     with _blamed_on(path), path.open("rb") as file:
         if file.peek(2).startswith(b"PK"):
@@ -35,6 +38,16 @@ def members(path: Path) -> Iterator[Member]:
             for archive, member in _tar_files(unpacked(file), str(path)):
                 content = _guarded(_content(archive, member), str(path))
                 yield member.name.removeprefix("./"), content
+
+
+def named_members(path: Path, names: Iterable[str]) -> Iterator[Member]:
+    """The first member of each of these file names, at any depth and in any letter case."""
+    lacking = {name.lower(): name for name in names}
+    for member, stream in members(path):
+        if name := lacking.pop(member.rpartition("/")[2].lower(), None):
+            yield name, stream
+    if lacking:
+        raise DataError(f"{path} lacks {', '.join(lacking.values())}; get it again")
 
 
 @contextmanager
@@ -57,6 +70,17 @@ def extents(path: Path) -> Iterator[tuple[str, int, int]]:
             for _, inner in _tar_files(_content(archive, member), f"{name} in {path}"):
                 inner_name = f"{name.removesuffix('.tar')}/{inner.name.removeprefix('./')}"
                 yield inner_name, member.offset_data + inner.offset_data, inner.size
+
+
+def walk(folder: Path, inside: tuple[Path, ...] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each file and folder at any depth and behind links, in order, after its relative name."""
+    if (real := folder.resolve()) in inside:
+        return  # a link back up
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if not entry.name.startswith(".") and entry.name != "__MACOSX":
+            yield entry.name, entry
+            below = walk(Path(entry), (*inside, real)) if entry.is_dir() else ()
+            yield from ((f"{entry.name}/{name}", inner) for name, inner in below)
 
 
 def drain(stream: IO[bytes]) -> None:
@@ -106,14 +130,6 @@ def _zip_members(file: IO[bytes], label: str) -> Iterator[Member]:
                 raise DataError(f"{label} cannot be read ({error}); unpack it in place") from None
             with content:
                 yield member.filename.replace("\\", "/"), _guarded(content, label)
-
-
-def _folder_members(folder: Path) -> Iterator[Member]:
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder).as_posix()
-        if path.is_file() and not is_clutter(name):
-            with _blamed_on(path), path.open("rb") as file:
-                yield name, _guarded(file, str(path))
 
 
 def _refuse_escape(name: str, label: str) -> None:

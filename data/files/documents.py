@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from data.files.progress import Progress
+from data.files.progress import progress
 from data.order import DataError
 from data.prepared import save_split
 from dtp.hmil.extraction import extract
@@ -40,10 +40,10 @@ def save_documents(folder: Path, train: Stream, test: Stream, *, fold: bool = Fa
 
 
 def _documents(stream: Stream, labels: list[int], activity: str) -> Iterator[Any]:
-    with Progress(activity, unit="documents") as progress:
-        for document, label in stream() if callable(stream) else stream:
-            if label not in (0, 1):
-                raise DataError(f"document {len(labels) + 1} has the label {label!r}; give 0 or 1")
-            labels.append(int(label))
-            yield document
-            progress.update(1)
+    for document, label in progress(
+        stream() if callable(stream) else stream, activity, "documents"
+    ):
+        if label not in (0, 1):
+            raise DataError(f"document {len(labels) + 1} has the label {label!r}; give 0 or 1")
+        labels.append(int(label))
+        yield document

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from data.files.progress import Progress, say
+from data.files.progress import progress, say
 from data.order import DataError, DataMissing
 
 if TYPE_CHECKING:
@@ -113,6 +113,8 @@ def _fetch(mirror: _Mirror, name: str) -> None:
         raise _Failure("no answer in time") from None
     except requests.exceptions.SSLError as error:
         raise _Failure(f"no secure connection: {error}", worth_retrying=bool(have)) from None
+    except ValueError as error:  # such as a redirect to what is no address
+        raise _Failure(f"a malformed answer: {error}", worth_retrying=False) from None
     except (requests.RequestException, HTTPError) as error:
         if error.args and isinstance(error.args[0], MaxRetryError):
             # Offline from the start, more attempts would only make the user wait.
@@ -132,12 +134,10 @@ def _receive(answer: "Response", mirror: _Mirror, name: str) -> None:
     first = next(blocks, b"")
     if start == 0 and _starts_a_web_page(first):  # before it can replace what we have
         raise _Failure("a web page came in place of the file", worth_retrying=False)
-    with mirror.part.open("ab") as file, Progress(name, total, "bytes") as progress:
+    left = max(total - start, 0)
+    with mirror.part.open("ab") as file:
         file.truncate(start)
-        progress.update(start)
-        for block in itertools.chain([first], blocks):
-            file.write(block)
-            progress.update(len(block))
+        file.writelines(progress(itertools.chain([first], blocks), name, "bytes", left, len))
         file.flush()
         os.fsync(file.fileno())
     if mirror.size() < total:

@@ -11,8 +11,7 @@ from data.files.supplied import user_folders
 def left_to_download_mb(name: str, resources: Path) -> float | None:
     """None, if the dataset has to be downloaded and its size is not known."""
     whole = DATASETS[name].download_mb if name in DATASETS else 0
-    debian = Path("/usr/share/datasets", name.replace("_", "-"))
-    if any(map(_has_files, [*user_folders(name), debian])):
+    if any(map(_has_files, user_folders(name))):
         return 0
     downloads = resources / "downloads" / name
     if whole is None:

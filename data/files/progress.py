@@ -2,40 +2,34 @@
 
 import sys
 import time
-from typing import Self
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 SECONDS_BETWEEN_LINES = 15.0
+T = TypeVar("T")
 
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-class Progress:
-    """Counts `unit`s up to `total`, if that is known. Work that ends quickly prints nothing."""
+def progress(
+    items: Iterable[T],
+    label: str,
+    unit: str,
+    total: int = 0,
+    size: Callable[[T], int] = lambda _: 1,
+) -> Iterator[T]:
+    """Yield the items and count their sizes. Work that ends quickly prints nothing."""
+    from tqdm import tqdm
 
-    def __init__(self, label: str, total: int = 0, unit: str = "rows") -> None:
-        from tqdm import tqdm
-
-        self.label, self.total, self.unit = label, total, unit
-        self._done = 0
-        self._last_line = time.monotonic()
-        self._terminal = sys.stderr.isatty()
-        self._bar = tqdm(
-            desc=label, unit=f" {unit}", unit_scale=True, delay=1, disable=not self._terminal
-        )
-
-    def update(self, count: int) -> None:
-        self._done += count
-        self._bar.total = self.total or None
-        self._bar.update(count)
-        if not self._terminal and time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
-            self._last_line = time.monotonic()
-            share = f" of {self.total:,}" if self._done <= self.total else ""
-            say(f"{self.label}: {self._done:,}{share} {self.unit}")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._bar.close()
+    done, last_line = 0, time.monotonic()
+    bar = tqdm(None, label, total or None, unit=f" {unit}", unit_scale=True, delay=1, disable=None)
+    with bar:
+        for item in items:
+            yield item
+            done += size(item)
+            bar.update(size(item))
+            if bar.disable and time.monotonic() - last_line >= SECONDS_BETWEEN_LINES:
+                last_line = time.monotonic()
+                say(f"{label}: {done:,}{f' of {total:,}' if total else ''} {unit}")

@@ -1,10 +1,6 @@
-"""A made-up archive in the layout of EMBER 2018, for smoke runs and tests."""
+"""Made-up rows in the layout of EMBER 2018, for smoke runs and tests."""
 
-import io
-import json
-import tarfile
 from collections.abc import Iterator
-from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -26,16 +22,6 @@ def rows(count: int, labels: tuple[int, ...], seed: int) -> Iterator[dict[str, A
             "avclass": "generated" if label == 1 else "",
             **_features(random, label == 1),
         }
-
-
-def write(path: Path, files: dict[str, Iterator[dict[str, Any]]]) -> None:
-    """Write a tar with these files of rows."""
-    with tarfile.open(path, "w") as archive:
-        for name, lines in files.items():
-            content = "".join(json.dumps(row) + "\n" for row in lines).encode()
-            member = tarfile.TarInfo(f"ember2018/{name}")
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
 
 
 def _features(random: Random, malicious: bool) -> dict[str, Any]:

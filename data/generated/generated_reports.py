@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-CAVEAT = "generated stand-in data"
-
 _USUAL = ("load_dll", "open_file", "open_key", "query_value", "sleep", "create_window")
 _SUSPECT = ("set_value", "write_memory", "connect", "copy_file")
 _FOLDERS = ("C:\\WINDOWS\\system32", "C:\\Program Files\\Common", "C:\\Temp")

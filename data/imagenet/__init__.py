@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from data.files.npy_writer import write_blocks
-from data.files.progress import Progress
+from data.files.progress import progress
 from data.generated import smoke_data
 from data.imagenet import layouts
 from data.imagenet.layouts import Picture
@@ -44,8 +44,7 @@ def prepare(order: Order) -> Description:
     if (name := backbone.facts["backbone"]) != DEFAULT_BACKBONE:
         caveats.insert(0, f"another backbone ({name})")
     scratch = order.folder / ".shards"
-    with Progress("ImageNet's features", sum(map(len, splits.values())), "images") as progress:
-        shards = {s: list(_shards(own, backbone, scratch, progress)) for s, own in splits.items()}
+    shards = {split: list(_shards(own, backbone, scratch)) for split, own in splits.items()}
     width = _load(shards["test"][0], "features").shape[1]
     for split, pictures in splits.items():
         blocks = (_load(shard, "features") for shard in shards[split])
@@ -92,21 +91,15 @@ def _splits(order: Order) -> tuple[dict[str, list[Picture]], list[str]]:
     return splits, caveats
 
 
-def _shards(
-    pictures: list[Picture], backbone: "Backbone", folder: Path, progress: Progress
-) -> Iterator[Path]:
+def _shards(pictures: list[Picture], backbone: "Backbone", folder: Path) -> Iterator[Path]:
     """Compute the shards that are missing. Each is named after its images and the weights."""
-    for start in range(0, len(pictures), SHARD):
-        own = pictures[start : start + SHARD]
+    shards = [pictures[start : start + SHARD] for start in range(0, len(pictures), SHARD)]
+    for own in progress(shards, "ImageNet's features", "images", len(pictures), len):
         listing = repr([(picture.name, picture.size) for picture in own]).encode()
         path = folder / f"{hashlib.sha256(backbone.fingerprint + listing).hexdigest()[:24]}.npz"
-        if path.exists():
-            progress.update(len(own))
-        else:
-            batches = []
-            for first in range(0, len(own), backbone.batch):
-                batches.append(backbone(own[first : first + backbone.batch]))
-                progress.update(len(batches[-1][0]))
+        if not path.exists():
+            starts = range(0, len(own), backbone.batch)
+            batches = [backbone(own[first : first + backbone.batch]) for first in starts]
             features, pretrained = map(np.concatenate, zip(*batches, strict=True))
             with atomic(path) as temporary:
                 np.savez(temporary, features=features, pretrained=pretrained)

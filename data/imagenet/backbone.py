@@ -13,8 +13,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 from numpy.typing import NDArray
 from PIL import Image
+from transformers import AutoImageProcessor, AutoModelForImageClassification
+from transformers.utils import logging
 
 from data import sources
 from data.imagenet.layouts import Picture
@@ -99,18 +102,14 @@ def _fingerprint(model: Any, processor: Any) -> bytes:
 
 def _revision(loaded_from: str) -> str | None:
     """The hub's commit, after which its cache names the model's folder."""
-    from huggingface_hub import try_to_load_from_cache
-
-    if Path(loaded_from).is_dir():
-        return None
-    config = try_to_load_from_cache(loaded_from, "config.json")
+    config = (
+        None if Path(loaded_from).is_dir() else try_to_load_from_cache(loaded_from, "config.json")
+    )
     return Path(config).parent.name if isinstance(config, str) else None
 
 
 def _load(name: str, order: Order) -> tuple[Any, Any]:
     """From a folder, a copy placed by hand, the hub's cache, or else the hub."""
-    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_url
-
     given = Path(name).expanduser()
     if folder := given if given.is_dir() else sources.find(order, glob.escape(given.name)):
         try:
@@ -135,14 +134,13 @@ def _load(name: str, order: Order) -> tuple[Any, Any]:
 
 
 def _from_pretrained(name: str, *, local_files_only: bool = False) -> tuple[Any, Any]:
-    from transformers import AutoImageProcessor, AutoModelForImageClassification
-    from transformers.utils import logging
-
     if not sys.stderr.isatty():
         logging.disable_progress_bar()
     options = {"local_files_only": local_files_only, "trust_remote_code": False}
     # Pillow's resizing, whether or not torchvision is installed, so the features are the same.
     processor = AutoImageProcessor.from_pretrained(name, backend="pil", **options)
+    if processor.resample == Image.Resampling.NEAREST:  # EfficientNet's; the paper's is bilinear
+        processor.resample = Image.Resampling.BILINEAR
     model, report = AutoModelForImageClassification.from_pretrained(
         name, dtype=torch.float32, output_loading_info=True, **options
     )

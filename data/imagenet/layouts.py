@@ -1,7 +1,6 @@
 """Finding ImageNet's images and their classes, in the layouts in which it is handed out."""
 
 import io
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from data import sources
 from data.files import archives
-from data.files.progress import Progress
+from data.files.progress import progress
 from data.order import DataError, Order
 
 _CLASS_FOLDER = re.compile(r"(?:^|/)(n\d{8})/")
@@ -55,7 +54,9 @@ def locate(order: Order) -> tuple[list[Picture], list[Picture] | None]:
     """The training and the validation images. A collection with no split comes as the former."""
     path = supplied(order)
     if path.name.removesuffix(".tar") in ("train", "ILSVRC2012_img_train"):
-        validation = _validation_beside(path)
+        validation = next(filter(Path.exists, map(path.with_name, _VALIDATION)), None)
+        if validation is None:
+            raise DataError(f"{path} has no validation images beside it. {ADVICE}")
         return _labelled(_list(path), order), _labelled(_list(validation), order)
     if path.name in _VALIDATION:
         raise DataError(f"{path} has no training images beside it. {ADVICE}")
@@ -68,38 +69,24 @@ def locate(order: Order) -> tuple[list[Picture], list[Picture] | None]:
     return _labelled(pictures, order), None
 
 
-def _validation_beside(train: Path) -> Path:
-    for name in _VALIDATION:
-        if (train.parent / name).exists():
-            return train.parent / name
-    raise DataError(f"{train} has no validation images beside it. {ADVICE}")
-
-
 def _list(container: Path) -> list[Picture]:
     pictures = []
     files = _walk(container) if container.is_dir() else archives.extents(container)
-    with Progress(f"Listing {container}", unit="files") as progress:
-        for name, offset, size in files:
-            progress.update(1)
-            if name.lower().endswith(_IMAGE_SUFFIXES):
-                found = _CLASS_FOLDER.search(f"{container.stem}/{name}")
-                pictures.append(Picture(found[1] if found else "", name, container, offset, size))
+    for name, offset, size in progress(files, f"Listing {container}", "files"):
+        if name.lower().endswith(_IMAGE_SUFFIXES):
+            found = _CLASS_FOLDER.search(f"{container.stem}/{name}")
+            pictures.append(Picture(found[1] if found else "", name, container, offset, size))
     if not pictures:
         raise DataError(f"{container} holds no images. {ADVICE}")
     return pictures
 
 
-def _walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, None, int]]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if archives.is_clutter(entry.name):
-                continue
-            if entry.is_dir():
-                yield from _walk(Path(entry.path), f"{prefix}{entry.name}/")
-            elif entry.is_file():
-                yield prefix + entry.name, None, entry.stat().st_size
-            else:
-                raise DataError(f"{entry.path} is a link to nothing; mend or remove it")
+def _walk(folder: Path) -> Iterator[tuple[str, None, int]]:
+    for name, entry in archives.walk(folder):
+        if entry.is_file():
+            yield name, None, entry.stat().st_size
+        elif not entry.is_dir():
+            raise DataError(f"{entry.path} is a link to nothing; mend or remove it")
 
 
 def _labelled(pictures: list[Picture], order: Order) -> list[Picture]:

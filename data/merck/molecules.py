@@ -1,6 +1,5 @@
 """What 3A4 and its sample share: the labels, the principal components and the network."""
 
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from data.generated import smoke_data
-from data.merck import molecule_tables
 from data.merck.molecule_tables import Molecules
 from data.order import DataError, Description
 from data.prepared import save_split
@@ -19,6 +17,7 @@ POSITIVE_SHARE = 0.01  # the paper gives no threshold, and this is the share tha
 #: Components are rounded to this step, or their last bits, and so the data's hash, would depend
 #: on the processor and the number of threads.
 PRECISION = 2.0**-10
+ROWS_TOLERANCE = 0.01
 
 
 def _block(units: int) -> list[Layer]:
@@ -32,19 +31,21 @@ NETWORK: list[Layer] = [*_block(50), *_block(25), {"layer": "dense", "units": 1}
 Tables = Mapping[str, Sequence[Molecules]]  # a split may come in several files
 
 
-def check_rows(tables: Tables, rows: Mapping[str, int]) -> None:
+def check_shape(tables: Tables, rows: Mapping[str, int], descriptors: int | None) -> str:
+    """The caveat for slightly other counts, since loaders differ in the rows that they drop."""
+    caveats = []
     for split, parts in tables.items():
-        if (found := sum(len(part.activity) for part in parts)) != rows[split]:
+        found = sum(len(part.activity) for part in parts)
+        if abs(found - rows[split]) >= ROWS_TOLERANCE * rows[split]:
             raise DataError(
-                f"{_origins(parts)}: {found:,} molecules, where there should be {rows[split]:,}. "
-                "The file is cut short, or another; get it again"
+                f"{' and '.join(part.origin for part in parts)}: {found:,} molecules, where there "
+                f"should be {rows[split]:,}. The file is cut short, or another; get it again"
             )
-
-
-def descriptor_caveat(tables: Tables, expected: int) -> str:
-    """No error, since the count is known only for the files of Merck's Kaggle contest."""
-    found = len(_descriptors(tables))
-    return "" if found == expected else f"{found:,} descriptors in place of {expected:,}"
+        if found != rows[split]:
+            caveats.append(f"{found:,} {split} molecules in place of {rows[split]:,}")
+    if descriptors not in (None, found := len(_descriptors(tables))):
+        caveats.append(f"{found:,} descriptors in place of {descriptors:,}")
+    return "; ".join(caveats)
 
 
 def save(folder: Path, tables: Tables, positive_share: float = POSITIVE_SHARE) -> str:
@@ -65,17 +66,16 @@ def save(folder: Path, tables: Tables, positive_share: float = POSITIVE_SHARE) -
 
 
 def prepare_stand_in(folder: Path, licence: str, seed: int) -> Description:
-    """Generate tables in Merck's layout, each split with its own columns, and read those."""
+    """Generate counts like Merck's, each split with its own columns."""
+    from scipy.sparse import csr_array
+
     random = np.random.default_rng(seed)
     tables = {}
     for split, columns in (("train", range(1, 121)), ("test", range(11, 131))):
         activity = random.normal(5.5, 1, smoke_data.ROWS[split])
         rates = np.exp(np.outer(activity - 5.5, np.cos(columns)) / 2)
-        lines = [["MOLECULE", "Act", *(f"D_{column}" for column in columns)]]
-        for row, counts in enumerate(random.poisson(rates)):
-            lines.append([f"M_{row}", f"{activity[row]:.4f}", *map(str, counts)])
-        stream = io.BytesIO("\n".join(map(",".join, lines)).encode())
-        tables[split] = [molecule_tables.read(stream, smoke_data.CAVEAT, "Act")]
+        counts = csr_array(random.poisson(rates).astype(float))
+        tables[split] = [Molecules(smoke_data.CAVEAT, list(columns), counts, activity)]
     features = save(folder, tables, positive_share=0.1)
     return Description(NETWORK, features, licence, smoke_data.CAVEAT)
 
@@ -94,7 +94,3 @@ def _aligned(parts: Sequence[Molecules], descriptors: list[int]) -> Any:
         shape = (len(part.activity), len(descriptors))
         blocks.append(csr_array((part.counts.data, columns, part.counts.indptr), shape=shape))
     return vstack(blocks, format="csr")
-
-
-def _origins(parts: Sequence[Molecules]) -> str:
-    return " and ".join(part.origin for part in parts)

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from data.files import download
+from data.files import download, supplied
 from data.order import Order
 
 
@@ -28,6 +28,7 @@ def only_loopback(monkeypatch):
 def order(tmp_path, monkeypatch):
     """Makes orders with empty folders. Their downloads are shared, and DTP_DATA is unset."""
     monkeypatch.delenv("DTP_DATA", raising=False)
+    monkeypatch.setattr(supplied, "SYSTEM", tmp_path / "system")
 
     def make(name, **options):
         folder = tmp_path / f"prepared-{len(list(tmp_path.glob('prepared-*')))}"

@@ -199,21 +199,28 @@ def test_two_at_once_download_once_and_never_see_a_part(server, order, monkeypat
     assert server.asked["a"] == 1
 
 
-def test_what_a_killed_download_left_is_cleared(server, order):
-    own = order("d")
-    (own.downloads / ".partial-0000-file.bin").write_bytes(CONTENT[:10])
-    sources.obtain(source(server.offer("a", CONTENT)), own)
-    assert files_in(own.downloads) == ["file.bin"]
+@pytest.mark.parametrize(
+    "location", ["http://[", "http://127.0.0.1:99999/", "/caf\xe9/[", "nothing://127.0.0.1/"]
+)
+def test_a_malformed_redirect_leads_to_the_next_mirror(server, order, location):
+    def redirect(handler):
+        handler.send_response(302)
+        handler.send_header("Location", location)
+        handler.end_headers()
+
+    wanted = source(server.offer("a", redirect), server.offer("b", CONTENT))
+    assert sources.obtain(wanted, order("d")).read_bytes() == CONTENT
+    assert server.asked == {"a": 1, "b": 1}
 
 
 def test_copies_are_taken_in_the_documented_order(order, tmp_path, monkeypatch):
     own = order("d")
     roots = [tmp_path / "one", tmp_path / "two words"]
     monkeypatch.setenv("DTP_DATA", os.pathsep.join(["", "absent", *map(str, roots)]))
-    for folder in [own.downloads, tmp_path / "system", roots[1] / "d", roots[0] / "d"]:
+    for folder in [own.downloads, tmp_path / "system/d", roots[1] / "d", roots[0] / "d"]:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "file.bin").write_bytes(CONTENT)
-        assert sources.find(own, "file.bin", system=[tmp_path / "system"]).parent == folder
+        assert sources.find(own, "file.bin").parent == folder
 
 
 @pytest.mark.parametrize(("content", "reason"), [(b"half", "checksum"), (PAGE, "web page")])
@@ -244,8 +251,6 @@ def test_data_that_only_the_user_has(order):
 
 def test_progress_in_a_log_is_plain_lines(monkeypatch, capsys):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
-    with progress.Progress("Reading", 2000) as counter:
-        counter.update(1500)
-    with progress.Progress("Listing", unit="files") as counter:
-        counter.update(3)
-    assert capsys.readouterr().err == "Reading: 1,500 of 2,000 rows\nListing: 3 files\n"
+    assert list(progress.progress([bytes(1500)], "Reading", "rows", 2000, len)) == [bytes(1500)]
+    assert list(progress.progress([7], "Listing", "files")) == [7]
+    assert capsys.readouterr().err == "Reading: 1,500 of 2,000 rows\nListing: 1 files\n"

@@ -1,4 +1,6 @@
 import shutil
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from data.prepared import seal
 def picture(seed):
     """Grey, so that every mode can hold it, with a white corner."""
     grey = np.random.default_rng(seed).integers(0, 250, (24, 40), dtype=np.uint8)
-    grey[:6, :6] = 255
+    grey[:6, :6], grey[-1, -1] = 255, 0
     return Image.fromarray(grey)
 
 
@@ -144,3 +146,61 @@ def test_a_file_that_cannot_be_used_is_named(prepare, pets, name, size, reason):
     (pets / name).write_bytes((pets / "cat/0.png").read_bytes()[:size])
     with pytest.raises(DataError, match=f"{name} {reason}"):
         prepare()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale", "offset"),
+    [("u2", 16, 0), ("u2", 4, 30_000), ("i4", 8, -1000), ("f4", 0.01, 0)],
+)
+def test_deep_images_fill_the_range_that_the_dataset_uses(prepare, pets, dtype, scale, offset):
+    picture(30).point(lambda value: value // 4).save(pets / "dog/30.png")  # it must stay dark
+    clean = prepare().facts["hash"]
+    for path in list(pets.glob("*/*.png")):
+        grey = np.asarray(Image.open(path).convert("L"), float)
+        path.unlink()
+        Image.fromarray((grey * scale + offset).astype(dtype)).save(path.with_suffix(".tif"))
+    assert prepare().facts["hash"] == clean
+
+
+def test_a_test_folder_is_scaled_as_the_training_folder(prepare, tmp_path):
+    for folder, top in ("train", 4080), ("test", 2040):
+        for name, value in ("cat", top), ("dog", 4080 - top):
+            (tmp_path / folder / name).mkdir(parents=True)
+            Image.new("I;16", (8, 8), value // 16 * 16).save(tmp_path / folder / name / "a.png")
+    data = prepare(path=str(tmp_path / "train"), test_path=str(tmp_path / "test"))
+    assert [np.unique(data.array(s, "inputs")).tolist() for s in ("train", "test")] == [
+        [0, 255],
+        [127],
+    ]
+
+
+def colour_png(path, value):
+    """One pixel of 16 bits a colour, which Pillow cannot write."""
+    header = struct.pack(">IIBBBBB", 1, 1, 16, 2, 0, 0, 0)
+    chunks = (
+        b"IHDR" + header,
+        b"IDAT" + zlib.compress(struct.pack(">B3H", 0, *[value] * 3)),
+        b"IEND",
+    )
+    body = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(body))
+
+
+def test_deep_images_that_cannot_be_read_rightly_are_refused(prepare, pets):
+    colour_png(pets / "dog/deep.png", 4095)
+    with pytest.raises(DataError, match=r"deep\.png fills too little"):
+        prepare()
+    colour_png(pets / "dog/deep.png", 60_000)
+    assert prepare()
+    Image.new("F", (8, 8), np.nan).save(pets / "dog/gap.tif")
+    with pytest.raises(DataError, match=r"gap\.tif has pixels that are no finite"):
+        prepare()
+
+
+def test_a_search_keeps_equal_images_together(prepare, pets):
+    for path in list(pets.glob("*/*.png")):
+        shutil.copy(path, path.with_stem(f"copy of {path.stem}"))
+    data = prepare()
+    held, images = data.validation_mask(), data.array("train", "inputs")
+    assert 0.2 <= held.mean() < 0.35
+    assert not set(map(bytes, images[held])) & set(map(bytes, images[~held]))

@@ -100,7 +100,9 @@ def efficientnet(folder, labels=LABELS, seed=0):
             layer.reset_parameters()
     model(3 * torch.randn(8, 3, 64, 64))  # sets the batch norms' statistics
     model.eval()
-    processor = transformers.EfficientNetImageProcessorPil(size={"height": 64, "width": 64})
+    processor = transformers.EfficientNetImageProcessorPil(
+        size={"height": 64, "width": 64}, resample=Image.Resampling.NEAREST
+    )
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     return model, processor
@@ -156,7 +158,9 @@ def test_features_and_probabilities_are_the_networks_own(ready, monkeypatch):
     description = imagenet.prepare(own)
     assert (description.features, description.caveat) == ("64", "")
     images = [Image.open(io.BytesIO(content)).convert("RGB") for content in VAL.values()]
-    pixels = processor(images=images, return_tensors="pt")["pixel_values"]
+    pixels = processor(images=images, resample=Image.Resampling.BILINEAR, return_tensors="pt")[
+        "pixel_values"
+    ]
     with torch.no_grad():
         pooled = model.base_model(pixels).last_hidden_state.mean(dim=(2, 3)).numpy()
         turtle = model(pixels).logits.softmax(dim=1)[:, TURTLE_OUTPUTS].sum(dim=1).numpy()

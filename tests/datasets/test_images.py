@@ -18,9 +18,8 @@ def load(order, name):
 
 
 @pytest.fixture
-def fashion(order, monkeypatch, tmp_path):
+def fashion(order, monkeypatch):
     """An order for which the bundled subset has been placed by hand."""
-    monkeypatch.setattr(fashion_mnist, "DEBIAN", tmp_path / "absent")
     monkeypatch.setattr(fashion_mnist, "ROWS", fashion_mnist.SUBSET_ROWS)
     own = order("fashion_mnist")
     for path in fashion_mnist.SUBSET.glob("*.gz"):

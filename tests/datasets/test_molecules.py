@@ -1,6 +1,5 @@
 import gzip
 import io
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -126,7 +125,8 @@ def test_without_either_source_both_are_named(order, server, monkeypatch):
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
-        (lambda text: text[:-6], "line 101: .* cells under 9 columns"),
+        (lambda text: text[:-6], r"line 101: D_\d is 'nan'"),
+        (lambda text: text + b"M_1" + b",1" * 9, "Expected 9 fields"),
         (lambda text: text[: text.rindex(b"M_1")], "99 molecules, where there should be 100"),
         (lambda text: text.replace(b"D_3", b"D_4"), "descriptor twice"),
         (lambda text: text.replace(b"Act", b"Value"), "the column Act"),
@@ -139,7 +139,7 @@ def test_a_wrong_table_is_named(order, spoil, reason):
     own, files = order("3a4"), merck_files()
     name = "supplement/3A4_test_disguised.csv"
     pack(own.downloads / "ci500747n_si_002.zip", files | {name: spoil(files[name])})
-    with pytest.raises(DataError, match=f"{re.escape(name)}.*{reason}"):
+    with pytest.raises(DataError, match=f"3A4_test_disguised.csv in .*002.zip.*{reason}"):
         merck_3a4.prepare(own)
 
 
@@ -165,3 +165,10 @@ def test_another_number_of_descriptors_is_a_caveat(order):
         own.downloads / "ci500747n_si_002.zip", files | {name: files[name].replace(b"D_3", b"D_99")}
     )
     assert merck_3a4.prepare(own).caveat == "13 descriptors in place of 12"
+
+
+def test_a_few_missing_molecules_are_a_caveat(order):
+    own, files = order("3a4"), merck_files()
+    name = "supplement/3A4_training_disguised.csv"
+    pack(own.downloads, files | {name: files[name][: files[name].rindex(b"M_1")]})
+    assert merck_3a4.prepare(own).caveat == "199 train molecules in place of 200"

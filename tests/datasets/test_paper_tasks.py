@@ -1,6 +1,7 @@
 import pytest
 
 from data import fashion_mnist, imagenet, svhn
+from data.files.supplied import SYSTEM
 from data.merck import molecules
 from data.order import Description, Order
 from data.paper_tasks import departure
@@ -23,7 +24,7 @@ def test_another_network_or_positive_class_gets_a_caveat(name, network, positive
     assert caveat(network, 7) and caveat([{"layer": "relu"}, *network], positives)
 
 
-@pytest.mark.skipif(not fashion_mnist.DEBIAN.exists(), reason="needs the real FashionMNIST")
+@pytest.mark.skipif(not (SYSTEM / "fashion-mnist").exists(), reason="needs the real FashionMNIST")
 @pytest.mark.parametrize("positive", [0, 3])
 def test_the_real_fashion_mnist_is_the_papers_only_with_t_shirts(tmp_path, monkeypatch, positive):
     monkeypatch.setattr(fashion_mnist, "T_SHIRT", positive)

@@ -8,7 +8,7 @@ import toys
 import dtp
 from baselines import ap_perf
 from benchmarks.plain import PlainDeepTopPush
-from data import cifar100, fashion_mnist
+from data import colour_network, fashion_mnist
 from dtp.trainer.learner import Learner, array_fetch
 from dtp.trainer.networks import Network, convolution_path
 from dtp.trainer.recipe import Recipe
@@ -40,7 +40,7 @@ def assert_same(weights, expected):
         np.testing.assert_allclose(weights[name], array, rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("dataset", [fashion_mnist, cifar100])
+@pytest.mark.parametrize("dataset", [fashion_mnist, colour_network])
 def test_deeptoppush_equals_an_independent_loop_on_the_papers_networks(dataset, each_convolution):
     images = np.random.default_rng(0).integers(0, 256, (40, *dataset.INPUT_SHAPE), dtype=np.uint8)
     ours = learner_for(dataset.NETWORK, images, dtp.DeepTopPush(), lr=1e-5, batch_size=4)
