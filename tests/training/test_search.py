@@ -73,7 +73,7 @@ def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(
     settings = toys.settings_of("deeptoppush", grid=GRID, trials=3, epochs=20)
     facts = search.measure(settings, data, Machine("cpu"), tmp_path / "record").facts
     assert len(facts["trials"]) == 3
-    held = validation.validation_mask(np.asarray(data.array("train", "labels")))
+    held = data.validation_mask()
     first_feature = data.array("train", "inputs")[:, 0]  # tells the rows apart
     assert held.sum() == 40 and set(np.concatenate(seen)) == set(first_feature[~held])
 
@@ -106,7 +106,7 @@ def test_a_trial_from_the_command_line_scores_the_validation_rows(tmp_path, monk
 
     try_out(method="deeptoppush", epochs=3, lr=1e-2)
     labels, stored = np.asarray(data.array("train", "labels")), read_scores(tmp_path / "trial")
-    assert np.array_equal(stored["labels"], labels[validation.validation_mask(labels)])
+    assert np.array_equal(stored["labels"], labels[data.validation_mask()])
     area = partial_auc(**stored, max_fpr=0.01)
     assert read_facts(tmp_path / "trial")["partial_auc"] == area
     assert f"up to 1%: {area:.4f}" in capsys.readouterr().out

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from data.prepared import Prepared
 from dtp import metrics
@@ -16,13 +15,12 @@ from workflow.measure.learner import DatasetLearner, JobSettings, train_in
 from workflow.running.machine import Machine
 from workflow.running.recording import Outcome, identity, record
 
-VALIDATION_SHARE = 0.2
 MAX_FPR = 0.01  # the top alone is too noisy to choose by
 
 
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     labels = np.asarray(data.array("train", "labels"))
-    held = validation_mask(labels)
+    held = data.validation_mask()
     learner = DatasetLearner(settings, data, machine, np.flatnonzero(~held))
     progress = train_in(folder, learner, labels[~held], settings)
     scores = learner.score_split("train")[held]
@@ -54,12 +52,3 @@ def verdict(facts: Mapping[str, Any]) -> str:
     if facts["status"] != "ok":
         return str(facts["status"])
     return f"validation partial AUC up to {MAX_FPR:.0%}: {facts['partial_auc']:.4f}"
-
-
-def validation_mask(labels: NDArray[Any]) -> NDArray[np.bool_]:
-    """The same share of each class, and the same rows for every method."""
-    random, held = np.random.default_rng(0), np.zeros(len(labels), bool)
-    for label in 0, 1:
-        rows = random.permutation(np.flatnonzero(labels == label))
-        held[rows[: max(1, round(VALIDATION_SHARE * len(rows)))]] = True
-    return held
