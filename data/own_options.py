@@ -32,7 +32,6 @@ def own_datasets(key: str, value: Any) -> dict[str, dict[str, Any]]:
             )
         for option in {"path", "test_path"} & entry.keys():
             entry[option] = str(Path(TEXT.parse(option, entry[option])).expanduser().absolute())
-    require_files(own)
     return own
 
 

@@ -1,50 +1,123 @@
-"""What `--touch` does: let finished records count as made by today's code.
+"""What `--touch` does: let what other code has trained count as today's.
 
-It reads the jobs that are due from its standard input. A record is accepted only for the same
-settings and the same data, so a dataset that has records is prepared with today's code first.
+It reads the jobs that are due from its standard input. A record or a checkpoint is taken only for
+the same settings and the same data, so a dataset that has records is prepared again first.
 """
 
 import json
 import os
+import shutil
 import sys
-from contextlib import suppress
+from collections import defaultdict
+from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dtp.records.files import RECORD_FACTS, DamagedError, whole_facts, write_text
-from workflow.identity import digest
+from dtp.records.files import RECORD_STARTED, atomic, finished_metadata, locked, write_json
+from dtp.trainer.checkpoints import CHECKPOINT
+from dtp.trainer.recipe import Recipe
+from workflow.identity import ROOT, digest
 from workflow.job import attempt
-from workflow.receipts import Job, Receipt, read_receipt, write_receipt
-from workflow.running.dispatch import find_record, record_name
-from workflow.running.recording import ACCEPTED
+from workflow.methods import METHODS
+from workflow.receipts import (
+    Job,
+    Receipt,
+    forget,
+    is_forced,
+    obstacle_to,
+    read_receipt,
+    write_receipt,
+)
+from workflow.running.dispatch import key_here
+from workflow.running.recording import RecordKey, started_as
+
+_SUBJECT = ("dataset", "method", "seed")
 
 
 def accept(jobs: list[Job]) -> None:
-    records, finished = Path(jobs[0].place["records"]), {}
-    for path in sorted(records.glob(f"*/{RECORD_FACTS}"), key=os.path.getmtime):  # the newest wins
-        with suppress(DamagedError):
-            finished[_apart_from_code(whole_facts(path.parent))] = path.parent.name
-    accepted = 0
+    """The jobs come after those that they need."""
+    root, accepted, resumed = jobs[0].records, 0, 0
+    finished: defaultdict[tuple[Any, ...], dict[Path, RecordKey]] = defaultdict(dict)
+    for folder in root.glob("*"):
+        if metadata := finished_metadata(folder):
+            finished[tuple(map(metadata["settings"].get, _SUBJECT))][folder] = metadata
+    unfinished = [path.parent for path in root.glob(f"*/{CHECKPOINT}")]
+    in_use = {name for stamp in root.parent.glob("*/drawn/*") for name in stamp.read_text().split()}
     for job in jobs:
-        for file in Path(job.receipt), job.force_file:
-            file.unlink(missing_ok=True)  # or Snakemake would touch it, with or without a record
-        if job.kind == "dataset" and any(name == job.key.dataset for name, _ in finished):
-            write_receipt(job, attempt(job, 1, Path(os.devnull)))
-        elif job.members and all(read_receipt(member).is_done for member in job.members):
-            write_receipt(job, Receipt("ok"))
-        elif job.key.method and all(read_receipt(need).record for need in job.needs.values()):
-            name = record_name(job)
-            if not find_record(job) and (other := finished.get(_apart_from_code(name))):
-                write_text(records / digest(name) / ACCEPTED, other)
-                accepted += 1
-            if found := find_record(job):
-                write_receipt(job, Receipt("ok", record=found))
-    print(f"Records of other code that were accepted: {accepted}.", file=sys.stderr)
+        if is_forced(job):
+            forget(job)
+        if job.kind == "dataset" and any(job.key.dataset == dataset for dataset, *_ in finished):
+            attempt([job], 1, Path(os.devnull))
+        if job.kind == "dataset" or obstacle_to(job) or read_receipt(job).record:
+            continue
+        own = root / digest(key := key_here(job))
+        similar = finished[tuple(map(job.settings.get, _SUBJECT))]
+        found = [folder for folder in similar if _differs_only_in_code(similar[folder], key)]
+        found = [own] if own in found else [f for f in found if f.name in in_use] or found
+        if not found:
+            resumed += take_over(own, key, unfinished)
+        elif _is_one(found):
+            write_receipt(job, Receipt("ok", record=found[0], other_code=found != [own]))
+            accepted += found != [own]
+    said = f"Records of other code that were accepted: {accepted}. Unfinished runs: {resumed}."
+    print(said, file=sys.stderr)
 
 
-def _apart_from_code(facts: dict[str, Any]) -> tuple[str, str]:
-    settings = {k: v for k, v in facts["settings"].items() if k != "in_turns_with"}
-    return settings["dataset"], digest([facts["kind"], settings, facts["data_hash"]])
+def take_over(folder: Path, key: RecordKey, unfinished: list[Path]) -> bool:
+    """Give `folder` the checkpoint that other code saved for this run in one of these folders."""
+    keys = {other: started_as(other) or _key_of_older_release(other, key) for other in unfinished}
+    keys = {other: old for other, old in keys.items() if old and _differs_only_in_code(old, key)}
+    passed_on = {name for old in keys.values() for name in old.get("begun_by", ())}
+    found = [other for other, old in keys.items() if _name(old) not in passed_on]
+    if _name(key) in map(_name, keys.values()) or not found or not _is_one(found):
+        return False
+    begun_by = [*keys[found[0]].get("begun_by", ()), _name(keys[found[0]])]
+    with locked(folder / ".lock"), atomic(folder / CHECKPOINT) as copy:
+        shutil.copyfile(found[0] / CHECKPOINT, copy)
+        write_json(folder / RECORD_STARTED, {**key, "begun_by": begun_by})
+    return True
+
+
+def _name(key: RecordKey) -> str:
+    return digest({name: value for name, value in key.items() if name != "begun_by"})
+
+
+def _is_one(folders: list[Path]) -> bool:
+    if len(folders) > 1:
+        print(
+            f"Not accepted: different code made the same run in {' and '.join(map(str, folders))}. "
+            "Delete all but the one that you want, and repeat the command.",
+            file=sys.stderr,
+        )
+    return len(folders) == 1
+
+
+def _differs_only_in_code(old: RecordKey, key: RecordKey) -> bool:
+    """A setting that the older code did not have yet counts as its default."""
+    today = key["settings"]
+    defaults = {**asdict(Recipe()), **METHODS[today["method"]].settings}
+    settings = {name: defaults[name] for name in today if name in defaults} | old["settings"]
+    settings |= {name: today[name] for name in ("network_code", "in_turns_with") if name in today}
+    return all(old[name] == key[name] for name in ("kind", "data_hash")) and settings == today
+
+
+def _key_of_older_release(folder: Path, key: RecordKey) -> RecordKey:
+    """Those left only the hash of a run's key, so try the code of every run that is known."""
+    names = {marker.name.removeprefix(".for-") for marker in folder.glob(".for-*")}
+    names |= {marker.read_text(encoding="utf-8") for marker in folder.glob(".run")}
+    for code, *known in _known_code(folder.parent):
+        settings = {name: key["settings"].get(name) for name in known}
+        if digest(guess := {**key, "code_hash": code, "settings": settings}) in names:
+            return guess
+    return {}
+
+
+@cache
+def _known_code(records: Path) -> set[tuple[str, ...]]:
+    """The code hash of each finished record, here or published, and the names of its settings."""
+    folders = [*records.glob("*"), *ROOT.glob("published/*/records/*")]
+    return {(m["code_hash"], *m["settings"]) for m in map(finished_metadata, folders) if m}
 
 
 if __name__ == "__main__":

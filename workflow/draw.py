@@ -14,22 +14,20 @@ from workflow.planning.differences import differences
 from workflow.planning.plan import Plan
 from workflow.planning.published import PUBLISHED, published_presets, published_records
 from workflow.receipts import Key, Receipt, read_receipt
-from workflow.settings import SETTINGS, defaults
+from workflow.settings import SETTINGS
 
 
 def draw(plan: Plan, name: str) -> None:
     drawn_from, sources = plan.drawn_from(name), plan.sources(name)
     plan.stamp(name).unlink(missing_ok=True)
     import_module(sources.output.module).make(results_for(plan, name), plan.stem(name))
-    # An output that lacks a run gets no stamp, so that it is due, and with it that run.
-    if plan.config.get("partial") or all(read_receipt(job).is_done for job, _ in sources.local):
-        write_text(plan.stamp(name), drawn_from)
+    write_text(plan.stamp(name), drawn_from)
 
 
 def results_for(plan: Plan, name: str) -> Results:
     sources, experiment = plan.sources(name), plan.jobs.experiment
     entries = [_entry(key, published_records(plan.preset)[key]) for key in sources.published]
-    entries += [_entry(j.key, read_receipt(j), j.code, cell) for j, cell in sources.local]
+    entries += [_entry(job.key, read_receipt(job), cell) for job, cell in sources.local]
     published = {
         preset: [_entry(*item) for item in published_records(preset).items()]
         for preset in (published_presets() if name == "report" else ())
@@ -42,14 +40,14 @@ def results_for(plan: Plan, name: str) -> Results:
             methods[key] = MethodInfo(method.label, style, "top" if method.at_top else tau)
     listed = {key: experiment.datasets[key] for key in sources.datasets}
     # A reader who copies a command from the published report must not overwrite that report.
-    publishing = plan.jobs.root.resolve() == PUBLISHED
+    publishing = plan.folder.parent.resolve() == PUBLISHED
     words = [w for w in plan.config_words() if not (publishing and w.startswith("results="))]
     return Results(
         preset=plan.preset,
         entries=entries,
         methods=methods,
         datasets={key: DatasetInfo(each.label, each.in_paper) for key, each in listed.items()},
-        root=plan.jobs.root,
+        root=plan.folder.parent,
         remade_in=Path(SETTINGS["results"].default) if publishing else None,
         smoke=experiment.general["smoke"],
         partial=any(entry.status == "pending" for entry in entries),
@@ -57,7 +55,7 @@ def results_for(plan: Plan, name: str) -> Results:
         reference=[entry for entry in ours if entry.kind == "run"],
         outputs=[other for other in plan.outputs if name == "report" != other],
         published=published,
-        fprs=tuple(experiment.general["fpr"] if "fpr" in defaults() else ()),
+        fprs=tuple(experiment.general["fpr"]),
         notes=tuple(plan.selection.notes()),
         figure=FigureOptions(
             width=experiment.general["figure_width"],
@@ -68,16 +66,18 @@ def results_for(plan: Plan, name: str) -> Results:
     )
 
 
-def _entry(key: Key, receipt: Receipt, code: str = "", cell: dict[str, Any] | None = None) -> Entry:
-    """`code` is today's for a job of this machine. A published record has none."""
-    facts = read_facts(receipt.record) if receipt.record else {}
+def _entry(key: Key, receipt: Receipt, cell: dict[str, Any] | None = None) -> Entry:
+    """A job of this machine has a cell, which is empty outside a sweep."""
+    facts = receipt.metadata or (read_facts(receipt.record) if receipt.record else {})
     departures = facts and differences(key.kind, facts["settings"], facts["hardware"]["device"])
     return Entry(
         *key._replace(kind="sweep" if cell else key.kind),
-        **vars(receipt),
-        published=not code,
+        status=receipt.status,
+        reason=receipt.reason,
+        record=receipt.record,
+        published=cell is None,
         differences=tuple(departures),
-        other_code=bool(code) and facts.get("code_hash", code) != code,
+        other_code=receipt.other_code,
         cell=cell or {},
     )
 

@@ -37,13 +37,8 @@ _NO_EFFECT = {
     *("data", "dtp", "figures", "workflow.methods"),
     *("dtp.records.files", "dtp.records.records", "dtp.trainer.checkpoints", "dtp.trainer.setting"),
     *("data.files.download", "data.files.progress", "data.files.supplied", "envs.environment"),
-    *(
-        "dtp.trainer.progress",
-        "workflow.running.devices",
-        "workflow.running.machine",
-        "workflow.identity",
-    ),
-    "workflow.running.recording",
+    *("dtp.trainer.progress", "workflow.identity"),
+    *("workflow.running.devices", "workflow.running.machine", "workflow.running.recording"),
 }
 
 
@@ -55,6 +50,14 @@ def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def record_key(
+    kind: str, settings: Mapping[str, Any], data: Mapping[str, Any], code: str
+) -> dict[str, Any]:
+    """All that a record is named after. `data` is the metadata of the prepared dataset."""
+    named = {"data_hash": data["hash"], "code_hash": code, "caveat": data["caveat"]}
+    return {"kind": kind, "settings": dict(settings), **named}
+
+
 def measuring_code(kind: str, method: str, data_kind: str) -> str:
     """The hash of the code that a job on this method runs."""
     return code_hash(MEASURERS[kind], METHODS[method].module, f"workflow.measure.{data_kind}")
@@ -62,29 +65,41 @@ def measuring_code(kind: str, method: str, data_kind: str) -> str:
 
 @cache
 def code_hash(*modules: str) -> str:
-    return digest({name: _parsed(name)[0] for name in used_modules(modules)})
-
-
-def used_modules(modules: Iterable[str]) -> set[str]:
-    found: set[str] = set()
-    waiting = list(modules)
-    for name in waiting:
+    """Of these modules of ours, and of all ours that they import."""
+    for name in modules:
         if source_file(name) is None:
             raise ValueError(f"there is no module {name} in {ROOT}; check the line that lists it")
+    return digest(_hashes(modules))
+
+
+def user_code_hash(file: Path) -> str:
+    """Of a user's file, and of all that it imports from its folder or from this project."""
+    own, imports = _parsed(file, "")
+    return digest([own, _hashes(imports, file.parent)])
+
+
+def _hashes(modules: Iterable[str], user_folder: Path | None = None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    waiting, seen = list(modules), set(_NO_EFFECT)
     while waiting:
-        name = waiting.pop()
-        if name not in found and name not in _NO_EFFECT and source_file(name):
-            found.add(name)
-            waiting += _parsed(name)[1]
+        if (name := waiting.pop()) in seen:
+            continue
+        seen.add(name)
+        parent, path = name.rpartition(".")[0], source_file(name)
+        if not path and user_folder and (path := source_file(name, user_folder)) and parent:
+            waiting.append(parent)  # a user's __init__.py may do more than ours
+        if path:
+            found[name], imports = _parsed(path, name if path.stem == "__init__" else parent)
+            waiting += imports
     return found
 
 
 @cache
-def source_file(module: str) -> Path | None:
+def source_file(module: str, folder: Path | None = None) -> Path | None:
     # Installed from a wheel, the suite lies inside `dtp` and not beside it.
-    base = Path(dtp.__file__).parents[1] if module.split(".")[0] == "dtp" else ROOT
-    path = base.joinpath(*module.split("."))
-    for candidate in path.with_suffix(".py"), path / "__init__.py":
+    ours = Path(dtp.__file__).parents[1] if module.split(".")[0] == "dtp" else ROOT
+    path = (folder or ours).joinpath(*module.split("."))
+    for candidate in path / "__init__.py", path.with_suffix(".py"):
         # By listing, since on macOS dtp/DeepTopPush.py would seem to exist.
         if candidate.is_file() and candidate in candidate.parent.iterdir():
             return candidate
@@ -100,8 +115,7 @@ def network_settings(reference: str | None) -> dict[str, str]:
     """What a user's own network adds to a run's settings, and so to its name."""
     if reference is None:
         return {}
-    tree = behaviour(ast.parse(_content(file_and_name(reference)[0])))
-    return {"network": reference, "network_code": digest(as_data(tree))}
+    return {"network": reference, "network_code": user_code_hash(file_and_name(reference)[0])}
 
 
 def network_source(settings: Mapping[str, Any]) -> bytes:
@@ -134,16 +148,13 @@ def _content(path: Path) -> bytes:
 
 
 @cache
-def _parsed(module: str) -> tuple[str, list[str]]:
-    """A module's own hash, and the names that may be modules that it imports."""
-    path = source_file(module)
-    assert path is not None
+def _parsed(path: Path, package: str) -> tuple[str, list[str]]:
+    """A file's own hash, and the names that may be modules that it imports."""
     tree = behaviour(ast.parse(_content(path), str(path)))
-    is_package = path.name == "__init__.py"
-    names = list(imported(tree, module if is_package else module.rpartition(".")[0]))
-    if is_package and b"def __getattr__" in _content(path):  # it loads its modules lazily
-        names += [f"{module}.{sibling.stem}" for sibling in path.parent.glob("[!_]*.py")]
+    names = list(imported(tree, package))
+    if path.stem == "__init__" and b"def __getattr__" in _content(path):  # it loads them lazily
+        names += [f"{package}.{sibling.stem}" for sibling in path.parent.glob("[!_]*.py")]
     lazy = [dtp._HOMES.get(name.removeprefix("dtp."), "") for name in names]
     sources = (_content(file).decode() for file in sorted(path.parent.glob("*.[ch]")))
     c_words = [re.sub(r"/\*.*?\*/", " ", text, flags=re.DOTALL).split() for text in sources]
-    return digest([as_data(tree), *c_words]), names + list(filter(None, lazy))
+    return digest([as_data(tree), *c_words]), list(filter(None, names + lazy))

@@ -1,22 +1,20 @@
-"""Run one job of the DAG. It ends with a receipt, or else fails with its reason in its log."""
+"""Run the jobs of one order. Those that end without a record get a receipt with the reason."""
 
 import argparse
-import json
 import sys
 import traceback
 from pathlib import Path
 
 from data.order import DataError, DataMissing, DataNotSupplied
-from dtp.records.files import DamagedError
+from dtp.records.files import DamagedError, read_json
 from dtp.trainer.progress import say
 from workflow.identity import StaleCodeError, import_as_hashed
-from workflow.receipts import Job, Receipt, read_receipt, write_receipt
-from workflow.running.dispatch import carry_out
+from workflow.receipts import TIMINGS, Job, Receipt, obstacle_to, read_receipt, write_receipt
+from workflow.running.dispatch import run_jobs
 from workflow.running.machine import Machine, MachineError, SkipError
-from workflow.running.recording import remake_what_is_older
-from workflow.running.turns import run_in_turns
 
 REPORTED = 3  # the exit status of a job that has written down why it failed
+_CHANGED = "What it needs has changed since it was planned."
 
 _EXPECTED = (
     ((DataNotSupplied, SkipError), "skipped"),
@@ -27,48 +25,49 @@ _EXPECTED = (
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", type=lambda text: Job.from_dict(json.loads(text)))
+    parser.add_argument("order", type=Path)
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--died", type=int, metavar="STATUS", help="only note that the job died")
     arguments = parser.parse_args()
-    job, log, died = arguments.job, arguments.log, arguments.died
-    if died == REPORTED:
+    if (died := arguments.died) == REPORTED:
         return REPORTED
+    jobs = [Job.from_dict(fields) for fields in read_json(arguments.order)["jobs"]]
     if died is None:
         import_as_hashed()
-        receipt = attempt(job, arguments.threads, log)
+        attempt(jobs, arguments.threads, arguments.log)
     else:
         cause = "it was killed, perhaps for lack of memory" if died in (137, -9) else "it died"
-        receipt = Receipt("failed", f"{_subject(job)}: {cause} (exit status {died}).")
-    if receipt.status != "ok":
-        say(job.settings, receipt.status)
-        _append(log, f"{receipt.status}: {receipt.reason}\n")
-    write_receipt(job, receipt)
-    if receipt.is_done:
-        job.force_file.unlink(missing_ok=True)
-    return 0 if receipt.is_done else REPORTED
+        _give_up(jobs, Receipt("failed", f"{_subject(jobs)}: {cause} (exit status {died})."))
+    for job in jobs:
+        if (receipt := read_receipt(job)).status != "ok":
+            reason = _CHANGED if receipt.status == "pending" else receipt.reason
+            say(job.settings, receipt.status)
+            _append(arguments.log, f"{receipt.status}: {reason}\n")
+    return 0 if all(read_receipt(job).is_done for job in jobs) else REPORTED
 
 
-def attempt(job: Job, threads: int, log: Path) -> Receipt:
-    for kind, need in zip(job.needs, map(read_receipt, job.needs.values()), strict=True):
-        if need.status == "pending":
-            return Receipt("failed", f"The {kind} that it needs has changed since it was planned.")
-        if need.record is None and not job.members:
-            return need
-        if kind == "run" and need.status != "ok":
-            return Receipt("skipped", f"The run that it looks into {need.status}.")
-    remake_what_is_older(job.force_file)
+def attempt(jobs: list[Job], threads: int, log: Path) -> None:
+    due = [job for job in jobs if not obstacle_to(job)]
+    if all(read_receipt(job).record for job in due) or jobs[0].kind not in TIMINGS:
+        due = [job for job in due if not read_receipt(job).record]
     try:
-        if job.members:
-            return run_in_turns(job, log)
-        return carry_out(job, Machine(job.place["device"], threads))
+        if due:
+            run_jobs(due, Machine(due[0].place["device"], threads))
     except Exception as error:
-        for kinds, status in _EXPECTED:
-            if isinstance(error, kinds):
-                return Receipt(status, str(error))
-        _append(log, traceback.format_exc())
-        return Receipt("failed", f"{_subject(job)}: {type(error).__name__}: {error} (see {log})")
+        status = next((status for kinds, status in _EXPECTED if isinstance(error, kinds)), None)
+        reason = str(error)
+        if status is None:
+            _append(log, traceback.format_exc())
+            reason = f"{_subject(due)}: {type(error).__name__}: {error} (see {log})"
+        _give_up(due, Receipt(status or "failed", reason))
+    read_receipt.cache_clear()
+
+
+def _give_up(jobs: list[Job], receipt: Receipt) -> None:
+    read_receipt.cache_clear()
+    for job in [job for job in jobs if not obstacle_to(job) and not read_receipt(job).record]:
+        write_receipt(job, receipt)
 
 
 def _append(log: Path, text: str) -> None:
@@ -76,8 +75,8 @@ def _append(log: Path, text: str) -> None:
         file.write(text)
 
 
-def _subject(job: Job) -> str:
-    return " ".join(filter(None, [job.settings.get("method"), job.kind]))
+def _subject(jobs: list[Job]) -> str:
+    return f"{', '.join(dict.fromkeys(job.key.method for job in jobs))} {jobs[0].kind}".strip()
 
 
 if __name__ == "__main__":

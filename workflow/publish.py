@@ -17,13 +17,12 @@ from workflow.planning.jobs import Jobs
 from workflow.planning.presets import preset_names
 from workflow.planning.published import FORMAT, PUBLISHED, read_manifest
 from workflow.receipts import read_receipt
-from workflow.settings import defaults
 
 
-def publish(preset: str, results: str = "results", into: Path = PUBLISHED, **place: str) -> int:
-    """Return how many entries were added. `place` holds the jobs' `resources` and `device`."""
+def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> int:
+    """Return how many entries were added."""
     # Probes need weights, which are not published, so they may come from any seed trained here.
-    jobs = Jobs(preset, {"results": results, "rate_seeds": sys.maxsize, **place})
+    jobs = Jobs(preset, {"results": results, "partial": True, "rate_seeds": sys.maxsize})
     manifest = read_manifest(preset, into)
     before = len(manifest)
     for kind in OUTPUTS["report"].needs:
@@ -32,6 +31,8 @@ def publish(preset: str, results: str = "results", into: Path = PUBLISHED, **pla
                 target = _already_published(record, into) or _copy(record, into / preset)
                 path = os.path.relpath(target, into / preset)
                 manifest[key] = {**key._asdict(), "status": receipt.status, "record": path}
+                if receipt.other_code:
+                    manifest[key]["other_code"] = True
     if len(manifest) > before:
         entries = [manifest[key] for key in sorted(manifest)]
         write_json(into / preset / "manifest.json", {"format": FORMAT, "entries": entries})
@@ -60,21 +61,11 @@ def _copy(record: Path, folder: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m workflow.publish", description=__doc__)
     parser.add_argument("preset", choices=[name for name in preset_names() if name != "smoke"])
-    parser.add_argument("--results", help="the output root to take them from")
-    parser.add_argument("--resources", help="as it was set for the jobs")
-    parser.add_argument("--device", help="as it was set for the timings")
-    parser.set_defaults(**defaults("place"))
-    parser.add_argument(
-        "--into", type=Path, default=PUBLISHED, help="another checkout's published/"
-    )
+    parser.add_argument("--results", default="results", help="the folder that holds records/")
+    parser.add_argument("--into", type=Path, default=PUBLISHED, help="another published/")
     arguments = parser.parse_args()
-    place = {"resources": arguments.resources, "device": arguments.device}
-    added = publish(arguments.preset, arguments.results, arguments.into, **place)
-    if not added:
-        print(
-            "No new record was found. If you expected some, set --results, --resources, --device "
-            "and DTP_DATA as they were set for the jobs."
-        )
+    if not (added := publish(arguments.preset, arguments.results, arguments.into)):
+        print("No new record was found. Those that other code made need `--touch` first.")
     print(
         f"Added {added} records. To draw the published tables and figures from them:\n  ./run "
         f"snakemake --cores all --config preset={arguments.preset} published=true results=published"

@@ -1,20 +1,20 @@
-"""A job, and its receipt: the small file that points at its record.
+"""A job, and how it has ended.
 
-A record cannot be a rule's output: its name needs the data and a search's winner, and Snakemake
-deletes a job's outputs before it runs the job. So the output is a receipt, which is named after
-what planning knows. A job that fails writes none, and leaves its reason in a file beside it.
+A job's record is found by its name, which is a hash of its settings, data and code. Where planning
+cannot work out that name, or there is no record, a receipt in records/receipts/ says how it ended.
 """
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from data.files.supplied import changed_since
-from dtp.records.files import RECORD_FACTS, checksum, read_json, whole_facts, write_json
+from dtp.records.files import RECORD_FACTS, checksum, finished_metadata, read_json, write_json
 from envs.environment import installed_at
+from workflow.identity import digest, record_key
+from workflow.methods import METHODS
 
 TIMINGS = ("timing", "batch_timing")
 FAILURES = ("missing", "failed")
@@ -30,35 +30,37 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    kind: str
+    key: Key
+    name: str  # a hash of its settings and code, which names its receipt
     settings: dict[str, Any]
     code: str
-    receipt: str
-    needs: dict[str, "Job"] = field(default_factory=dict)  # by their kind
-    #: Where and how it runs, which is no part of its name: folders, device and processes.
-    place: dict[str, Any] = field(default_factory=dict)
-    members: list["Job"] = field(default_factory=list)  # the timings that it runs in turns
+    needs: dict[str, "Job"]  # by their kind
+    place: dict[str, Any]  # where and how it runs: folders, device and processes
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Job":
         needs = {kind: cls.from_dict(need) for kind, need in fields["needs"].items()}
-        members = [cls.from_dict(member) for member in fields["members"]]
-        return replace(cls(**fields), needs=needs, members=members)
+        return replace(cls(**fields), key=Key(*fields["key"]), needs=needs)
 
     @property
-    def key(self) -> Key:
-        return Key(
-            self.kind, **{k: self.settings[k] for k in Key._fields[1:] if k in self.settings}
-        )
+    def kind(self) -> str:
+        return self.key.kind
 
     @property
-    def failure_file(self) -> Path:
-        return Path(self.receipt).with_suffix(".failed")
+    def trains(self) -> bool:
+        return bool(self.key.method) and METHODS[self.key.method].framework != "none"
 
     @property
-    def force_file(self) -> Path:
-        """While it exists, a record that is older than it does not count as finished."""
-        return Path(self.receipt).with_suffix(".forced")
+    def processes(self) -> int:
+        return int(self.place["processes"]) if self.kind == "run" and self.trains else 1
+
+    @property
+    def records(self) -> Path:
+        return Path(self.place["results"], "records")
+
+    @property
+    def receipt(self) -> Path:
+        return self.records / "receipts" / f"{self.name}.json"
 
 
 @dataclass(frozen=True)
@@ -66,42 +68,112 @@ class Receipt:
     status: str  # that of the record; without one: skipped, missing, failed or pending
     reason: str = ""
     record: Path | None = None
+    other_code: bool = False  # other code than the job's made the record, or began it
+    metadata: dict[str, Any] = field(default_factory=dict)  # of the record
 
     @property
     def is_done(self) -> bool:
         return self.status not in ("pending", *FAILURES)
 
+    @cached_property
     def fingerprint(self) -> str:
         return checksum(self.record / RECORD_FACTS) if self.record else self.status + self.reason
-
-
-def write_receipt(job: Job, receipt: Receipt) -> None:
-    path = Path(job.receipt) if receipt.is_done else job.failure_file
-    # Relative, so that the folder of results can be moved.
-    record = receipt.record and os.path.relpath(receipt.record.resolve(), path.parent.resolve())
-    write_json(path, {**vars(receipt), "record": record, "made_from": _made_from(job, receipt)})
-    read_receipt.cache_clear()
 
 
 @cache
 def read_receipt(job: Job) -> Receipt:
     """How the job has ended, or `pending` if it has not, or if that no longer holds."""
-    for path in Path(job.receipt), job.failure_file:
-        with suppress(OSError, ValueError, KeyError, TypeError):  # absent or damaged
-            found = read_json(path)
-            record = (path.parent / found["record"]).resolve() if found["record"] else None
-            status = whole_facts(record)["status"] if record else found["status"]
-            receipt = Receipt(status, found["reason"], record)
-            downloads = Path(job.place["resources"], "downloads", job.settings["dataset"])
-            has_new_files = job.kind == "dataset" and changed_since(downloads, path)
-            if found["made_from"] == _made_from(job, receipt) and not has_new_files:
-                return receipt
-    failed = (need for need in map(read_receipt, job.needs.values()) if need.status in FAILURES)
-    return next(failed, Receipt("pending"))
+    if obstacle := obstacle_to(job):
+        return obstacle
+    is_named = job.needs and not is_forced(job)
+    own = _of_record(job.records / digest(key_of(job))) if is_named else None
+    return own or _as_stored(job)
 
 
-def _made_from(job: Job, receipt: Receipt) -> list[str | float]:
-    others = [read_receipt(other).fingerprint() for other in (*job.needs.values(), *job.members)]
-    # New packages may bring TensorFlow or the GPU. If they don't, the job finds its record.
-    heeds_packages = receipt.status == "skipped" or job.kind in TIMINGS
-    return [*others, _installed_at() if heeds_packages else 0]
+def obstacle_to(job: Job) -> Receipt | None:
+    """A job that lacks what it needs ends as that did."""
+    for kind, need in job.needs.items():
+        if not (receipt := read_receipt(need)).record:
+            return receipt
+        if kind == "run" and receipt.status != "ok":
+            return Receipt("skipped", f"The run that it looks into {receipt.status}.")
+    return None
+
+
+def key_of(job: Job) -> dict[str, Any]:
+    """The key of its record. That needs no data, only the records of the jobs that it needs."""
+    needs = {kind: read_receipt(need) for kind, need in job.needs.items()}
+    settings = job.settings | (needs["search"].metadata["winner"] if "search" in needs else {})
+    if (run := needs.get("run")) and run.record:
+        if job.kind == "bias":  # it is that of the run itself; probes only start from its weights
+            settings |= run.metadata["settings"]
+        settings["run"] = run.record.name
+        if weights := run.metadata.get("checksums", {}).get("weights.safetensors"):
+            settings["weights"] = weights  # a run that is trained again keeps its name
+    data = needs["dataset"].metadata
+    return record_key(job.kind, settings, {**data, "hash": data["data_hash"]}, job.code)
+
+
+def write_receipt(job: Job, receipt: Receipt) -> None:
+    fields = {"status": receipt.status, "reason": receipt.reason, "other_code": receipt.other_code}
+    fields["record"] = receipt.record.name if receipt.record else ""
+    fields["forced"] = is_forced(job) and not receipt.is_done
+    write_json(job.receipt, fields | {"key": _basis(job), "place": _place(job, receipt.status)})
+    read_receipt.cache_clear()
+
+
+def force(job: Job) -> None:
+    """The job is due until it has started again, whatever record it has."""
+    write_json(job.receipt, {"forced": True})
+
+
+def is_forced(job: Job) -> bool:
+    return bool(_stored(job).get("forced"))
+
+
+def forget(job: Job) -> None:
+    with suppress(FileNotFoundError):
+        job.receipt.unlink()
+        read_receipt.cache_clear()
+
+
+def _stored(job: Job) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):  # absent or damaged
+        return dict(read_json(job.receipt))
+    return {}
+
+
+def _as_stored(job: Job) -> Receipt:
+    with suppress(KeyError):
+        stored = _stored(job)
+        if stored["key"] == _basis(job) and (job.place["partial"] or _is_in_place(job, stored)):
+            if not stored["record"]:
+                return Receipt(stored["status"], stored["reason"])
+            if found := _of_record(job.records / stored["record"], stored["other_code"]):
+                return found
+    return Receipt("pending")
+
+
+def _of_record(folder: Path, other_code: bool = False) -> Receipt | None:
+    if metadata := finished_metadata(folder):
+        other_code = other_code or "begun_by" in metadata
+        return Receipt(metadata["status"], "", folder.absolute(), other_code, metadata)
+    return None
+
+
+def _basis(job: Job) -> str:
+    return digest(key_of(job)) if job.needs else ""
+
+
+def _is_in_place(job: Job, stored: dict[str, Any]) -> bool:
+    downloads = Path(job.place["resources"], "downloads", job.key.dataset)
+    has_new_files = job.kind == "dataset" and changed_since(downloads, job.receipt)
+    return bool(stored["place"] == _place(job, stored["status"])) and not has_new_files
+
+
+def _place(job: Job, status: str) -> str:
+    """What else the outcome rests on. With `partial`, a copy of the records does without it."""
+    parts: list[Any] = [job.settings, job.place["resources"]] if job.kind == "dataset" else []
+    if status == "skipped" or job.kind in TIMINGS:  # new packages may bring TensorFlow, or the GPU
+        parts += [job.place["device"], _installed_at()]
+    return digest(parts)

@@ -1,7 +1,7 @@
 """Every setting, declared once. Those of training are the fields of `Recipe`.
 
 Presets, config files, `--config` and `workflow.train` are all checked against this list, and
-docs/running.md shows it as tables.
+docs/reference.md shows it as tables.
 """
 
 import math
@@ -70,14 +70,10 @@ SETTINGS = {
     "smoke": Setting(FLAG, "Takes tiny offline data in place of each dataset.", False, "data"),
 
     "trials": Setting(whole(0), "The trials of [each search](methods.md#the-search).", 0, "jobs"),
-    "sweep": Setting(Values("a mapping", _sweep), "[Values to compare](#sweeps).", None, "jobs"),
-    "probes": Setting(
-        whole(0),
-        "The probes in each run of Figure 5; 0 makes no figure of bias. "
-        "Unless you set it, a run from a trained network takes at most 100.",
-        200,
-        "jobs",
-    ),
+    "sweep": Setting(Values("a mapping", _sweep), "[Values to compare](running.md#sweeps).",
+        None, "jobs"),
+    "probes": Setting(whole(0), "The probes in each run of Figure 5; 0 makes no figure of bias. "
+        "Unless you set it, a run from a trained network takes at most 100.", 200, "jobs"),
     "probe_dataset": Setting(_DATASET, "The dataset of the figures of bias.", "cifar100", "jobs"),
     "probe_epochs": Setting(whole(1), "The length of the runs of Figure 5.", 10, "jobs"),
     "probe_lr": Setting(POSITIVE, "The learning rate of the runs of Figure 5.", 1e-6, "jobs"),
@@ -88,11 +84,12 @@ SETTINGS = {
     "rate_dataset": Setting(_DATASET, "Its dataset.", "fashion_mnist", "jobs"),
     "rate_seeds": Setting(whole(0), "The most seeds whose trained networks it takes.", 3, "jobs"),
     "timed": Setting(FLAG, "`false` leaves out the timings.", True, "jobs"),
-    "timing_rounds": Setting(whole(1), "The turns that each method gets in a timing.", 7, "jobs"),
-    "timing_seconds": Setting(POSITIVE, "The length of such a turn.", 1.0, "jobs"),
+    "timing_rounds": Setting(whole(1), "The turns of each method in a timing.", 200, "jobs"),
+    "timing_seconds": Setting(POSITIVE, "The length of such a turn.", 0.05, "jobs"),
     "timing_dataset": Setting(_DATASET, "The dataset of the figure `timing_by_batch`.",
         "fashion_mnist", "jobs"),
-    "timing_batch_sizes": Setting(_SIZES, "Its batch sizes.", [16, 32, 64, 128], "jobs"),
+    "timing_batch_sizes": Setting(_SIZES, "Its batch sizes, with up to 7 long turns each.",
+        [16, 32, 64, 128], "jobs"),
 
     "fpr": Setting(list_of(_RATE), "Further false-positive rates for the tables.", [], "drawing"),
     "figure_width": Setting(number("a number from 3 to 20", lambda x: 3 <= x <= 20),
@@ -104,7 +101,7 @@ SETTINGS = {
     "device": Setting(choice("auto", "cpu", "cuda"),
         "`auto` takes a GPU if there is one, and `cuda` insists on it.", "auto", "place"),
     "jobs_per_gpu": Setting(whole(1), "The most jobs that share a GPU.", 4, "place"),
-    "processes": Setting(whole(1), "The [processes of one run](cluster.md).", 1, "place"),
+    "processes": Setting(whole(1), "The processes that share one run.", 1, "place"),
     "results": Setting(TEXT, "The folder of records and outputs.", "results", "place"),
     "resources": Setting(TEXT, "The folder of downloads and prepared data.", "resources", "place"),
 }
@@ -117,12 +114,9 @@ _BY_TYPE = {
     float: number("a number", math.isfinite),
     str: TEXT,
 }
-# Users' methods could take these names in the first release, and so they still can.
-_ONCE_FREE = ("fpr", "theta", "sharpness", "beta", "temperature")
 for _method in METHODS.values():
     for _name, _default in _method.settings.items():
-        _is_own = _name not in SETTINGS or (_name in _ONCE_FREE and _method.by_default)
-        if _is_own and type(_default) in _BY_TYPE:
+        if _name not in SETTINGS and type(_default) in _BY_TYPE:
             SETTINGS[_name] = Setting(_BY_TYPE[type(_default)], "A method's own.")
 
 

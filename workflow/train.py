@@ -13,17 +13,19 @@ from dtp.records.records import read_facts
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe, recipe_settings
 from dtp.trainer.setting import known
+from workflow.accept import take_over
 from workflow.identity import (
     StaleCodeError,
     expect_code,
     import_as_hashed,
     measuring_code,
     network_settings,
+    record_key,
 )
 from workflow.measure import run, validation
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, MachineError
-from workflow.running.recording import identity, record
+from workflow.running.recording import record
 from workflow.settings import SETTINGS
 
 
@@ -37,6 +39,7 @@ def main() -> None:
     parser.add_argument(
         "--validate", action="store_true", help="hold out a fifth, and leave the test set closed"
     )
+    parser.add_argument("--touch", action="store_true", help="go on from other code's checkpoint")
     parser.add_argument("--code", help=argparse.SUPPRESS)  # the hash that a job has planned
     arguments = parser.parse_args()
     import_as_hashed()
@@ -46,6 +49,9 @@ def main() -> None:
         code = measuring_code("run", settings["method"], data.facts["kind"])
         expect_code(arguments.code or code, code)
         machine = Machine(arguments.device, arguments.threads)
+        if arguments.touch:
+            key = record_key("run", settings, data.facts, code)
+            take_over(arguments.record, key, [arguments.record])
         if arguments.validate:
             print(f"{arguments.record}: {try_out(settings, data, machine, arguments.record)}")
             return
@@ -59,7 +65,7 @@ def main() -> None:
 def train(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Path) -> None:
     keep_freed_memory()
     code = measuring_code("run", settings["method"], data.facts["kind"])
-    name = identity("run", settings, data.facts, code)
+    name = record_key("run", settings, data.facts, code)
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         from workflow.running.processes import train_together  # here, since it imports torch
 

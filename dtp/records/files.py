@@ -1,9 +1,11 @@
 """Writing that survives a kill or a full disk, reading that notices damage, and locks."""
 
+import glob
 import hashlib
 import json
 import os
 import secrets
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +15,8 @@ from zipfile import is_zipfile
 #: Written last, so each marks its folder as whole. Here, since planning runs without NumPy.
 RECORD_FACTS, DATASET_FACTS = "run.json", "dataset.json"
 RECORD_SCORES = "scores.npz"
+#: While a record is being made, this file holds its key. An older record beside it is outdated.
+RECORD_STARTED = "started.json"
 
 
 class DamagedError(ValueError):
@@ -23,27 +27,43 @@ class DamagedError(ValueError):
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which replaces `path` once it is whole.
 
-    A file that is replaced keeps its permissions.
+    A file that is replaced keeps its permissions. What a killed writer of `path` left is cleared.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
+    for leftover in path.parent.glob(f".partial-{'?' * 8}-{glob.escape(path.name)}"):
+        with suppress(OSError), _marked_as_in_use(leftover):
+            leftover.unlink()
     temporary = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
-        if path.is_file():
-            temporary.touch(0o600)  # the file may be private, so its successor is until the end
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        with suppress(OSError):  # nothing is replaced, or the file system has no permissions
-            temporary.chmod(path.stat().st_mode & 0o777)
-        temporary.replace(path)
+        # The file may be private, so its successor is until the end.
+        temporary.touch(0o600 if path.is_file() else 0o666)
+        with _marked_as_in_use(temporary):
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            with suppress(OSError):  # nothing is replaced, or the file system has no permissions
+                temporary.chmod(path.stat().st_mode & 0o777)
+            temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
 
 
-def remove_partial_files(folder: Path) -> None:
-    """Clear what a killed writer left. Only the holder of the folder's lock may do so."""
-    for leftover in folder.glob(".partial-*"):
-        leftover.unlink()
+@contextmanager
+def _marked_as_in_use(path: Path) -> Iterator[None]:
+    """It raises BlockingIOError if a living process has marked the file."""
+    if sys.platform == "win32":  # there, a file that is open cannot be deleted anyway
+        yield
+        return
+    import fcntl
+
+    with path.open("rb+") as handle:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise
+        except OSError:  # the file system has no locks
+            pass
+        yield
 
 
 def write_text(path: Path, text: str) -> None:
@@ -78,8 +98,8 @@ def verified(path: Path, facts: Mapping[str, Any]) -> Path:
     return path
 
 
-def whole_facts(record: Path) -> dict[str, Any]:
-    """The facts of a finished record whose scores, if it has any, are undamaged."""
+def read_verified_metadata(record: Path) -> dict[str, Any]:
+    """The metadata of a finished record whose scores, if it has any, are undamaged."""
     try:
         facts: dict[str, Any] = read_json(record / RECORD_FACTS)
         has_scores = facts["kind"] in ("run", "trial")
@@ -88,6 +108,14 @@ def whole_facts(record: Path) -> dict[str, Any]:
     if has_scores or RECORD_SCORES in facts.get("checksums", {}):
         verified(record / RECORD_SCORES, facts)
     return facts
+
+
+def finished_metadata(record: Path) -> dict[str, Any] | None:
+    """The same, or None if the record is absent, damaged or being made again."""
+    with suppress(OSError, DamagedError):
+        if not (record / RECORD_STARTED).exists():
+            return read_verified_metadata(record)
+    return None
 
 
 def read_versioned(path: Path, version: int) -> dict[str, Any]:

@@ -2,6 +2,6 @@
 nolock: true
 rerun-incomplete: true
 keep-going: true
-# Settings and code are in the receipts' names, so file times are all that is left to compare.
+# Planning compares settings and code, and tells Snakemake through file times what is out of date.
 rerun-triggers: [mtime]
 scheduler: greedy

@@ -1,4 +1,4 @@
-# ./run snakemake --profile profiles/slurm. It adds to profiles/default; see docs/cluster.md.
+# ./run snakemake --profile profiles/slurm. It adds to profiles/default; see docs/running.md.
 executor: slurm
 jobs: 100
 local-cores: 1

@@ -1,5 +1,5 @@
 import pytest
-from checkouts import Checkout
+from checkouts import Checkout, Project
 
 
 @pytest.fixture
@@ -8,3 +8,12 @@ def checkout(tmp_path):
     copy = Checkout(tmp_path / "user's copy")
     copy.add_method("bright")
     return copy
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """With the quick method `bright`."""
+    project = Project(tmp_path / "project", monkeypatch)
+    project.add_method("bright")
+    yield project
+    project.forget_code()

@@ -10,6 +10,8 @@ from dtp import metrics
 from dtp.records.records import read_facts, read_scores
 from workflow.planning.experiment import Experiment
 
+pytestmark = pytest.mark.slow
+
 DATASETS = Experiment("smoke", {}).selected
 TABLES = ["runs", "tpr_at_fpr", "timing", "datasets", "claims", "leaderboard"]
 FIGURES = [

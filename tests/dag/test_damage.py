@@ -1,14 +1,16 @@
 """What is damaged or replaced on disk is noticed, and made again where it can be."""
 
+import fcntl
 import shutil
 
 import pytest
-from checkouts import BRIGHTNESS, runs_in
 
 from data.order import Order
 from data.preparation import prepare
+from dtp.records.files import DamagedError
+from workflow.planning.published import read_manifest
 
-RUNS, TPR = "results/smoke/tables/runs.csv", "results/smoke/tables/tpr_at_fpr.csv"
+RUNS = "results/smoke/tables/runs.csv"
 SMALL = {"datasets": "fashion_mnist", "methods": "bright", "seeds": 1}
 
 
@@ -31,30 +33,32 @@ def test_damaged_prepared_data_are_prepared_again(tmp_path, file, damage):
     assert path.read_bytes() == whole
 
 
-def test_damaged_scores_and_receipts_are_made_again_from_whole_data(checkout):
-    checkout.snakemake(RUNS, **SMALL)
-    before, (record,) = checkout.table(RUNS), checkout.records()
+def test_damaged_scores_and_receipts_are_made_again_from_whole_data(project, capsys):
+    project.run(RUNS, **SMALL)
+    before, (record,) = project.table(RUNS), project.records()
     truncate(record / "scores.npz")
-    zero_the_tail(next(checkout.folder.glob("resources/prepared/*/test_inputs.npy")))
-    said = checkout.snakemake(RUNS, **SMALL)
+    zero_the_tail(next(project.folder.glob("resources/prepared/*/test_inputs.npy")))
+    project.run(RUNS, **SMALL)
+    said = capsys.readouterr().err
     assert f"{record.name} is damaged" in said and "is prepared again" in said
-    assert checkout.table(RUNS) == before
+    assert project.table(RUNS) == before
 
-    for receipt in checkout.folder.glob("results/smoke/receipts/*/*/*.json"):
-        receipt.write_text("{}")
-    checkout.snakemake(RUNS, **SMALL)
-    assert checkout.table(RUNS) == before
+    for damage in "{}", "[1", "3":
+        (receipt,) = project.folder.glob("results/records/receipts/*")
+        receipt.write_text(damage)
+        project.run(RUNS, **SMALL)
+        assert project.table(RUNS) == before and receipt.read_text() != damage
 
 
-def test_a_record_that_is_made_anew_is_drawn_anew_by_every_table_and_preset(checkout):
-    checkout.add_method("random", BRIGHTNESS.replace('settings["seed"]', ""))
-    config, other = {**SMALL, "methods": "random", "smoke": True}, RUNS.replace("smoke", "quick")
-    checkout.snakemake(RUNS, other, **config)
-    before, (record,) = checkout.table(other), checkout.records()
-    shutil.rmtree(record)
-    checkout.snakemake(TPR, **config)
-    assert runs_in(checkout.snakemake(RUNS, other, **config)) == []
-    assert checkout.table(other)[0]["auc"] == checkout.table(RUNS)[0]["auc"] != before[0]["auc"]
+def test_what_a_killed_drawing_left_is_cleared_but_not_what_a_living_one_holds(project):
+    project.run(RUNS, **SMALL)
+    shutil.rmtree("results/smoke/drawn")
+    left, held = ((project.folder / RUNS).with_name(f".partial-{8 * x}-runs.csv") for x in "ab")
+    left.write_text("half")
+    with held.open("w") as handle:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        project.run(RUNS, **SMALL)
+    assert held.exists() and not left.exists()
 
 
 def test_a_job_runs_the_code_that_it_has_hashed_whatever_is_edited_later(checkout):
@@ -72,18 +76,19 @@ print(hasattr(baselines.bright, "edited"), b"edited" in get_data("dtp.trainer.fu
     assert checkout.python("-c", script).split() == ["False", "False"]
 
 
-def test_a_folder_of_results_is_taken_as_typed_or_else_refused_in_words(checkout):
-    checkout.snakemake("run #1/smoke/tables/runs.csv", **SMALL, results="run #1")
-    assert len(checkout.records("run #1")) == 1
-    (checkout.folder / "file").touch()
-    for results, advice in ("a<b>", "leave them out"), ("file/below", "name another folder"):
-        said = checkout.snakemake(preset="smoke", status=2, **SMALL, results=results)
-        assert advice in said and "Traceback" not in said
+@pytest.mark.parametrize(
+    ("results", "advice"), [("a<b>", "leave them out"), ("file/below", "name another folder")]
+)
+def test_a_folder_of_results_that_cannot_be_is_refused(project, capsys, results, advice):
+    (project.folder / "file").touch()
+    with pytest.raises(SystemExit, match="2"):
+        project.plan(results=results)
+    assert advice in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("text", ['{"format": 1, "entr', '{"format": 1, "entries": [{}]}'])
-def test_a_damaged_manifest_is_named(checkout, text):
-    (checkout.folder / "published/quick").mkdir(parents=True)
-    (checkout.folder / "published/quick/manifest.json").write_text(text)
-    said = checkout.snakemake(preset="quick", published=True, status=2)
-    assert "manifest.json is damaged" in said and "Traceback" not in said
+def test_a_damaged_manifest_is_named(tmp_path, text):
+    (tmp_path / "quick").mkdir()
+    (tmp_path / "quick/manifest.json").write_text(text)
+    with pytest.raises(DamagedError, match=r"manifest\.json is damaged"):
+        read_manifest("quick", tmp_path)

@@ -37,10 +37,10 @@ def test_imports_go_one_way(package):
             "torch tensorflow",
         ),
         (
-            "workflow.train workflow.engines.torch_arrays benchmarks.__main__ data.cifar100",
+            "workflow.train workflow.measure.arrays benchmarks.__main__ data.cifar100",
             "snakemake tensorflow requests highspy yaml",
         ),
-        ("workflow.job workflow.measure.run workflow.engines.tensorflow_arrays", "torch yaml"),
+        ("workflow.job workflow.accept", "torch yaml"),
     ],
 )
 def test_light_parts_stay_light(modules, absent):

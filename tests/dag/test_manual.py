@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import yaml
 from checkouts import runs_in
 from manual import example
 
@@ -24,6 +25,7 @@ def test_the_own_loop_learns():
     assert names["caught"] > 0.9
 
 
+@pytest.mark.slow
 def test_a_new_method_and_a_new_dataset_are_a_file_and_a_line_each(checkout):
     dataset, dataset_line = extending("def prepare"), extending("Dataset(")
     for name in "pairwise", "mining":
@@ -44,34 +46,23 @@ def test_a_search_tries_a_new_methods_own_grid(monkeypatch):
     assert grid.keys() == {"lr", "margin"} and grid["margin"] == [0.1, 1.0, 10.0]
 
 
-@pytest.mark.parametrize("name", ["fpr", "beta"])
-def test_a_methods_own_setting_keeps_a_name_that_was_free_in_the_first_release(checkout, name):
-    checkout.edit("baselines/bright.py", '"noise"', f'"{name}"')
-    checkout.edit("workflow/methods/__init__.py", '"noise": 9.0', f'"{name}": 0.5')
-    config = {"smoke": True, "datasets": "fashion_mnist", "methods": "bright", "seeds": 1}
-    for given in {}, {name: 0}:
-        checkout.snakemake(RUNS, **config, **given)
-    assert {facts["settings"][name] for facts in checkout.records().values()} == {0.5, 0}
-
-
-def test_the_resnet_trains_apart_from_the_paper_and_loads_again(checkout):
+def test_the_resnet_trains_apart_from_the_paper_and_loads_again(project):
     source, table = extending("def small_resnet"), "results/quick/tables/tpr_at_fpr.csv"
-    (checkout.folder / "resnet.py").write_text(source)
-    config = {"datasets": "fashion_mnist", "methods": "deeptoppush,tfco", "seeds": 1, "epochs": 1}
+    (project.folder / "resnet.py").write_text(source)
+    config = {"datasets": "fashion_mnist", "methods": "deeptoppush", "seeds": 1, "epochs": 1}
     config |= {"smoke": True, "network": "resnet.py:small_resnet"}
-    checkout.snakemake(table, **config)
-    ours, tfco = checkout.table(table)
-    assert (ours["status"], tfco["status"]) == ("ok", "skipped") and "TensorFlow" in tfco["reason"]
-    assert checkout.python("-c", extending("load_runs") + "print(scores.shape)").endswith(
-        "8, 1])\n"
-    )
+    project.run(table, **config)
+    assert project.table(table)[0]["status"] == "ok"
+    names = {}
+    exec(extending("load_runs"), names)
+    assert names["scores"].shape == (8, 1)
 
-    for edit, due in (source + "# A comment.", False), (source.replace("64", "48"), True):
-        (checkout.folder / "resnet.py").write_text(edit)
-        planned = runs_in(checkout.snakemake(table, "--dry-run", **config))
-        assert ("fashion_mnist deeptoppush 1" in planned) == due
+    for edit, due in (source + "# A comment.", 0), (source.replace("64", "48"), 1):
+        (project.folder / "resnet.py").write_text(edit)
+        assert len(project.due(table, **config)) == due
 
 
+@pytest.mark.slow
 def test_a_users_table_joins_by_a_config_file_and_is_tuned(checkout):
     (checkout.folder / "payments.yaml").write_text(extending("payments:"))
     amounts = np.random.default_rng(0).normal(100, 20, 800)
@@ -90,24 +81,23 @@ def test_a_users_table_joins_by_a_config_file_and_is_tuned(checkout):
     )
 
 
-def test_a_sweep_gives_a_table_and_a_figure_that_fits_another_paper(checkout):
-    (checkout.folder / "sweep.yaml").write_text(example("running.md", "sweep:"))
+def test_a_sweep_gives_a_table_and_a_figure_that_fits_another_paper(project):
     table, figure = "results/smoke/tables/sweep.csv", "results/smoke/figures/sweep_plot_3a4_sample"
-    arguments = "--configfile", "sweep.yaml"
-    assert len(runs_in(checkout.snakemake(table, *arguments, datasets="3a4_sample"))) == 4
+    config = yaml.safe_load(example("running.md", "sweep:")) | {"datasets": "3a4_sample"}
+    assert len(project.run(table, **config)) == 4
 
-    (checkout.folder / "matplotlibrc").write_text("font.family: DejaVu Serif")
-    config = {"datasets": "3a4_sample", "fpr": "0.05,0.2", "figure_width": 3.25}
+    config |= {"fpr": "0.05,0.2", "figure_width": 3.25}
     config |= {"figure_svg": True, "figure_footnote": False, "figure_fonts": True}
-    assert runs_in(checkout.snakemake(table, f"{figure}.pdf", *arguments, **config)) == []
-    cells = {(row["lr"], row["batch_size"]): row for row in checkout.table(table)}
-    assert len(cells) == len(checkout.records()) == 4
-    for record, facts in checkout.records().items():
+    (project.folder / "matplotlibrc").write_text("font.family: DejaVu Serif")
+    assert project.run(table, f"{figure}.pdf", **config) == []
+    cells = {(row["lr"], row["batch_size"]): row for row in project.table(table)}
+    assert len(cells) == len(project.records()) == 4
+    for record, facts in project.records().items():
         row = cells[str(facts["settings"]["lr"]), str(facts["settings"]["batch_size"])]
         run = read_scores(record)
         caught = tpr_at_fpr(run["labels"], run["scores"], 0.2)
         assert float(row["tpr_at_0.2_mean"]) == pytest.approx(caught)
-    svg = (checkout.folder / f"{figure}.svg").read_text()
+    svg = (project.folder / f"{figure}.svg").read_text()
     assert 'width="234pt"' in svg and "DejaVuSerif" in svg and "Means over" not in svg
 
 

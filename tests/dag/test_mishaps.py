@@ -2,12 +2,15 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from checkouts import BRIGHTNESS, runs_in
+from checkouts import BRIGHTNESS
+
+from workflow import receipts
 
 RUNS = "results/smoke/tables/runs.csv"
 SMALL = {"datasets": "fashion_mnist", "methods": "bright", "seeds": 1}
@@ -68,46 +71,60 @@ def wait_for(condition, process):
         time.sleep(0.05)
 
 
-def test_a_missing_dataset_fails_last_with_advice_and_can_be_placed_by_hand(checkout, address):
-    checkout.add_dataset("remote", REMOTE.replace("ADDRESS", address))
-    config = {**SMALL, "datasets": "remote,fashion_mnist"}
-    last_lines = checkout.snakemake(RUNS, status=1, **config).rpartition("Not everything")[2]
-    folder = checkout.folder / "resources/downloads/remote"
-    assert address in last_lines and str(folder) in last_lines and last_lines.count("\n") < 10
-    assert finished(checkout, "dataset") == {"fashion_mnist"} and address in missing(checkout)
+def test_a_missing_dataset_leaves_the_rest_and_can_be_placed_by_hand(project, address):
+    project.add_dataset("remote", REMOTE.replace("ADDRESS", address))
+    config, folder = {**SMALL, "datasets": "remote,fashion_mnist"}, "resources/downloads/remote"
+    project.run(RUNS, **config)
+    assert finished(project, "dataset") == {"fashion_mnist"}
+    assert address in missing(project) and folder in missing(project)
+    assert project.due(RUNS, **config) == ["remote bright 1"]
 
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "v.txt").write_text("1\n2\n3\n")
-    assert runs_in(checkout.snakemake(RUNS, **config)) == ["remote bright 1"]
-    assert finished(checkout, "dataset") == {"remote", "fashion_mnist"} and not missing(checkout)
-    (folder / "v.txt").write_text("1\n2\n3\n4\n")
-    assert runs_in(checkout.snakemake(RUNS, **config)) == ["remote bright 1"]
+    (project.folder / folder).mkdir(parents=True, exist_ok=True)
+    (project.folder / folder / "v.txt").write_text("1\n2\n3\n")
+    assert project.run(RUNS, **config) == ["remote bright 1"]
+    assert finished(project, "dataset") == {"remote", "fashion_mnist"} and not missing(project)
+    time.sleep(0.02)  # the file system's clock ticks
+    (project.folder / folder / "v.txt").write_text("1\n2\n3\n4\n")
+    assert project.run(RUNS, **config) == ["remote bright 1"] and len(project.records()) == 3
 
 
-def test_a_dataset_that_only_the_user_has_is_skipped_with_advice(checkout):
-    checkout.add_dataset("private", SUPPLIED)
+def test_a_dataset_that_only_the_user_has_is_skipped_until_it_is_there(project, monkeypatch):
+    project.add_dataset("private", SUPPLIED)
     config = {**SMALL, "datasets": "private"}
-    assert "Register first." in checkout.snakemake(RUNS, **config).rpartition("Skipped")[2]
-    assert "Register first." in missing(checkout)
+    table = RUNS.replace("smoke", "quick")
+    project.run(table, **config)
+    assert "Register first." in project.table(table)[0]["missing"]
+    assert project.due(table, **config) == []
+    (project.folder / "mine/private").mkdir(parents=True)
+    (project.folder / "mine/private/rows.txt").touch()
+    monkeypatch.setenv("DTP_DATA", str(project.folder / "mine"))
+    assert project.due(table, **config) == ["private bright 1"]
 
 
-def test_a_method_that_raises_or_dies_leaves_the_table_standing(checkout):
+def test_without_tensorflow_tfco_is_skipped_until_the_packages_change(project, monkeypatch):
+    monkeypatch.delitem(sys.modules, "baselines.tfco", raising=False)
+    monkeypatch.setitem(sys.modules, "tensorflow", None)
+    config = {**SMALL, "datasets": "3a4_sample", "methods": "baseline,tfco", "timed": True}
+    timing = RUNS.replace("runs", "timing")
+    project.run(RUNS, timing, **config)
+    assert "TFCO needs TensorFlow" in missing(project) and len(project.records(kind="timing")) == 1
+    assert not project.plan(RUNS, timing, **config)[1]
+    monkeypatch.setattr(receipts, "_installed_at", lambda: 1.0)
+    assert project.due(RUNS, **config) == ["3a4_sample tfco 1"]
+
+
+@pytest.mark.slow
+def test_whatever_fails_the_table_stands_and_the_last_lines_say_why(checkout, address):
     checkout.add_method("raises", "def score(folder, settings):\n    return 1 / 0")
     checkout.add_method("dies", "import os\ndef score(*_):\n    os.kill(os.getpid(), 9)")
-    said = checkout.snakemake(RUNS, status=1, **{**SMALL, "methods": "bright,raises,dies"})
-    assert "ZeroDivisionError" in said and "lack of memory" in said
+    checkout.add_dataset("remote", REMOTE.replace("ADDRESS", address))
+    checkout.add_dataset("private", SUPPLIED)
+    config = {"datasets": "fashion_mnist,remote,private", "methods": "bright,raises,dies"}
+    said = checkout.snakemake(RUNS, status=1, **SMALL | config).rpartition("Not everything")[2]
+    for cause in "ZeroDivisionError", "lack of memory", address, "Register first.":
+        assert cause in said and cause in missing(checkout)
+    assert "resources/downloads/remote" in said and said.count("\n") < 12
     assert finished(checkout, "method") == {"bright"}
-    assert "raises" in missing(checkout) and "dies" in missing(checkout)
-
-
-def test_without_tensorflow_tfco_is_skipped_with_that_reason(checkout):
-    checkout.edit(
-        "workflow/running/tensorflow_environment.py",
-        'find_spec("tensorflow")',
-        'find_spec("absent")',
-    )
-    assert "TFCO needs TensorFlow" in checkout.snakemake(RUNS, **{**SMALL, "methods": "tfco"})
-    assert "TFCO needs TensorFlow" in missing(checkout)
 
 
 @pytest.fixture
@@ -118,6 +135,7 @@ def interruptible():
     signal.signal(signal.SIGINT, before)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill the group", "kill snakemake"])
 def test_after_a_stop_the_same_command_finishes(checkout, stop):

@@ -6,11 +6,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
+import yaml
 from manual import example
 from PIL import Image
-
-from dtp.trainer.setting import SettingsError
-from workflow.planning.plan import Plan
 
 REMOTE = """
 from data import sources
@@ -20,6 +18,7 @@ def fetch(order):
 """
 
 
+@pytest.mark.slow
 def test_download_fetches_what_it_can_and_prepares_nothing(checkout, tmp_path):
     (tmp_path / "here.txt").write_text("1 2 3")
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
@@ -39,22 +38,16 @@ def test_download_fetches_what_it_can_and_prepares_nothing(checkout, tmp_path):
     assert [path.name for path in (checkout.folder / "resources").iterdir()] == ["downloads"]
 
 
-def test_a_folder_of_images_and_another_positive_class(checkout):
+def test_a_folder_of_images_and_another_positive_class(project):
     for number, pet in enumerate(["cat", "dog", "rabbit"] * 8):
-        folder = checkout.folder / "photos" / pet
+        folder = project.folder / "photos" / pet
         folder.mkdir(parents=True, exist_ok=True)
         Image.new("L", (9, 5), 200 * (pet == "cat") + number).save(folder / f"{number}.png")
-    (checkout.folder / "pets.yaml").write_text(example("datasets.md", "pets:"))
     config = {"datasets": "pets,fashion_mnist", "methods": "bright", "seeds": 1, "positive": 3}
     table = "results/smoke/tables/runs.csv"
-    checkout.snakemake(table, "--configfile", "pets.yaml", **config)
-    runs = {facts["settings"]["dataset"]: (at, facts) for at, facts in checkout.records().items()}
+    project.run(table, **yaml.safe_load(example("datasets.md", "pets:")), **config)
+    runs = {facts["settings"]["dataset"]: (at, facts) for at, facts in project.records().items()}
     assert runs["fashion_mnist"][1]["caveat"] == "a tiny subset; another positive class (3)"
     with np.load(runs["pets"][0] / "scores.npz") as scored:
         assert scored["labels"].tolist() == (scored["scores"] > 100).tolist()
         assert scored["labels"].sum() == 2
-
-
-def test_a_positive_class_needs_a_dataset_that_has_classes():
-    with pytest.raises(SettingsError, match="positive would have no effect"):
-        Plan("quick", {"datasets": ["imagenet"], "positive": 3}, [])

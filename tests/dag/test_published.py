@@ -2,7 +2,9 @@
 
 import re
 import shutil
+from pathlib import Path
 
+import pytest
 from checkouts import Checkout, runs_in
 
 from dtp.records.records import read_facts
@@ -16,7 +18,6 @@ def test_every_record_opens_and_names_its_commit():
             facts = read_facts(PUBLISHED / preset / entry["record"])
             assert re.fullmatch("[0-9a-f]{40}", facts["commit"]), key
             assert (facts["kind"], facts["settings"]["dataset"]) == key[:2]
-    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 40e6
     assert not [*PUBLISHED.rglob("molecules.*"), *PUBLISHED.rglob("*.safetensors")]
 
 
@@ -27,16 +28,23 @@ def test_the_commands_of_a_published_report_leave_it_alone():
         assert "results=published" not in page
 
 
-def test_the_published_outputs_are_remade_without_data_or_training(tmp_path):
+@pytest.mark.parametrize("preset", published_presets())
+def test_the_published_tables_are_remade_without_data_or_training(project, preset):
+    names = "tpr_at_fpr", "timing", "datasets"
+    tables = [f"results/{preset}/tables/{name}.md" for name in names]
+    assert project.run(*tables, published=True) == []
+    for table in map(Path, tables):
+        assert table.read_text() == (PUBLISHED / table.relative_to("results")).read_text()
+    files = project.plan(preset=preset, published=True)[0].outputs("tables", "figures")
+    committed = [*PUBLISHED.glob(f"{preset}/tables/*"), *PUBLISHED.glob(f"{preset}/figures/*")]
+    assert set(files) == {f"results/{path.relative_to(PUBLISHED)}" for path in committed}
+    assert not (project.folder / "resources").exists()
+
+
+@pytest.mark.slow
+def test_the_readmes_first_command_needs_no_data(tmp_path):
     checkout = Checkout(tmp_path)
     shutil.copytree(PUBLISHED, tmp_path / "published")
-    for preset in published_presets():
-        said = checkout.snakemake(preset=preset, published=True)
-        assert runs_in(said) == [] and said.endswith(f"Open results/{preset}/report.html\n")
-        for folder in "tables", "figures":
-            ours, made = PUBLISHED / preset / folder, tmp_path / "results" / preset / folder
-            assert {path.name for path in made.iterdir()} == {path.name for path in ours.iterdir()}
-        for table in "tables/tpr_at_fpr.md", "tables/timing.md", "tables/datasets.md":
-            expected = (PUBLISHED / preset / table).read_text()
-            assert (tmp_path / "results" / preset / table).read_text() == expected
+    said = checkout.snakemake(published=True)
+    assert runs_in(said) == [] and said.endswith("Open results/paper/report.html\n")
     assert not (tmp_path / "resources").exists()

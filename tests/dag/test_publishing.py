@@ -1,14 +1,16 @@
 import shutil
 
 import numpy as np
-from checkouts import runs_in
+import pytest
 
 from dtp.records.records import write_record
 from workflow import publish
+from workflow.planning import published
 from workflow.planning.published import read_manifest
 from workflow.receipts import Key, Receipt
 
 RUNS = "results/quick/tables/runs.csv"
+BRIGHT = {"datasets": "tiny", "methods": "bright"}
 TINY = """
 import numpy as np
 from data.order import Description
@@ -22,41 +24,64 @@ def prepare(order):
 """
 
 
-def test_published_records_outlive_the_code_and_take_a_new_method_beside_them(checkout):
-    checkout.add_dataset("tiny", TINY)
-    checkout.snakemake(RUNS, datasets="tiny", methods="bright", seeds=2)
-    checkout.snakemake(
-        RUNS.replace("runs", "tpr_at_fpr"), datasets="tiny", methods="bright", seeds=1, noise=1
-    )
-    trained = checkout.table(RUNS)
-    assert "Added 3 records" in checkout.python(
-        "-m", "workflow.publish", "quick"
-    )  # with the dataset's
-    kept = {path.name for path in checkout.folder.glob("published/quick/records/*/*")}
-    assert kept == {"run.json", "scores.npz"}
-    for path in checkout.folder.glob("published/quick/records/*/scores.npz"):
+@pytest.fixture
+def into(project, monkeypatch):
+    """The project has the dataset `tiny`, and this folder is its published/."""
+    project.add_dataset("tiny", TINY)
+    folder = project.folder / "published"
+    monkeypatch.setattr(published, "PUBLISHED", folder)
+    published.published_records.cache_clear()
+    yield folder
+    published.published_records.cache_clear()
+
+
+def test_published_records_outlive_the_code_and_take_a_new_method_beside_them(project, into):
+    project.run(RUNS, **BRIGHT, seeds=2)
+    trained = project.table(RUNS)
+    project.run(RUNS, **BRIGHT, seeds=1, noise=1)
+    assert publish.publish("quick", into=into) == 3  # with the dataset's
+    assert {path.name for path in into.glob("quick/records/*/*")} == {"run.json", "scores.npz"}
+    for path in into.glob("quick/records/*/scores.npz"):
         assert b"activity" not in path.read_bytes()
 
     for generated in "results", "resources":
-        shutil.rmtree(checkout.folder / generated)
-    checkout.edit("baselines/bright.py", "return inputs", "return -inputs")
-    assert runs_in(checkout.snakemake(RUNS, published=True)) == []
-    assert [row["auc"] for row in checkout.table(RUNS)] == [row["auc"] for row in trained]
-    assert not (checkout.folder / "resources").exists()
+        shutil.rmtree(generated)
+    project.edit("code/bright.py", "return inputs", "return -inputs")
+    assert project.run(RUNS, published=True) == []
+    assert [row["auc"] for row in project.table(RUNS)] == [row["auc"] for row in trained]
+    assert not (project.folder / "resources").exists()
 
-    checkout.add_method("mine")
-    said = checkout.snakemake(RUNS, published=True, methods="bright,mine")
-    assert sorted(runs_in(said)) == ["tiny mine 1", "tiny mine 2"]
-    origins = {(row["method"], row["source"]) for row in checkout.table(RUNS)}
+    project.add_method("mine")
+    assert project.run(RUNS, published=True, methods="bright,mine") == [
+        "tiny mine 1",
+        "tiny mine 2",
+    ]
+    origins = {(row["method"], row["source"]) for row in project.table(RUNS)}
     assert origins == {("bright", "published"), ("mine", "local")}
 
 
-def test_runs_whose_data_lie_elsewhere_are_published_when_that_place_is_given(checkout):
-    checkout.add_dataset("tiny", TINY)
-    checkout.snakemake(RUNS, datasets="tiny", methods="bright", seeds=1, resources="elsewhere")
-    command = "-m", "workflow.publish", "quick"
-    assert "--resources" in checkout.python(*command)
-    assert "Added 2 records" in checkout.python(*command, "--resources", "elsewhere")
+def test_it_needs_no_word_on_where_the_jobs_ran(project, into, monkeypatch, capsys):
+    (project.folder / "mine/tiny").mkdir(parents=True)
+    (project.folder / "mine/tiny/file").touch()
+    monkeypatch.setenv("DTP_DATA", str(project.folder / "mine"))
+    project.run(RUNS, **BRIGHT, seeds=1, resources="elsewhere", device="cpu")
+    monkeypatch.setenv("DTP_DATA", "")
+    monkeypatch.setattr("sys.argv", ["publish", "quick", "--into", str(into)])
+    publish.main()
+    assert "Added 2 records" in capsys.readouterr().out
+
+
+def test_a_run_of_other_code_keeps_its_mark_and_no_entry_is_replaced(project, into):
+    project.run(RUNS, **BRIGHT, seeds=1)
+    project.edit("code/bright.py", "return inputs", "return -inputs")
+    project.touch(RUNS, **BRIGHT, seeds=2)
+    project.run(RUNS, **BRIGHT, seeds=2)
+    assert publish.publish("quick", into=into) == 3
+    before = read_manifest("quick", into)
+    project.run(RUNS, force=["train"], **BRIGHT, seeds=2)
+    assert publish.publish("quick", into=into) == 0 and read_manifest("quick", into) == before
+    project.run(RUNS, published=True)
+    assert [row["other_code"] for row in project.table(RUNS)] == ["1", "0"]
 
 
 def test_the_probes_of_a_later_seed_are_published_too(tmp_path, monkeypatch):

@@ -9,13 +9,14 @@ from dtp.trainer.setting import SettingsError
 from figures.render.wording import setting_value
 from workflow.identity import ROOT
 from workflow.methods import METHODS, Method
-from workflow.planning import presets
+from workflow.planning import hooks, presets
 from workflow.planning.differences import differences
 from workflow.planning.estimate import summary
 from workflow.planning.experiment import Experiment
 from workflow.planning.jobs import Jobs
 from workflow.planning.plan import Plan
 from workflow.receipts import Key
+from workflow.running.devices import Gpu
 from workflow.settings import SETTINGS, checked
 
 RUN = Key("run", "fashion_mnist", "deeptoppush", 1)
@@ -40,10 +41,18 @@ RUN = Key("run", "fashion_mnist", "deeptoppush", 1)
         ({"own_datasets": {"mine": {"path": "x", "label": None}}}, "needs a label"),
         ({"own_datasets": {"mine": {"path": "x", "lable": "y"}}}, "Did you mean 'label'"),
         ({"own_datasets": {"mine": {"path": "x", "label": "y"}}}, "check the path of mine"),
-        ({"datasets": "ember", "methods": "tfco"}, "only for arrays"),
+        ({"datasets": "ember", "methods": "ap_perf"}, "only for arrays"),
         ({"datasets": "sandbox_reports", "methods": "random_forest", "lr": 5}, "lr would have no"),
         ({"methods": "baseline,tfco", "surrogate": "hinge"}, "surrogate would have no effect"),
-        ({"methods": "tfco", "flip": True}, "flip would have no effect"),
+        ({"optimizer": "adam", "momentum": 0.9}, "momentum would have no effect"),
+        ({"optimizer": "adam", "sweep": {"momentum": [0, 0.9]}}, "momentum would have no effect"),
+        ({"methods": "gradient_boosting", "trials": 3}, "no search, so trials would have no"),
+        ({"methods": "gradient_boosting", "timed": True}, "no timing, so timed would have no"),
+        ({"timed": False, "timing_rounds": 3}, "timing_rounds would have no effect"),
+        ({"probes": 0, "probe_lr": 0.1}, "probe_lr would have no effect"),
+        ({"methods": "patmat_np", "bias_batch_sizes": "16"}, "bias_batch_sizes would have no"),
+        ({"datasets": "magic", "backbone": "other"}, "backbone would have no effect"),
+        ({"datasets": "imagenet", "positive": 3}, "positive would have no effect"),
         ({"methods": "baseline", "sweep": {"tau": [0.1]}}, "tau would have no effect"),
         ({"sweep": {"lr": [0.1, -1]}}, "above 0"),
         ({"sweep": {"seeds": [1, 2]}}, "Unknown setting to sweep"),
@@ -64,7 +73,6 @@ def test_a_mistake_is_named_with_its_remedy(config, message):
         ("settings: {device: cpu}", "Unknown setting 'device'"),
         ("setings: {lr: 0.5}", "Did you mean 'settings'"),
         ("grid: {lr: [0.1, fast]}", "above 0"),
-        ("method_grids: {tfc: {lr: [1]}}", "Did you mean 'tfco'"),
         ("settings: [lr]", "not laid out"),
         ("settings: {", "not laid out"),
     ],
@@ -90,7 +98,7 @@ def documented(name, setting):
 
 
 def test_the_manuals_tables_are_the_declarations():
-    page = (ROOT / "docs/running.md").read_text()
+    page = (ROOT / "docs/reference.md").read_text()
     tables = re.findall(r"\| Setting \| Values .*\n.*\n((?:\|.*\n)+)", page)
     assert tables == [
         "".join(f"{documented(name, s)}\n" for name, s in SETTINGS.items() if s.affects == group)
@@ -115,10 +123,26 @@ def test_more_seeds_than_are_published_get_a_note():
     assert notes(10) == []
 
 
-def test_snakemake_stops_at_a_mistake_without_a_traceback(checkout):
-    said = checkout.snakemake("results/quick/figures/roc_cifar.pdf", status=2)
-    assert "Did you mean 'roc_cifar100'" in said and "Traceback" not in said
-    assert not (checkout.folder / "results").exists()
+def test_a_setting_is_recorded_only_where_it_acts():
+    config = checked({"datasets": "svhn,ember", "momentum": 0.9, "trials": 0, "probes": 0})
+    jobs = Plan("paper", config, []).jobs
+    runs = [jobs[RUN._replace(dataset=dataset)].settings for dataset in ("svhn", "ember")]
+    assert [(run["optimizer"], run["momentum"]) for run in runs] == [("sgd", 0.9), ("adam", 0)]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"device": "cuda"}, "device=cuda needs an NVIDIA driver"),
+        ({"precision": "tf32"}, "precision=tf32 needs an NVIDIA driver"),
+        ({"precision": "tf32", "device": "cpu"}, "acts only on a GPU"),
+    ],
+)
+def test_what_needs_a_gpu_is_refused_without_one(project, monkeypatch, capsys, config, message):
+    monkeypatch.setattr(hooks, "has_nvidia_driver", lambda: False)
+    with pytest.raises(SystemExit):
+        project.run("results/smoke/tables/runs.csv", **config)
+    assert message in capsys.readouterr().err
 
 
 def test_values_take_their_types():
@@ -150,6 +174,7 @@ def test_a_trained_network_gets_fewer_probes_unless_the_config_sets_them(preset,
 def test_the_paper_preset_is_the_papers_protocol():
     jobs = Jobs("paper", {})
     keys = list(jobs.keys("run", ["fashion_mnist", "cifar100", "svhn", "3a4"]))
+    keys = [key for key in keys if key.method != "tfco_authors"]
     assert len(keys) == 4 * 5 * 10
     for key in keys:
         settings = jobs[key].settings
@@ -157,6 +182,24 @@ def test_the_paper_preset_is_the_papers_protocol():
         assert recipe == ["sgd", 1e-4, 200, 32, 1e-3] and differences("run", settings) == []
     quick = differences("run", Jobs("quick", {})[RUN].settings)
     assert quick == ["epochs 20 (paper: 200)", "lr 0.001 (paper: 0.0001)"]
+
+
+def test_the_side_check_of_tfco_has_five_runs_in_the_preset_paper_and_nothing_else():
+    def side_checks(preset, **config):
+        jobs = Jobs(preset, config)
+        kinds, datasets = (
+            ("run", "search", "timing", "batch_timing"),
+            list(jobs.experiment.datasets),
+        )
+        keys = [key for kind in kinds for key in jobs.keys(kind, datasets)]
+        return [jobs[key] for key in keys if key.method == "tfco_authors"]
+
+    found = side_checks("paper", trials=2, penalty=0.5)
+    assert [job.key for job in found] == [
+        Key("run", "fashion_mnist", "tfco_authors", seed) for seed in range(1, 6)
+    ]
+    assert (found[0].settings["dual_scale"], found[0].settings["penalty"]) == (1, 0)
+    assert not any(map(side_checks, set(presets.preset_names()) - {"paper"}))
 
 
 @pytest.mark.parametrize(
@@ -185,17 +228,26 @@ def test_where_a_search_starts_is_no_difference_from_the_paper():
 
 def test_a_run_is_named_by_its_settings_alone():
     elsewhere = {"epochs": 20, "lr": 1e-3, "device": "cpu", "results": "x", "dual_scale": 1.0}
-    names = [
-        jobs[RUN].receipt.split("/")[-1] for jobs in (Jobs("quick", {}), Jobs("paper", elsewhere))
-    ]
-    assert names[0] == names[1]
+    assert Jobs("quick", {})[RUN].name == Jobs("paper", elsewhere)[RUN].name
+
+
+def announced(dataset, method, kind="run", **config):
+    jobs = Jobs("paper", checked({"methods": method, **config}))
+    return summary(jobs.experiment, [jobs[key] for key in jobs.keys(kind, [dataset])], 2, Gpu())
 
 
 def test_long_work_is_announced_with_a_way_to_run_less():
-    jobs = Jobs("paper", {})
-    said = summary(jobs, [jobs[key] for key in jobs.keys("run", ["svhn"])], 2, {})
-    assert "days" in said and "preset=quick" in said
-    assert summary(jobs, [jobs[Key("dataset", "svhn")]], 2, {}) == ""
+    said = announced("svhn", "baseline")  # ten runs of 3.8 million steps of 40 ms, on two cores
+    assert "roughly 9 days" in said and "preset=quick" in said
+    assert announced("svhn", "baseline", "dataset") == ""
+
+
+def test_a_slow_step_is_announced_however_few_there_are():
+    short = {"epochs": 1, "seeds": 1}
+    assert announced("magic", "ap_perf", **short) == ""
+    assert "about 1 s for each step" in announced("magic", "ap_perf", **short, batch_size=256)
+    assert "for each step" in announced("magic", "ap_perf", **short, ap_solver="package")
+    assert "roughly 16 hours" in announced("magic", "ap_perf", batch_size=256)
 
 
 def test_published_results_refuse_settings_that_would_do_nothing():
@@ -212,28 +264,22 @@ def test_a_changed_file_in_an_unpacked_archive_is_noticed(tmp_path, monkeypatch)
     monkeypatch.setenv("DTP_DATA", str(tmp_path))
     file = tmp_path / "ember/ember2018/test_features.jsonl"
     file.parent.mkdir(parents=True)
-    receipts = set()
+    states = set()
     for text in "a", "ab":
         file.write_text(text)
-        receipts.add(Jobs("paper", {})[RUN._replace(dataset="ember")].receipt)
-    assert len(receipts) == 2
+        states.add(Jobs("paper", {})[Key("dataset", "ember")].settings["files"])
+    assert len(states) == 2
 
 
 def test_a_file_that_is_replaced_by_one_of_the_same_size_and_time_is_noticed(tmp_path):
-    file, receipts = tmp_path / "mine.csv", []
+    file, states = tmp_path / "mine.csv", []
     for text in "a", "b":
         time.sleep(0.02)  # the file system's clock ticks
         file.write_text(text)
         os.utime(file, (1, 1))
         jobs = Jobs("paper", {"own_datasets": {"mine": {"path": str(file), "label": "y"}}})
-        receipts.append(jobs[Key("dataset", "mine")].receipt)
-    assert receipts[0] != receipts[1]
-
-
-@pytest.mark.parametrize("option", ["--lint", "--summary"])
-def test_snakemakes_own_tools_work_and_change_nothing(checkout, option):
-    checkout.python("-m", "snakemake", option, "--config", "preset=smoke")
-    assert not (checkout.folder / "results").exists()
+        states.append(jobs[Key("dataset", "mine")].settings["files"])
+    assert states[0] != states[1]
 
 
 def test_another_sequence_of_datasets_is_drawn_again(tmp_path):

@@ -132,4 +132,4 @@ def test_what_cannot_take_it_is_skipped_or_keeps_its_name(file, data):
         learner_of(f"{file}:Noisy", data)
     own, usual = Jobs("paper", checked({"network": f"{file}:Noisy"})), Jobs("paper", {})
     for key in Key("run", "imagenet", "pretrained", 1), Key("dataset", "svhn"):
-        assert own[key].receipt == usual[key].receipt
+        assert own[key].name == usual[key].name

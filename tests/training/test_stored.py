@@ -12,7 +12,8 @@ from dtp.records.files import DamagedError
 from dtp.trainer import loop
 from dtp.trainer.checkpoints import load_checkpoint
 from workflow import train as job
-from workflow.identity import ROOT
+from workflow.accept import take_over
+from workflow.identity import ROOT, measuring_code, record_key
 from workflow.planning.published import read_manifest
 from workflow.running.machine import Machine
 
@@ -21,9 +22,13 @@ DATA = Prepared(FORMAT1 / "prepared")
 CHECKPOINT = "checkpoint.safetensors"
 
 
-def train(folder, **changes):
+def settings(**changes):
     given = {"method": "deeptoppush", "epochs": 3, "lr": 0.01, "optimizer": "adam", **changes}
-    job.train(job._settings(json.dumps(given), DATA), DATA, Machine("cpu"), folder)
+    return job._settings(json.dumps(given), DATA)
+
+
+def train(folder, **changes):
+    job.train(settings(**changes), DATA, Machine("cpu"), folder)
     return records.read_scores(folder)["scores"]
 
 
@@ -48,10 +53,16 @@ def test_the_first_releases_dataset_record_and_manifest_open():
     ]
 
 
-def test_the_first_releases_checkpoint_goes_on_for_its_own_run_alone(tmp_path):
+def test_the_first_releases_checkpoint_is_taken_over_for_its_own_run_alone(tmp_path):
+    def touch(**changes):
+        return take_over(folder, record_key("run", settings(**changes), DATA.facts, code), [folder])
+
     folder = shutil.copytree(FORMAT1 / "unfinished", tmp_path / "run")
-    with pytest.raises(ValueError, match="another run's checkpoint"):
-        train(folder, lr=0.02)
+    shutil.copytree(FORMAT1 / "record", tmp_path / "finished")  # it names that release's code
+    code = measuring_code("run", "deeptoppush", "arrays")
+    with pytest.raises(ValueError, match=r"another run's checkpoint.*--touch"):
+        train(folder)
+    assert not touch(lr=0.02) and touch()
     saved = load_checkpoint(folder / CHECKPOINT)[0]
     expected = records.read_scores(FORMAT1 / "record")["scores"]
     np.testing.assert_allclose(train(folder), expected, atol=1e-4)

@@ -10,10 +10,10 @@ from data.prepared import Prepared
 from dtp import metrics
 from dtp.losses.health import diagnose
 from dtp.records.records import read_facts
-from workflow.identity import measuring_code
+from workflow.identity import measuring_code, record_key
 from workflow.measure.learner import DatasetLearner, JobSettings, train_in
 from workflow.running.machine import Machine
-from workflow.running.recording import Outcome, identity, record
+from workflow.running.recording import Outcome, record
 
 MAX_FPR = 0.01  # the top alone is too noisy to choose by
 
@@ -36,7 +36,7 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
 
 def record_name(settings: JobSettings, data: Prepared) -> dict[str, Any]:
     code = measuring_code("trial", settings["method"], data.facts["kind"])
-    return identity("trial", settings, data.facts, code)
+    return record_key("trial", settings, data.facts, code)
 
 
 def recorded(

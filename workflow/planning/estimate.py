@@ -1,50 +1,46 @@
-"""The summary before long work: how long it takes, on which devices, and on how much disk."""
+"""The summary before long work: how long it takes, on which device, and on how much disk."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from data.files.footprint import describe_footprint
 from dtp.trainer.durations import rough_duration
-from envs.environment import python_path
 from workflow.methods import METHODS
-from workflow.planning.jobs import Jobs
+from workflow.planning.experiment import Experiment
 from workflow.receipts import TIMINGS, Job
-from workflow.running.devices import Probe, cpu_gflops, describe_devices, visible_cards
-from workflow.running.gpus import frameworks
+from workflow.running.devices import GPU_REMEDY, Gpu, visible_cards
 
-# On the core where the datasets' `step_ms` were measured: a matrix product, and the colour network.
-REFERENCE_GFLOPS, STEP_GFLOPS = 80.0, 145.0
-LEAST_GPU_STEP_MS = 1.0  # assumed, for launching the kernels
-WORTH_MENTIONING, DAYS = 300, 2 * 86_400
-TIMING_SECONDS, RECORD_MB = 40, 2
+GPU_STEP_MS = 1.0  # assumed, for launching the kernels
+SLOW_SOLVER_MS, WORTH_MENTIONING, DAYS = 50, 300, 2 * 86_400
+RECORD_MB = 2
 
 
-def summary(jobs: Jobs, due: Sequence[Job], cores: int, probes: Mapping[str, Probe]) -> str:
-    """A few lines for the user. If the work is short, only a GPU that fails is worth one."""
-    costs = {job: core_seconds(jobs, job, cores) for job in due}
-    if sum(costs.values()) / cores < WORTH_MENTIONING:
-        return "\n".join(describe_devices([n for n in probes if probes[n].problem], probes))
-    slowness = REFERENCE_GFLOPS / (cpu_gflops(python_path()) or REFERENCE_GFLOPS)
-    times, cards = Counter[str](), len(visible_cards()) or 1
-    for job, seconds in costs.items():
-        dataset, share = jobs.experiment.datasets[job.key.dataset], slowness / cores
-        gflops = max((probes[name].gflops for name in frameworks(job) & set(probes)), default=0)
-        if gflops and seconds and dataset.kind == "arrays" and job.kind not in TIMINGS:
-            share = max(STEP_GFLOPS / gflops, LEAST_GPU_STEP_MS / dataset.step_ms) / cards
-        times[job.key.dataset] += round(seconds * share)
-    used = sorted(set[str]().union(*map(frameworks, due)), reverse=True)
-    prepared = [job.key.dataset for job in due if job.kind == "dataset"]
-    lines = [
-        f"Ahead: {len(due)} jobs, roughly {rough_duration(times.total())}, not counting downloads "
-        "or what checkpoints already hold.",
-        "; ".join(f"{name} {rough_duration(time)}" for name, time in (+times).most_common()[::-1]),
-        f"CPU cores: {cores}. The times assume that each is as fast as one here is now.",
-        *describe_devices(used, probes),
-        *describe_footprint(prepared, Path(due[0].place["resources"]), RECORD_MB * len(due)),
-    ]
-    if any(probe.name for probe in probes.values()):
-        lines.append("A GPU's time is a guess from one convolution; benchmarks.gpu measures it.")
+def summary(experiment: Experiment, due: Sequence[Job], cores: int, gpu: Gpu) -> str:
+    """A few lines for the user. If the work is short, only what makes it slow is worth one."""
+    times, cards = Counter[str](), max(1, len(visible_cards())) if gpu.name else 0
+    for job in due:
+        workers = 1 if job.kind in TIMINGS else cards or min(cores, len(due))
+        times[job.key.dataset] += round(seconds_of(experiment, job, bool(cards)) / workers)
+    lines = []
+    if gpu.problem:
+        lines += [f"The jobs use the CPU, since the GPU does not work: {gpu.problem}", GPU_REMEDY]
+    if (slowest := max(map(_solver_ms, due), default=0)) > SLOW_SOLVER_MS:
+        lines.append(
+            f"AP-Perf's solver takes about {round(slowest / 1000, 1):g} s for each step here. "
+            "It is fast with ap_solver=exact and a batch_size of 32."
+        )
+    if times.total() >= WORTH_MENTIONING:
+        prepared = [job.key.dataset for job in due if job.kind == "dataset"]
+        lines += [
+            f"Ahead: {len(due)} jobs, roughly {rough_duration(times.total())}, not counting "
+            "downloads or what checkpoints already hold.",
+            "; ".join(f"{name} {rough_duration(t)}" for name, t in (+times).most_common()[::-1]),
+            f"{cards} x {gpu.name}: the times are a guess, and benchmarks.gpu measures them."
+            if cards
+            else f"CPU cores: {cores}. Yours may be twice as fast as assumed, or half.",
+            *describe_footprint(prepared, Path(due[0].place["resources"]), RECORD_MB * len(due)),
+        ]
     if times.total() > DAYS:
         lines += [
             "To run less: --config preset=quick datasets=fashion_mnist seeds=1 takes under an "
@@ -54,15 +50,26 @@ def summary(jobs: Jobs, due: Sequence[Job], cores: int, probes: Mapping[str, Pro
     return "\n  ".join(lines)
 
 
-def core_seconds(jobs: Jobs, job: Job, cores: int) -> float:
-    key, settings, dataset = job.key, job.settings, jobs.experiment.datasets[job.key.dataset]
-    if jobs.experiment.general.get("smoke"):
+def seconds_of(experiment: Experiment, job: Job, on_gpu: bool = False) -> float:
+    """Its steps, times the time of a step. Scoring the training set is a third of an epoch."""
+    settings, dataset = job.settings, experiment.datasets[job.key.dataset]
+    if experiment.general["smoke"] or not job.trains:
         return 0
-    if key.kind in TIMINGS:
-        return TIMING_SECONDS * cores * len(job.members)
-    epoch = dataset.train_rows / 32 * dataset.step_ms / 1000
-    if key.kind == "bias":
-        return 2 * epoch
-    training = settings.get("epochs", 0) * epoch * (METHODS[key.method].cost if key.method else 0)
-    once = training * settings.get("trials", 1) + settings.get("probes", 0) * epoch / 3
-    return float(once * len(settings.get("rates", [0])))
+    if job.kind in TIMINGS:
+        turns = 2 * settings["rounds"] * len(settings["batch_sizes"])  # of its two variants
+        return float(turns * max(settings["round_seconds"], dataset.step_ms / 1000))
+    step_ms = dataset.step_ms * settings["batch_size"] / 32 * METHODS[job.key.method].cost
+    if on_gpu and dataset.kind == "arrays":
+        step_ms = min(step_ms, GPU_STEP_MS * settings["batch_size"] / 32)
+    epochs = 2 if job.kind == "bias" else settings["epochs"] * settings.get("trials", 1)
+    epochs = (epochs + settings.get("probes", 0) / 3) * len(settings.get("rates", [0]))
+    steps = epochs * dataset.train_rows / settings["batch_size"]
+    return float(steps * (step_ms + _solver_ms(job)) / 1000)
+
+
+def _solver_ms(job: Job) -> float:
+    """AP-Perf solves a game in each step, and the exact solver's time is cubic in the batch."""
+    if job.kind in TIMINGS or "ap_solver" not in job.settings:
+        return 0
+    size: float = job.settings["batch_size"] / 32
+    return 2 * size**3 if job.settings["ap_solver"] == "exact" else 500 * size

@@ -24,12 +24,12 @@ class Experiment:
         )
 
     def of(self, dataset: str) -> dict[str, Any]:
-        entry = self.preset["datasets"].get(dataset, {})
+        entry = self.preset["datasets"].get(dataset) or {}
         if dataset in self.own_datasets:
             # Plain SGD barely trains the JSON model, so documents get the reports' recipe.
             like = "sandbox_reports" if self.datasets[dataset].kind == "documents" else None
             methods = [*_usual_methods(), *(self.preset["settings"].get("methods") or ())]
-            entry = {**self.preset["datasets"].get(like, {}), "methods": methods}
+            entry = {**(self.preset["datasets"].get(like) or {}), "methods": methods}
         return {**defaults(), **self.preset["settings"], **entry, **self.config}
 
     def methods(self, dataset: str) -> list[str]:
@@ -38,27 +38,32 @@ class Experiment:
         return [m for m in METHODS if m in named and suiting & set(METHODS[m].only or suiting)]
 
     def seeds(self, dataset: str, method: str) -> range:
-        return range(1, 1 + (self.of(dataset)["seeds"] if METHODS[method].seeded else 1))
+        listed, asked = METHODS[method], self.of(dataset)["seeds"]
+        return range(1, 1 + (min(asked, listed.most_seeds or asked) if listed.seeded else 1))
 
     def training(self, dataset: str, method: str, seed: int) -> dict[str, Any]:
         """All that decides a run's result, apart from its data and code."""
         listed, given = METHODS[method], {**self.of(dataset), "seed": seed}
-        recipe = {
-            key: given.get(key, s.default)
-            for key, s in recipe_settings().items()
-            if listed.framework != "none" or key == "seed"
-        }
+        recipe = {key: given.get(key, s.default) for key, s in recipe_settings().items()}
+        if recipe["optimizer"] != "sgd":
+            recipe["momentum"] = 0.0
+        recipe |= network_settings(given.get("network"))
         own = {k: v if k in listed.fixed else given.get(k, v) for k, v in listed.settings.items()}
-        own |= network_settings(given.get("network")) if listed.framework != "none" else {}
-        return {"dataset": dataset, "method": method, **recipe, **own}
+        taken = {"seed": seed} if listed.framework == "none" else recipe
+        return {"dataset": dataset, "method": method, **taken, **own}
 
     def grid(self, dataset: str, method: str) -> dict[str, list[Any]]:
         """What the method's search varies. A setting that the config fixes is not searched."""
-        if not self.of(dataset)["trials"] or METHODS[method].framework == "none":
+        if not self.of(dataset)["trials"] or not is_compared(method):
             return {}
         shared = self.preset["grid"] or load_preset("tuned")["grid"]
-        grid = {**shared, **METHODS[method].grid, **self.preset["method_grids"].get(method, {})}
+        grid = {**shared, **METHODS[method].grid}
         return {key: list(values) for key, values in grid.items() if key not in self.config}
+
+
+def is_compared(method: str) -> bool:
+    """Whether it is searched and timed. A side check is not, nor a method without a network."""
+    return METHODS[method].framework != "none" and not METHODS[method].most_seeds
 
 
 def _usual_methods() -> list[str]:

@@ -8,125 +8,108 @@ import sys
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from dtp.records.files import write_text
 from dtp.trainer.setting import SettingsError
 from envs.environment import ensure, has_nvidia_driver, python_path
-from workflow.planning.dag import Dag, exit_on_user_error
-from workflow.planning.demands import Demands
 from workflow.planning.estimate import summary
-from workflow.receipts import FAILURES, Job, read_receipt
-from workflow.running.devices import REMEDIES, probe_gpus
-from workflow.running.gpus import frameworks
+from workflow.planning.plan import Plan
+from workflow.planning.rule_inputs import RuleInputs, exit_on_user_error
+from workflow.receipts import FAILURES, Job, force, read_receipt
+from workflow.running.devices import GPU_REMEDY, Gpu, find_gpu
+from workflow.running.gpus import wants_gpu
 
 
-class Hooks:
-    def __init__(self, dag: Dag, demands: Demands) -> None:
-        self._dag, self._demands, self._workflow = dag, demands, dag.workflow
-        self._last_words: list[str] = []
-        atexit.register(self._say_last_words)  # after Snakemake's own
-
-    @exit_on_user_error()
-    def start(self) -> None:
-        dag, due = self._dag, self._due()
-        insists = dag.config.get("device") == "cuda" and self._demands.is_local()
-        if insists and not has_nvidia_driver():
-            raise SettingsError("device=cuda needs an NVIDIA driver; try device=auto.")
-        for plan in dag.plans.values():
-            try:
-                write_text(plan.stamp(".writable"), ".")
-            except OSError as error:
-                raise SettingsError(
-                    f"Cannot write to {plan.jobs.folder} ({error.strerror}). Make room there, or "
-                    "name another folder with --config results=FOLDER."
-                ) from None
-        if not dag.in_conda:
-            ensure()
-        jobs = [each for job in due.values() for each in (*job.members, job)]
-        if self._workflow.touch:
-            jobs.sort(
-                key=lambda job: (job.kind != "dataset", job.kind != "search", job.kind != "run")
-            )
-            if jobs:
-                self._run(f"{dag.python()} -m workflow.accept", json.dumps([*map(asdict, jobs)]))
-            return
-        for job in jobs:
-            job.failure_file.unlink(missing_ok=True)
-        for planned, job in due.items():
-            if planned.rule in self._workflow.dag.forcerules or job.receipt in dag.forced_by_user:
-                write_text(job.force_file, "")
-        self._lift_default_rate_limit()
-        print(self._summary(), file=sys.stderr, end="", flush=True)
-
-    def _lift_default_rate_limit(self) -> None:
-        """Our jobs never come near it, and no option of Snakemake's turns it off.
-
-        Under a limit, each finished job leaves a timer that wakes the scheduler every second.
-        After a hundred jobs, that takes most of a core.
-        """
-        scheduler = self._workflow.scheduler
-        limit = scheduler.job_rate_limiter
-        if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-            scheduler.job_rate_limiter = None
-
-    @exit_on_user_error()
-    def finish(self) -> None:
-        """Snakemake draws nothing that waits for a failed job, so that is drawn here."""
-        read_receipt.cache_clear()
-        jobs: set[Job] = set()
-        said = []
-        for plan in self._dag.plans.values():
-            names = list(dict.fromkeys(name for of, name in self._dag.asked if of is plan))
-            jobs |= {job for name in names for job, _ in plan.sources(name).local}
-            held_up = [
-                name
-                for name in names
-                if any(read_receipt(job).status in FAILURES for job in plan.waits_for(name))
-            ]
-            if held_up:
-                print("Drawing the outputs from what has finished.", file=sys.stderr, flush=True)
-                self._run(self._dag.drawing(plan, held_up))
-            said += [f"Note: {note}" for note in plan.selection.notes()]
-            if "report" in held_up or ("report" in names and plan.stamp("report").exists()):
-                said.append(f"Open {plan.files('report')[0]}")
-        self._last_words = said + ([] if self._dag.config.get("partial") else _advice(jobs))
-
-    def _due(self) -> dict[Any, Job]:
-        """By Snakemake's job, ours."""
-        planned = self._workflow.dag.needrun_jobs(exclude_finished=False)
-        return {
-            job: self._dag.job(job.wildcards) for job in planned if "kind" in job.wildcards_dict
-        }
-
-    def _python(self) -> Path:
-        in_conda = (job.conda_env for job in self._workflow.dag.jobs if self._dag.in_conda)
-        return next((Path(env.address, "bin/python") for env in in_conda if env), python_path())
-
-    def _run(self, command: str, stdin: str = "") -> None:
-        command = f'PATH={shlex.quote(str(self._python().parent))}:"$PATH" {command}'
-        subprocess.run(command, shell=True, input=stdin, text=True, check=False)
-
-    def _summary(self) -> str:
-        due, cores, text = self._due(), self._demands.cores(), ""
-        for preset, plan in self._dag.plans.items():
-            jobs = [due[job] for job in due if job.wildcards.preset == preset]
-            here = set[str]().union(*map(frameworks, jobs)) if self._demands.is_local() else set()
-            probes = probe_gpus(here, self._python(), may_build=not self._workflow.dryrun)
-            insists = self._dag.config.get("device") == "cuda" and not self._workflow.dryrun
-            if insists and "torch" in probes and (cause := probes["torch"].problem):
-                raise SettingsError(f"torch cannot use the GPU: {cause}\n{REMEDIES['torch']}")
-            text += f"\n{said}\n\n" if (said := summary(plan.jobs, jobs, cores, probes)) else ""
-        return text
-
-    def _say_last_words(self) -> None:
-        if self._workflow.dryrun and self._dag.plans:
-            print(self._summary(), file=sys.stderr, end="")
-        elif self._last_words:
-            print("", *self._last_words, sep="\n", file=sys.stderr)
+@exit_on_user_error()
+def start(inputs: RuleInputs) -> None:
+    command, due = inputs.command, _due(inputs)
+    for plan in inputs.plans.values():
+        try:
+            write_text(plan.stamp(".writable"), ".")
+        except OSError as error:
+            raise SettingsError(
+                f"Cannot write to {plan.folder} ({error.strerror}). Make room there, or name "
+                "another folder with --config results=FOLDER."
+            ) from None
+    if not command.uses_conda():
+        ensure()
+    if command.is_touch():
+        if due:
+            _run(inputs, inputs.python("workflow.accept"), json.dumps([*map(asdict, due)]))
+        return
+    if any(job.trains or wants_gpu(job) for job in due):
+        _require_gpu_if_asked_for(inputs)
+    for job in due:
+        if job.kind in inputs.orders.forced_kinds:
+            force(job)
+    command.lift_default_rate_limit()
+    _summarise(inputs)
 
 
-def _advice(jobs: set[Job]) -> list[str]:
+def after_dry_run(inputs: RuleInputs) -> None:
+    if inputs.asked and inputs.command.is_dry_run():
+        _summarise(inputs)
+
+
+@exit_on_user_error()
+def finish(inputs: RuleInputs) -> None:
+    """Snakemake draws nothing that waits for a failed job, so that is drawn here."""
+    read_receipt.cache_clear()
+    said, jobs = [], {}
+    for plan in inputs.plans.values():
+        waited = {name: plan.waits_for(name) for of, name in inputs.asked if of is plan}
+        jobs |= {job.name: job for each in waited.values() for job in each}
+        failed = {job.name for job in jobs.values() if read_receipt(job).status in FAILURES}
+        if held_up := [name for name in waited if failed & {job.name for job in waited[name]}]:
+            print("Drawing the outputs from what has finished.", file=sys.stderr, flush=True)
+            _run(inputs, inputs.draw_command(plan.preset, *held_up))
+        said += [f"Note: {note}" for note in plan.selection.notes()]
+        if "report" in waited and plan.stamp("report").exists():
+            said.append(f"Open {plan.files('report')[0]}")
+    if said := said + _advice(list(jobs.values())):
+        atexit.register(print, "", *said, sep="\n", file=sys.stderr)  # after Snakemake's own
+
+
+def _due(inputs: RuleInputs) -> dict[Job, Plan]:
+    """What was ordered, but for the jobs that an option such as --until leaves out."""
+    made = inputs.command.files_to_make()
+    groups = [ordered for file, ordered in inputs.orders.groups.items() if file in made]
+    return {job: plan for plan, group in groups for job in group}
+
+
+def _python(inputs: RuleInputs) -> Path:
+    return inputs.command.conda_python() if inputs.command.uses_conda() else python_path()
+
+
+def _run(inputs: RuleInputs, command: str, stdin: str = "") -> None:
+    command = f'PATH={shlex.quote(str(_python(inputs).parent))}:"$PATH" {command}'
+    subprocess.run(command, shell=True, input=stdin, text=True, check=False)
+
+
+def _require_gpu_if_asked_for(inputs: RuleInputs) -> None:
+    device, is_local = inputs.config.get("device"), inputs.command.is_local()
+    asker = "device=cuda" if device == "cuda" else "precision=tf32"
+    if device != "cuda" and inputs.config.get("precision") != "tf32":
+        return
+    if device == "cpu" or (device != "cuda" and not is_local):
+        raise SettingsError("precision=tf32 acts only on a GPU. Leave it out, or add device=cuda.")
+    if is_local and not has_nvidia_driver():
+        raise SettingsError(f"{asker} needs an NVIDIA driver, and there is none. Leave it out.")
+    if is_local and (cause := find_gpu(_python(inputs)).problem):
+        raise SettingsError(f"{asker} needs a GPU, but torch cannot use it: {cause}\n{GPU_REMEDY}")
+
+
+def _summarise(inputs: RuleInputs) -> None:
+    due, command = _due(inputs), inputs.command
+    can_ask = command.is_local() and any(map(wants_gpu, due)) and _python(inputs).exists()
+    gpu = find_gpu(_python(inputs)) if can_ask else Gpu()
+    for plan in inputs.plans.values():
+        jobs = [job for job in due if due[job] is plan]
+        if said := summary(plan.jobs.experiment, jobs, command.cores(), gpu):
+            print(f"\n{said}\n", file=sys.stderr, flush=True)
+
+
+def _advice(jobs: list[Job]) -> list[str]:
     """What was not done, why, and what the user can do."""
     ended = Counter((read_receipt(j).status, j.key.dataset, read_receipt(j).reason) for j in jobs)
     lines = [

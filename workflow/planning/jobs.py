@@ -6,24 +6,26 @@ from typing import Any
 
 from data.files.supplied import file_states
 from workflow.identity import code_hash, digest, measuring_code
-from workflow.planning.experiment import Experiment
-from workflow.receipts import TIMINGS, Job, Key
+from workflow.methods import METHODS
+from workflow.planning.experiment import Experiment, is_compared
+from workflow.receipts import Job, Key
 from workflow.settings import SETTINGS, defaults
 
 TRACKED = ("deeptoppush", "patmat_np")  # Algorithms 2 and 1
 RATE_EPOCHS, RATE_PROBES = 2, 10  # at each rate of the figure `threshold_by_rate`
 TRAINED_PROBES = 100  # these runs cannot start until a whole training has ended, so they are short
+BATCH_ROUNDS = 7  # of the figure `timing_by_batch`, in which one step may take seconds
 # The probes follow the paper's algorithms, over the training set as it is.
 _PLAIN = {"warm_up": 0.0, "flip": False, "shift": 0}
+_PATHS = ("path", "test_path")
 
 
 class Jobs:
     def __init__(self, preset: str, config: Mapping[str, Any]) -> None:
         self.experiment = Experiment(preset, config)
-        place = {key: self.experiment.general[key] for key in defaults("place")}
-        self.root, resources = (Path(place[key]).expanduser() for key in ("results", "resources"))
-        self.folder = self.root / preset
-        self._place = place | {"records": str(self.root / "records"), "resources": str(resources)}
+        self.place = {key: self.experiment.general[key] for key in (*defaults("place"), "partial")}
+        for key in "results", "resources":
+            self.place[key] = str(Path(self.place[key]).expanduser())
         self._jobs: dict[Key, Job] = {}
 
     def __getitem__(self, key: Key) -> Job:
@@ -39,7 +41,7 @@ class Jobs:
                 yield Key(kind, dataset)
             probed = given["probes"] and dataset == given["probe_dataset"]
             for method in self.experiment.methods(dataset):
-                timed = given["timed"] and "epochs" in self.experiment.training(dataset, method, 1)
+                timed = given["timed"] and is_compared(method)
                 wanted = {
                     "timing": timed,
                     "batch_timing": timed and dataset == given["timing_dataset"],
@@ -67,29 +69,25 @@ class Jobs:
             yield key._replace(kind="run", method=TRACKED[0])
 
     def _build(self, key: Key) -> Job:
-        listed, members = self.experiment.datasets[key.dataset], []
+        listed = self.experiment.datasets[key.dataset]
+        needs = {need.kind: self[need] for need in self._needs(key)}
         if key.kind == "dataset":
             settings = self._preparation(key.dataset)
             code = code_hash("data.preparation", listed.module)
-        elif key.method:
+        else:
             settings = self._measurement(key)
             code = measuring_code(key.kind, key.method, listed.kind)
-        else:  # the timings of one table, which take turns
-            settings, code = {"dataset": key.dataset}, ""
-            members = [self[member] for member in self.keys(key.kind, [key.dataset])]
-        needs = {need.kind: self[need] for need in self._needs(key)}
-        # Files are found in a place, and a timing is about one. Other results hold anywhere.
-        where = "device" if key.kind in TIMINGS else "resources" if key.kind == "dataset" else ""
-        others = [Path(job.receipt).name for job in (*needs.values(), *members)]
-        name = digest([settings, code, others, self._place.get(where)])
-        file = f"{key.method or 'all'}.{key.seed}.{name}.json"
-        receipt = self.folder / "receipts" / key.kind / key.dataset / file
-        return Job(key.kind, settings, code, str(receipt), needs, self._place, members)
+        # Neither the dataset's files nor the code that reads them: only what they give counts.
+        data = needs["dataset"].settings if needs else settings
+        options = {name: value for name, value in data["options"].items() if name not in _PATHS}
+        others = [job.name for kind, job in needs.items() if kind != "dataset"]
+        name = digest([key, settings if needs else None, code, others, options, data["smoke"]])
+        return Job(key, name, settings, code, needs, self.place)
 
     def _preparation(self, dataset: str) -> dict[str, Any]:
         listed, given = self.experiment.datasets[dataset], self.experiment.of(dataset)
         own = self.experiment.own_datasets.get(dataset, {})
-        files = [Path(own[key]) for key in ("path", "test_path") if key in own]
+        files = [Path(own[key]) for key in _PATHS if key in own]
         return {
             "dataset": dataset,
             "module": listed.module,
@@ -105,12 +103,14 @@ class Jobs:
         match key.kind:
             case "timing" | "batch_timing":
                 sizes = given["timing_batch_sizes"] if key.kind != "timing" else None
+                rounds = given["timing_rounds"]
                 untimed = {name for name, s in SETTINGS.items() if not s.affects_timing}
                 return {
                     **{name: v for name, v in training.items() if name not in untimed},
                     "batch_sizes": sizes or [training["batch_size"]],
-                    "rounds": given["timing_rounds"],
-                    "round_seconds": given["timing_seconds"] / (4 if sizes else 1),
+                    "as_in_paper": dict(METHODS[key.method].as_in_paper),
+                    "rounds": min(rounds, BATCH_ROUNDS) if sizes else rounds,
+                    "round_seconds": given["timing_seconds"] * (5 if sizes else 1),
                     "in_turns_with": [other.method for other in self.keys(key.kind, [key.dataset])],
                 }
             case "tracking" | "trained_tracking":

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from workflow.methods import METHODS
 from workflow.planning.jobs import Jobs
 from workflow.planning.published import published_presets, published_records
 from workflow.planning.selection import Selection
-from workflow.receipts import TIMINGS, Job, Key, read_receipt
+from workflow.receipts import Job, Key, read_receipt
 
 _ALWAYS_MADE = ("runs", "tpr_at_fpr", "timing", "datasets", "claims", "report")
 # They say where the work is done, and change no output.
@@ -34,10 +34,16 @@ class Plan:
     def __init__(self, preset: str, config: Mapping[str, Any], config_files: list[str]) -> None:
         self.preset, self.config, self.config_files = preset, config, config_files
         self.jobs = Jobs(preset, config)
-        self.selection = Selection(preset, self.jobs)
+        self.folder = Path(self.jobs.place["results"], preset)
         sweep = config.get("sweep", {})
         cells = [dict(zip(sweep, v, strict=True)) for v in itertools.product(*sweep.values())]
         self.cells = [(cell, Jobs(preset, {**config, **cell})) for cell in cells if cell]
+        self.selection = Selection(preset, self.jobs, [jobs for _, jobs in self.cells])
+        self.sources = cache(self._sources_of)
+
+    @cached_property
+    def run_count(self) -> int:
+        return len(self.selection.local("run", self.selection.datasets)) * (1 + len(self.cells))
 
     @cached_property
     def outputs(self) -> list[str]:
@@ -54,7 +60,7 @@ class Plan:
                         names.append(file)
         return names
 
-    def sources(self, name: str) -> Sources:
+    def _sources_of(self, name: str) -> Sources:
         listed, general = self.jobs.experiment.datasets, self.jobs.experiment.general
         names = {key: (output, None) for key, output in OUTPUTS.items() if not output.per_dataset}
         each = {f"{k}_{d}": (o, d) for k, o in OUTPUTS.items() if o.per_dataset for d in listed}
@@ -71,42 +77,39 @@ class Plan:
         return self._sources(output, list(output.datasets[:1]) or [home])
 
     def stem(self, name: str) -> Path:
-        return self.jobs.folder / self.sources(name).output.folder / name
+        return self.folder / self.sources(name).output.folder / name
 
     def files(self, name: str) -> list[str]:
         stem = self.stem(name)
         return [f"{stem}.{suffix}" for suffix in SUFFIXES[self.sources(name).output.folder]]
 
     def waits_for(self, name: str) -> list[Job]:
-        """The jobs that Snakemake runs for this output: of timings, the one that runs them all."""
-        jobs = [] if self.config.get("partial") else [job for job, _ in self.sources(name).local]
-        in_turns = (self.jobs[Key(j.kind, j.key.dataset)] if j.kind in TIMINGS else j for j in jobs)
-        return list(dict.fromkeys(in_turns))
+        return [] if self.config.get("partial") else [job for job, _ in self.sources(name).local]
 
     def stamp(self, name: str) -> Path:
         """It holds `drawn_from`, as that was when the output was drawn."""
-        return self.jobs.folder / "drawn" / name
+        return self.folder / "drawn" / name
+
+    def is_drawn(self, name: str) -> bool:
+        stamp = self.stamp(name)
+        return stamp.is_file() and stamp.read_bytes() == self.drawn_from(name).encode()
 
     def drawn_from(self, name: str) -> str:
-        """A hash of whatever could change the output."""
+        """A hash of whatever could change the output, and the records that it uses."""
         found, is_report = self.sources(name), name == "report"
         modules = [o.module for o in OUTPUTS.values() if is_report or o is found.output]
         ours = [published_records(self.preset)[key] for key in found.published]
         if is_report:  # it sets its answer beside all that is published
             ours = [r for preset in published_presets() for r in published_records(preset).values()]
-        others = sorted((ROOT / "figures").rglob("*.*"))
-        return digest(
-            [
-                code_hash("workflow.draw", *modules),
-                [checksum(path) for path in others if ".py" not in path.suffix],
-                repr(
-                    [OUTPUTS, METHODS, self.jobs.experiment.datasets, self.jobs.experiment.preset]
-                ),
-                [self.config_words(), self.config.get("partial"), found.datasets, found.published],
-                [(job.receipt, read_receipt(job).fingerprint()) for job, _ in found.local],
-                [receipt.fingerprint() for receipt in ours],
-            ]
-        )
+        local, experiment = [read_receipt(job) for job, _ in found.local], self.jobs.experiment
+        basis = [
+            [code_hash("workflow.draw", *modules), _templates()],
+            repr([OUTPUTS, METHODS, experiment.datasets, experiment.preset]),
+            [self.config_words(), self.config.get("partial"), found.datasets, found.published],
+            [job.key for job, _ in found.local],
+            [(receipt.fingerprint, receipt.other_code) for receipt in (*local, *ours)],
+        ]
+        return "\n".join([digest(basis), *(each.record.name for each in local if each.record)])
 
     def config_words(self) -> list[str]:
         """What to give after `--config` to draw the same outputs from their paths."""
@@ -133,3 +136,10 @@ class Plan:
         runs = self.selection.local("run", chosen) if "sweep" in output.needs else []
         swept = [(jobs[key], cell) for cell, jobs in self.cells for key in runs]
         return Sources(output, datasets, [*((self.jobs[k], {}) for k in local), *swept], published)
+
+
+@cache
+def _templates() -> list[str]:
+    """The checksums of all under figures/ that is not code."""
+    paths = sorted((ROOT / "figures").rglob("*.*"))
+    return [checksum(path) for path in paths if ".py" not in path.suffix]

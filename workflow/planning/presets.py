@@ -8,11 +8,10 @@ import yaml
 
 from data import DATASETS
 from dtp.trainer.setting import SettingsError, known, list_of
-from workflow.methods import METHODS
 from workflow.settings import SETTINGS, checked, defaults
 
 FOLDER = Path(__file__).resolve().parents[1] / "presets"
-_PARTS = ("extends", "settings", "datasets", "grid", "method_grids")
+_PARTS = ("extends", "settings", "datasets", "grid")
 _OF_A_COMMAND = {"preset", "partial", "published", "own_datasets", "sweep", *defaults("place")}
 
 
@@ -31,14 +30,10 @@ def load_preset(name: str) -> dict[str, Any]:
         preset = {
             "settings": checked(parts["settings"], allowed),
             "datasets": {
-                known(dataset, DATASETS, "dataset"): checked(entry, allowed)
+                known(dataset, DATASETS, "dataset"): entry and checked(entry, allowed)
                 for dataset, entry in parts["datasets"].items()
             },
             "grid": _grid(parts["grid"]),
-            "method_grids": {
-                known(method, METHODS, "method"): _grid(grid)
-                for method, grid in parts["method_grids"].items()
-            },
         }
     except SettingsError as error:
         raise SettingsError(f"In {path}: {error}") from None
@@ -53,7 +48,8 @@ def _grid(given: dict[str, Any]) -> dict[str, list[Any]]:
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A dataset's entry that is `null` drops the inherited one."""
     return base | {
-        key: _merged(base.get(key, {}), value) if isinstance(value, dict) else value
+        key: _merged(base.get(key) or {}, value) if isinstance(value, dict) else value
         for key, value in changes.items()
     }

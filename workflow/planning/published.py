@@ -1,5 +1,6 @@
 """The manifest of published/<preset>/. It replaces the plan, so it outlives changes to the code."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -27,10 +28,11 @@ def read_manifest(preset: str, root: Path = PUBLISHED) -> dict[Key, dict[str, An
 
 @cache
 def published_records(preset: str) -> dict[Key, Receipt]:
-    return {
-        key: Receipt(entry["status"], record=(PUBLISHED / preset / entry["record"]).resolve())
-        for key, entry in read_manifest(preset).items()
-    }
+    found = {}
+    for key, entry in read_manifest(preset, PUBLISHED).items():
+        record = Path(os.path.normpath(PUBLISHED / preset / entry["record"]))
+        found[key] = Receipt(entry["status"], "", record, entry.get("other_code", False))
+    return found
 
 
 def published_presets() -> list[str]:

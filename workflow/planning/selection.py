@@ -3,17 +3,27 @@
 from collections.abc import Sequence
 from typing import Any
 
+from data.own_options import require_files
 from dtp.trainer.setting import SettingsError
 from workflow.methods import METHODS
-from workflow.planning.experiment import Experiment
 from workflow.planning.jobs import Jobs
 from workflow.planning.published import published_presets, published_records
 from workflow.receipts import Key
 from workflow.settings import SETTINGS
 
+#: The settings that act only on one kind of job.
+_READS = {
+    "search": ("trials",),
+    "timing": ("timed", "timing_rounds", "timing_seconds"),
+    "batch_timing": ("timing_dataset", "timing_batch_sizes"),
+    "tracking": ("probes", "probe_dataset", "probe_epochs", "probe_lr"),
+    "bias": ("bias_batch_sizes",),
+    "rate_tracking": ("rates", "rate_dataset", "rate_seeds"),
+}
+
 
 class Selection:
-    def __init__(self, preset: str, jobs: Jobs) -> None:
+    def __init__(self, preset: str, jobs: Jobs, cells: Sequence[Jobs] = ()) -> None:
         self._preset, self._jobs, self._config = preset, jobs, jobs.experiment.config
         self.uses_published = bool(self._config.get("published"))
         self._records = published_records(preset) if self.uses_published else {}
@@ -34,7 +44,9 @@ class Selection:
             for method in self._config.get("methods", [])
             if not any(self._has(name, method=method) for name in self.datasets)
         ]
-        self._refuse_what_does_nothing()
+        if not self._config.get("partial"):
+            require_files(jobs.experiment.own_datasets)
+        self._refuse_what_does_nothing(cells)
 
     def require(self, datasets: Sequence[str]) -> None:
         for name in datasets if self.uses_published else ():
@@ -81,31 +93,37 @@ class Selection:
                 said.append(f"Of the {asked} seeds asked for, {label} has {have} published.")
         return said
 
-    def _refuse_what_does_nothing(self) -> None:
+    def _refuse_what_does_nothing(self, cells: Sequence[Jobs]) -> None:
         runs = self.local("run", self.datasets)
         for method in set(self._own_methods) - {key.method for key in runs}:
             raise SettingsError(
                 f"The method {method} is only for {' and '.join(METHODS[method].only)}, and "
                 "so for none of the chosen datasets. Change `methods` or `datasets`."
             )
-        swept = {key: values[0] for key, values in self._config.get("sweep", {}).items()}
-        if both := swept.keys() & self._config.keys():
+        experiment, sweep = self._jobs.experiment, self._config.get("sweep", {})
+        if both := sweep.keys() & self._config.keys():
             raise SettingsError(f"{min(both)} is both given and swept. Leave out one or the other.")
-        training = Experiment(self._preset, {**self._config, **swept}).training
-        listed = self._jobs.experiment.datasets
-        taken = [training(key.dataset, key.method, 1) for key in runs if key.seed == 1]
-        for key, value in {**self._config, **swept}.items():
-            affects = SETTINGS[key].affects
-            if (
-                self.uses_published
-                and not runs
-                and affects not in ("selection", "place", "drawing")
-            ):
+        taken = [
+            jobs.experiment.training(key.dataset, key.method, 1)
+            for jobs in (self._jobs, *cells)
+            for key in runs
+            if key.seed == 1
+        ]
+        options = {name: set(dataset.options) for name, dataset in experiment.datasets.items()}
+        unread = set[str]().union(*options.values()).difference(*map(options.get, self.datasets))
+        # Asked for by its path, a figure about one dataset is made even if that is not selected.
+        homes = [experiment.general[f"{use}_dataset"] for use in ("probe", "rate", "timing")]
+        swept = [(key, value) for key in sweep for value in sweep[key]]
+        for key, value in [*self._config.items(), *swept]:
+            affects, kinds = SETTINGS[key].affects, [k for k in _READS if key in _READS[k]]
+            if self.uses_published and not runs and affects in ("training", "data", "jobs"):
                 why = "With published=true nothing is trained"
             elif affects == "training" and not any(each.get(key) == value for each in taken):
-                why = "None of the chosen methods takes it"
-            elif key == "positive" and not any(key in listed[d].options for d in self.datasets):
-                why = "None of the chosen datasets has numbered classes"
+                why = "None of the chosen methods takes it with these settings"
+            elif key in unread:
+                why = "None of the chosen datasets takes it"
+            elif value and kinds and not any(self.local(k, self.datasets + homes) for k in kinds):
+                why = f"These settings and methods call for no {kinds[0].replace('_', ' ')}"
             else:
                 continue
             raise SettingsError(f"{why}, so {key} would have no effect. Leave it out.")

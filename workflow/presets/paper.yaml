@@ -1,4 +1,4 @@
-# The paper's protocol. A setting that is not named here has its default; see docs/running.md.
+# The paper's protocol. A setting that is not named here has its default; see docs/reference.md.
 settings:
   datasets: [fashion_mnist, cifar100, svhn, 3a4, imagenet, ember]
   epochs: 200
@@ -6,6 +6,8 @@ settings:
   batch_size: 32
 
 datasets:
+  fashion_mnist:
+    methods: [baseline, deeptoppush, patmat_np, tfco, ap_perf, tfco_authors]
   imagenet:
     methods: [baseline, deeptoppush, pretrained]
     epochs: 10

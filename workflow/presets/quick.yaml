@@ -10,5 +10,6 @@ settings:
   probes: 30
 
 datasets:
+  fashion_mnist: null  # without the side check of `paper`
   imagenet: {epochs: 1}
   ember: {epochs: 10}

@@ -9,7 +9,7 @@ settings:
   lr: 1.0e-2
   timed: false
   timing_rounds: 2
-  timing_seconds: 0.02
+  timing_seconds: 0.002
   timing_batch_sizes: [16, 24]
   probes: 2
   rates: [1.0e-4, 1.0e-2]

@@ -1,11 +1,28 @@
 # Tables, figures and the report, each drawn from records alone.
 
+from figures import SUFFIXES
+
+
+def files(folder, shown):
+    """An output's files. `snakemake --report` takes the one with the suffix `shown`."""
+    paths = {end: f"{PRESET}/{{folder,{folder}}}/{{name}}.{end}" for end in SUFFIXES[folder]}
+    described = {"caption": "caption.rst", "category": folder.title(), "labels": {"name": "{name}"}}
+    return list((paths | {shown: report(paths[shown], **described)}).values())
+
+
+def caption(wildcards):
+    output = inputs.plan(wildcards.preset).sources(name := wildcards.get("name", "report")).output
+    return f"{output.title or name}. {output.caption}"
+
+
 rule report_page:
     """Draw the report."""
-    input: dag.receipts_to_draw
+    input: inputs.of_output
     output: f"{PRESET}/report.html"
     log: f"{PRESET}/logs/report.log"
-    params: draw=dag.draw_command, caption=caption
+    params:
+        draw=lambda w: inputs.draw_command(w.preset, w.get("name", "report")),
+        caption=caption,
     priority: 10**9  # it takes a moment, so it need not wait for other datasets' runs
     localrule: True
     conda: CONDA

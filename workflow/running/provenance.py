@@ -7,16 +7,13 @@ from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
-# By module, the distributions that may provide it.
+#: By the module that each provides.
 _PACKAGES = {
-    "numpy": ("numpy",),
-    "torch": ("torch",),
+    **{name: (name,) for name in ("numpy", "torch", "highspy", "transformers")},
     "tensorflow": ("tensorflow", "tensorflow-cpu"),
     "tensorflow_constrained_optimization": ("tensorflow-constrained-optimization",),
-    "highspy": ("highspy",),
     "ap_perf": ("ap-perf",),
     "sklearn": ("scikit-learn",),
-    "transformers": ("transformers",),
 }
 
 

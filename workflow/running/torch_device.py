@@ -6,7 +6,7 @@ import warnings
 import torch
 
 from envs.environment import has_nvidia_driver
-from workflow.running.devices import REMEDIES
+from workflow.running.devices import GPU_REMEDY
 from workflow.running.machine import Machine, MachineError
 
 
@@ -19,10 +19,10 @@ def torch_device(machine: Machine, precision: str = "float32") -> torch.device:
             return device
         cause = f"torch {torch.__version__} cannot use a GPU: {problem}"
         if machine.device == "cuda":
-            remedy = REMEDIES["torch"] if has_nvidia_driver() else "Use device=auto or device=cpu."
+            remedy = GPU_REMEDY if has_nvidia_driver() else "Use device=auto or device=cpu."
             raise MachineError(f"device=cuda was asked for, but {cause}\n{remedy}")
         if has_nvidia_driver():
-            _warn(f"training on the CPU, since {cause}\n{REMEDIES['torch']}")
+            _warn(f"training on the CPU, since {cause}\n{GPU_REMEDY}")
     if precision == "bf16" and not _cpu_has_bf16():
         _warn("this CPU has no bfloat16 instructions, so precision=bf16 is slower than float32")
     return torch.device("cpu")
