@@ -21,12 +21,12 @@ _CLASS = ("positive",)
 
 # fmt: off
 DATASETS = {
-    "3a4_sample": Dataset("3A4 sample", "data.merck_3a4_sample", 4_652, 1,
+    "3a4_sample": Dataset("3A4 sample", "data.merck", 4_652, 1,
         download_mb=3, prepared_mb=3),
     "magic": Dataset("MAGIC", "data.open_tables", 14_265, 0.8, download_mb=1, prepared_mb=1),
     "bank": Dataset("Bank", "data.open_tables", 30_891, 0.8, download_mb=1, prepared_mb=10),
     "cover": Dataset("Cover", "data.open_tables", 55_179, 0.8, download_mb=3, prepared_mb=3),
-    "3a4": Dataset("3A4", "data.merck_3a4", 37_241, 1,
+    "3a4": Dataset("3A4", "data.merck", 37_241, 1,
         in_paper=True, download_mb=None, prepared_mb=20),
     "sandbox_reports": Dataset("Sandbox reports", "data.sandbox_reports", 2_297, 35, "documents",
         prepared_mb=None),

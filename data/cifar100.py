@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,23 +31,19 @@ SOURCE = sources.Source(
     ("58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",),
 )
 PACKED = tuple(f"{STEM}.{end}" for end in ("tar.gz", "tgz", "tar.xz", "tar.bz2", "tar", "zip"))
-#: Of the labels and images in our order. It recognises a copy however that was packed.
-CONTENT_SHA256 = "34a73562c333c3f38088a2a09d18abd6d04eacc4d045680dcbdc10f3a665e06b"
-
-Records = NDArray[np.uint8]
 
 
 def prepare(order: Order) -> Description:
     positive, other_class = positive_class(order, AQUARIUM_FISH, CLASSES)
     if order.smoke:
         smoke_data.save_images(order.folder, seed=100)
-        caveat = smoke_data.CAVEAT
     else:
-        path = fetch(order)
-        official = _save(order.folder, _read(path), positive) == CONTENT_SHA256
-        official = official or (path.is_file() and SOURCE.is_official(path))
-        caveat = "" if official else sources.UNOFFICIAL
-    caveat = "; ".join(filter(None, [caveat, other_class]))
+        for name, stream in archives.named_members(path := fetch(order), ["train.bin", "test.bin"]):
+            split = name.removesuffix(".bin")
+            records = _records(stream, ROWS[split], f"{name} in {path}")
+            images = records[:, 2:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
+            save_split(order.folder, split, records[:, 1] == positive, inputs=images)
+    caveat = "; ".join(filter(None, [smoke_data.CAVEAT if order.smoke else "", other_class]))
     return Description(NETWORK, FEATURES, "not specified", caveat)
 
 
@@ -54,27 +51,14 @@ def fetch(order: Order) -> Path:
     return sources.find_container(order, PACKED, "train.bin") or sources.obtain(SOURCE, order)
 
 
-def _read(path: Path) -> dict[str, Records]:
-    records = {}
-    for name, stream in archives.named_members(path, ["train.bin", "test.bin"]):
-        split = name.removesuffix(".bin")
-        content = stream.read(ROWS[split] * RECORD + 1)
-        if len(content) != ROWS[split] * RECORD:
-            raise DataError(
-                f"{name} in {path} is not {ROWS[split]:,} records of {RECORD:,} bytes: "
-                f"it is cut short, or another file. Get it again from {SOURCE.mirrors[0]}"
-            )
-        records[split] = np.frombuffer(content, np.uint8).reshape(-1, RECORD)
-    return records
-
-
-def _save(folder: Path, records: dict[str, Records], positive: int) -> str:
-    """Save the rows in the order of their hashes, so that every copy gives the same runs."""
-    content = hashlib.sha256()
-    for split in ROWS:
-        hashes = [hashlib.sha256(record[1:]).digest() for record in records[split]]
-        rows = records[split][sorted(range(len(hashes)), key=hashes.__getitem__)]
-        content.update(b"".join(sorted(hashes)))
-        images = rows[:, 2:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
-        save_split(folder, split, rows[:, 1] == positive, inputs=images)
-    return content.hexdigest()
+def _records(stream: IO[bytes], rows: int, origin: str) -> NDArray[np.uint8]:
+    """In the order of their hashes, so that every copy gives the same runs."""
+    content = stream.read(rows * RECORD + 1)
+    if len(content) != rows * RECORD:
+        raise DataError(
+            f"{origin} is not {rows:,} records of {RECORD:,} bytes: it is cut short, or another "
+            f"file. Get it again from {SOURCE.mirrors[0]}"
+        )
+    records = np.frombuffer(content, np.uint8).reshape(-1, RECORD)
+    hashes = [hashlib.sha256(record[1:]).digest() for record in records]
+    return records[sorted(range(rows), key=hashes.__getitem__)]

@@ -30,7 +30,7 @@ def in_test_file(train: Labelled, test: Labelled) -> NDArray[np.bool_]:
         names = [name for name in train.inputs if fold(name) in map(fold, test.table.columns)]
         columns = map(codes, np.hstack([_values(train.table, names), _values(test.table, names)]))
     copies = find_copies(columns, both.positive).together
-    shared = np.isin(*np.split(copies, [len(train.positive)]))
+    shared = np.isin(copies[: len(train.positive)], copies[len(train.positive) :])
     if group := test.roles.group:
         own, tested = (_values(data.table, [group])[0] for data in (train, test))
         shared |= np.isin(own, tested[tested != _BLANK])

@@ -1,7 +1,6 @@
 """A user's table or JSON-lines file, named under `own_datasets` in a config file."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -35,34 +34,34 @@ LICENCE = "the user's own"
 Part = tuple[Labelled, Rows]
 
 
+def named_errors(prepare: Callable[[Order], Description]) -> Callable[[Order], Description]:
+    def named(order: Order) -> Description:
+        try:
+            return prepare(order)
+        except (InputError, DataError, OSError) as error:
+            remedy = "; check the path and its permissions" if isinstance(error, OSError) else ""
+            raise DataError(f"own_datasets: {order.name}: {error}{remedy}") from None
+
+    return named
+
+
+@named_errors
 def prepare(order: Order) -> Description:
-    with named_errors(order):
-        for key, choices in CHOICES.items():  # planning has checked only the keys
-            if (value := order.options.get(key, choices[0])) not in choices:
-                raise DataError(f"`{key}` is {value!r}; choose from {list(choices)}")
-        train, test = _parts(order.options, order.folder)
-        data, rows = train
-        if data.source.holds_documents:
-            streams = partial(_pairs, *train), partial(_pairs, *test)
-            save_documents(order.folder, *streams, fold=True)
-            return Description({"width": 32}, "JSON", LICENCE)
-        encoding = data.encoding(rows)
-        inputs = {data: encoding.apply(data.table) for data in {train[0], test[0]}}
+    for key, choices in CHOICES.items():  # planning has checked only the keys
+        if (value := order.options.get(key, choices[0])) not in choices:
+            raise DataError(f"`{key}` is {value!r}; choose from {list(choices)}")
+    train, test = _parts(order.options, order.folder)
+    data, rows = train
+    if data.source.holds_documents:
+        streams = partial(_pairs, *train), partial(_pairs, *test)
+        save_documents(order.folder, *streams, fold=True)
+        return Description({"width": 32}, "JSON", LICENCE)
+    encoding = data.encoding(rows)
+    inputs = {data: encoding.apply(data.table) for data in {train[0], test[0]}}
     for split, (data, rows) in (("train", train), ("test", test)):
         save_split(order.folder, split, data.positive[rows], inputs=inputs[data][rows])
     width = inputs[data].shape[1]
     return Description(LAYERS, f"{width:,} from {counted(len(encoding.names), 'column')}", LICENCE)
-
-
-@contextmanager
-def named_errors(order: Order) -> Iterator[None]:
-    where = f"own_datasets: {order.name}"
-    try:
-        yield
-    except (InputError, DataError) as error:
-        raise DataError(f"{where}: {error}") from None
-    except OSError as error:
-        raise DataError(f"{where}: {error}; check the path and its permissions") from None
 
 
 def save_validation(

@@ -62,34 +62,33 @@ def find_container(order: Order, archives: Sequence[str], member: str) -> Path |
 
 def obtain(source: Source, order: Order) -> Path:
     """The source's file, verified: the user's copy if there is one, else a download."""
-    if (path := find(order, source.name)) is not None:
-        try:
-            source.verify(path)
-        except DataError as error:
-            addresses = "".join(f"\n  {address}" for address in source.mirrors)
-            raise DataError(
-                f"{error}\nRemove it to have it downloaded, or replace it from{addresses}"
-            ) from None
-        return path
+    path = find(order, source.name)
+    if path is None:
+        return _fetch_all([source], order)[0]
     try:
-        return fetch(source, order)
-    except DataMissing as error:
-        raise DataMissing(f"{error}\n{by_hand(order, source.name)}") from None
+        source.verify(path)
+    except DataError as error:
+        addresses = "".join(f"\n  {address}" for address in source.mirrors)
+        remedy = f"Remove it to have it downloaded, or replace it from{addresses}"
+        raise DataError(f"{error}\n{remedy}") from None
+    return path
 
 
 def find_or_obtain(wanted: Mapping[str, Source], order: Order) -> dict[str, Path]:
     """Several files. The user's copies are for their reader to judge."""
-    paths = {key: path for key, source in wanted.items() if (path := find_copy(source, order))}
-    missing = [key for key in wanted if key not in paths]
-    for position, key in enumerate(missing):
-        try:
-            paths[key] = fetch(wanted[key], order)
-        except DataMissing as error:
-            rest = [wanted[other].mirrors[0] for other in missing[position + 1 :]]
-            also = "".join(f"\nAlso needed: {address}" for address in rest)
-            names = ", ".join(wanted[other].name for other in missing[position:])
-            raise DataMissing(f"{error}{also}\n{by_hand(order, names)}") from None
-    return paths
+    found = {key: path for key, source in wanted.items() if (path := find_copy(source, order))}
+    missing = {key: source for key, source in wanted.items() if key not in found}
+    return found | dict(zip(missing, _fetch_all(list(missing.values()), order), strict=True))
+
+
+def _fetch_all(wanted: list[Source], order: Order) -> list[Path]:
+    try:
+        return [fetch(source, order) for source in wanted]
+    except DataMissing as error:
+        missing = [source for source in wanted if not (order.downloads / source.name).exists()]
+        also = "".join(f"\nAlso needed: {source.mirrors[0]}" for source in missing[1:])
+        names = ", ".join(source.name for source in missing)
+        raise DataMissing(f"{error}{also}\n{by_hand(order, names)}") from None
 
 
 def fetch(source: Source, order: Order) -> Path:

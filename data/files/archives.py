@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from data.order import DataError
 from dtp.records.packed import DAMAGE, unpacked
@@ -35,9 +35,8 @@ def members(path: Path) -> Iterator[Member]:
         if file.peek(2).startswith(b"PK"):
             yield from _zip_members(file, str(path))
         else:
-            for archive, member in _tar_files(unpacked(file), str(path)):
-                content = _guarded(_content(archive, member), str(path))
-                yield member.name.removeprefix("./"), content
+            for content, member in _tar_files(unpacked(file), str(path)):
+                yield member.name.removeprefix("./"), _guarded(content, str(path))
 
 
 def named_members(path: Path, names: Iterable[str]) -> Iterator[Member]:
@@ -60,14 +59,19 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
 
 
 def extents(path: Path) -> Iterator[tuple[str, int, int]]:
-    """The name, offset and size of each file in a plain tar. A tar in it counts as a folder."""
+    """The name, offset and size of each file in a folder, a plain tar, or a tar of tars."""
+    if path.is_dir():
+        for name, entry in (each for each in walk(path) if not each[1].is_dir()):
+            with _blamed_on(entry.path):  # a link may lead to nothing
+                yield name, 0, entry.stat().st_size
+        return
     with _blamed_on(path), path.open("rb") as file:
-        for archive, member in _tar_files(file, str(path)):
+        for content, member in _tar_files(file, str(path)):
             name = member.name.removeprefix("./")
             if not name.endswith(".tar"):
                 yield name, member.offset_data, member.size
                 continue
-            for _, inner in _tar_files(_content(archive, member), f"{name} in {path}"):
+            for _, inner in _tar_files(content, f"{name} in {path}"):
                 inner_name = f"{name.removesuffix('.tar')}/{inner.name.removeprefix('./')}"
                 yield inner_name, member.offset_data + inner.offset_data, inner.size
 
@@ -83,38 +87,26 @@ def walk(folder: Path, inside: tuple[Path, ...] = ()) -> Iterator[tuple[str, os.
             yield from ((f"{entry.name}/{name}", inner) for name, inner in below)
 
 
-def drain(stream: IO[bytes]) -> None:
-    """Read to the end, where a compressed stream's checksum is tested."""
-    while stream.read(_BLOCK):
-        pass
-
-
 def is_clutter(name: str) -> bool:
     """Whether this is a hidden file, or what macOS adds to archives."""
     parts = PureWindowsPath(name).parts
     return any(part.startswith(".") or part == "__MACOSX" for part in parts)
 
 
-def _tar_files(stream: IO[bytes], label: str) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
+def _tar_files(stream: IO[bytes], label: str) -> Iterator[tuple[IO[bytes], tarfile.TarInfo]]:
     with _blamed_on(label), tarfile.open(fileobj=stream, mode="r:") as archive:
         while (member := archive.next()) is not None:
             archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
             _refuse_escape(member.name, label)
             _refuse_escape(member.linkname, label)
             if member.isfile() and not is_clutter(member.name):
-                yield archive, member
+                yield cast(IO[bytes], archive.extractfile(member)), member
         # tarfile takes a missing or mangled header for the end, which is in fact blocks of zeros.
         if stream.tell() < archive.offset + tarfile.BLOCKSIZE:
             raise EOFError("it has no end mark")
         while rest := stream.read(_BLOCK):
             if rest.strip(b"\0"):
                 raise tarfile.ReadError("a header is mangled")
-
-
-def _content(archive: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
-    content = archive.extractfile(member)
-    assert content is not None
-    return content
 
 
 def _zip_members(file: IO[bytes], label: str) -> Iterator[Member]:

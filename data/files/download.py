@@ -137,7 +137,8 @@ def _receive(answer: "Response", mirror: _Mirror, name: str) -> None:
     left = max(total - start, 0)
     with mirror.part.open("ab") as file:
         file.truncate(start)
-        file.writelines(progress(itertools.chain([first], blocks), name, "bytes", left, len))
+        for block in progress(itertools.chain([first], blocks), name, "bytes", left, len):
+            file.write(block)
         file.flush()
         os.fsync(file.fileno())
     if mirror.size() < total:

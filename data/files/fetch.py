@@ -15,7 +15,7 @@ from data.order import DataError, DataNotSupplied, Order
 
 def fetch_all(datasets: list[dict[str, Any]], resources: str) -> bool:
     """Whether all that can be downloaded is here. One failure does not stop the others."""
-    failures = []
+    complete = True
     for given in datasets:
         name, module = given["dataset"], import_module(given["module"])
         fetch = None if given["smoke"] else getattr(module, "fetch", None)
@@ -27,10 +27,9 @@ def fetch_all(datasets: list[dict[str, Any]], resources: str) -> bool:
         except DataNotSupplied as error:
             say(f"{name} is skipped. {error}")
         except (DataError, OSError) as error:
-            failures.append(f"{name} is missing. {error}")
-    for failure in failures:
-        say(failure)
-    return not failures
+            say(f"{name} is missing. {error}")
+            complete = False
+    return complete
 
 
 if __name__ == "__main__":

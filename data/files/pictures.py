@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageFile, ImageOps
 
 from data.files.progress import say
 from data.order import DataError
@@ -21,9 +21,9 @@ def deep_span(paths: Iterable[Path]) -> Span:
     for path in paths:
         with _opened(path) as image:
             if image.mode.startswith(_DEEP_GREY):
-                greys += [np.min(image), np.max(image)]
+                greys += [(values := np.asarray(image)).min(), values.max()]
             elif ";16" in str(image.tile):  # Pillow reads only their upper 8 bits
-                colours.append((np.max(image.convert("RGB")), path))
+                colours.append((np.asarray(image.convert("RGB")).max(), path))
     if colours and max(colours)[0] < _FEWEST_LEVELS:
         raise DataError(f"{colours[0][1]} fills too little of its 16 bits a colour; save it with 8")
     if not greys:
@@ -38,15 +38,15 @@ def as_shown(path: Path, span: Span) -> Image.Image:
     with _opened(path) as stored:
         image = ImageOps.exif_transpose(stored)
     if span and image.mode.startswith(_DEEP_GREY):
-        if not np.isfinite(image).all():
+        if not np.isfinite(values := np.asarray(image)).all():
             raise DataError(f"{path} has pixels that are no finite numbers; fill them in")
-        image = Image.fromarray(np.rint(np.interp(image, span, (0, 255))).astype(np.uint8))
+        image = Image.fromarray(np.rint(np.interp(values, span, (0, 255))).astype(np.uint8))
     white = Image.new("RGBA", image.size, "white")
     return Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     try:
         with Image.open(path) as image:
             yield image

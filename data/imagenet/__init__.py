@@ -4,10 +4,9 @@ import hashlib
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from data.files.npy_writer import write_blocks
 from data.files.progress import progress
@@ -45,12 +44,12 @@ def prepare(order: Order) -> Description:
         caveats.insert(0, f"another backbone ({name})")
     scratch = order.folder / ".shards"
     shards = {split: list(_shards(own, backbone, scratch)) for split, own in splits.items()}
-    width = _load(shards["test"][0], "features").shape[1]
+    width = np.load(shards["test"][0])["features"].shape[1]
     for split, pictures in splits.items():
-        blocks = (_load(shard, "features") for shard in shards[split])
+        blocks = (np.load(shard)["features"] for shard in shards[split])
         write_blocks(order.folder / f"{split}_inputs.npy", (len(pictures), width), "f4", blocks)
         save_split(order.folder, split, np.array([p.wnid in TURTLES for p in pictures]))
-    pretrained = np.concatenate([_load(shard, "pretrained") for shard in shards["test"]])
+    pretrained = np.concatenate([np.load(shard)["pretrained"] for shard in shards["test"]])
     np.save(order.folder / "test_pretrained.npy", pretrained)
     shutil.rmtree(scratch)
     caveat = "; ".join(caveats)
@@ -104,11 +103,6 @@ def _shards(pictures: list[Picture], backbone: "Backbone", folder: Path) -> Iter
             with atomic(path) as temporary:
                 np.savez(temporary, features=features, pretrained=pretrained)
         yield path
-
-
-def _load(shard: Path, name: str) -> NDArray[Any]:
-    with np.load(shard) as arrays:
-        return np.asarray(arrays[name])
 
 
 def _prepare_stand_in(folder: Path) -> Description:

@@ -5,7 +5,6 @@ import hashlib
 import io
 import json
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -134,8 +133,7 @@ def _load(name: str, order: Order) -> tuple[Any, Any]:
 
 
 def _from_pretrained(name: str, *, local_files_only: bool = False) -> tuple[Any, Any]:
-    if not sys.stderr.isatty():
-        logging.disable_progress_bar()
+    logging.disable_progress_bar()
     options = {"local_files_only": local_files_only, "trust_remote_code": False}
     # Pillow's resizing, whether or not torchvision is installed, so the features are the same.
     processor = AutoImageProcessor.from_pretrained(name, backend="pil", **options)

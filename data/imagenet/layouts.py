@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,11 +33,11 @@ class Picture(NamedTuple):
     wnid: str  # the class's id in WordNet
     name: str  # within the container
     container: Path  # a folder, or a plain tar
-    offset: int | None  # within a tar
+    offset: int  # within a tar
     size: int
 
     def read(self) -> bytes:
-        if self.offset is None:
+        if self.container.is_dir():
             return (self.container / self.name).read_bytes()
         with self.container.open("rb") as file:
             file.seek(self.offset)
@@ -71,7 +70,7 @@ def locate(order: Order) -> tuple[list[Picture], list[Picture] | None]:
 
 def _list(container: Path) -> list[Picture]:
     pictures = []
-    files = _walk(container) if container.is_dir() else archives.extents(container)
+    files = archives.extents(container)
     for name, offset, size in progress(files, f"Listing {container}", "files"):
         if name.lower().endswith(_IMAGE_SUFFIXES):
             found = _CLASS_FOLDER.search(f"{container.stem}/{name}")
@@ -79,14 +78,6 @@ def _list(container: Path) -> list[Picture]:
     if not pictures:
         raise DataError(f"{container} holds no images. {ADVICE}")
     return pictures
-
-
-def _walk(folder: Path) -> Iterator[tuple[str, None, int]]:
-    for name, entry in archives.walk(folder):
-        if entry.is_file():
-            yield name, None, entry.stat().st_size
-        elif not entry.is_dir():
-            raise DataError(f"{entry.path} is a link to nothing; mend or remove it")
 
 
 def _labelled(pictures: list[Picture], order: Order) -> list[Picture]:

@@ -58,7 +58,7 @@ def read(stream: IO[bytes], origin: str, column: str, *, many_tasks: bool = Fals
         for chunk in progress(chunks, origin, "rows", size=len):
             cells = chunk[columns].to_numpy()
             blank = pd.isna(cells)
-            kept = ~blank[:, 0] if many_tasks else ~blank.all(axis=1)
+            kept: Any = ~blank[:, 0] if many_tasks else ~blank.all(axis=1)
             values = pd.to_numeric(cells.ravel(), errors="coerce").reshape(cells.shape)
             values = np.where(blank & many_tasks, 0.0, values)
             for row, place in np.argwhere(kept[:, None] & ~np.isfinite(values))[:1]:

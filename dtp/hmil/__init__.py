@@ -4,35 +4,27 @@
     extract(read_json_lines("train.jsonl"), schema, "train")
     scores = Hmil(schema, seed=1)(Documents("train").fetch(torch.arange(32)))
 
-Names load on first use, so that reading, the schema and extraction work without importing torch.
+The two that need torch load on first use, so that all else works without importing it.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from dtp.hmil.extraction import extract
+from dtp.hmil.inference import infer_schema
+from dtp.hmil.reading import read_json_lines
+from dtp.hmil.schema import Schema
+
 if TYPE_CHECKING:
     from dtp.hmil.batching import Documents
-    from dtp.hmil.extraction import extract
-    from dtp.hmil.inference import infer_schema
     from dtp.hmil.model import Hmil
-    from dtp.hmil.reading import read_json_lines
-    from dtp.hmil.schema import Schema
 
 __all__ = ["Documents", "Hmil", "Schema", "extract", "infer_schema", "read_json_lines"]
 
-_HOMES = {
-    "Documents": "batching",
-    "Hmil": "model",
-    "Schema": "schema",
-    "extract": "extraction",
-    "infer_schema": "inference",
-    "read_json_lines": "reading",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"dtp.hmil.{_HOMES[name]}"), name)
+    if home := {"Documents": "batching", "Hmil": "model"}.get(name):
+        return getattr(import_module(f"dtp.hmil.{home}"), name)
     raise AttributeError(f"module 'dtp.hmil' has no attribute {name!r}")
 
 

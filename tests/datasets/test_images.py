@@ -10,7 +10,14 @@ from scipy.io import savemat
 
 from data import cifar100, fashion_mnist, sources, svhn
 from data.order import DataError
+from data.prepared import seal
 from tests.datasets.packing import pack
+
+OTHER_DATA = "other labels, inputs or layers than the paper's"
+
+
+def sealed(module, order):
+    return seal(order.folder, order.name, "arrays", module.prepare(order))
 
 
 def load(order, name):
@@ -42,8 +49,8 @@ def test_fashion_mnist_mixes_packed_unpacked_and_downloaded_files(fashion, serve
     source = sources.Source(
         absent.name, (server.offer("a", content),), (hashlib.sha256(content).hexdigest(),)
     )
-    monkeypatch.setitem(fashion_mnist.SOURCES, absent.stem, source)
-    assert fashion_mnist.prepare(fashion).caveat == sources.UNOFFICIAL
+    monkeypatch.setitem(fashion_mnist.SOURCES, "train-labels-idx1", source)
+    assert sealed(fashion_mnist, fashion).facts["caveat"] == OTHER_DATA
     # The classes begin with 9, 0, 0, 3, 0, 2.
     assert load(fashion, "train_labels")[:6].tolist() == [0, 1, 1, 0, 1, 0]
     assert load(fashion, "test_inputs").shape == (1000, 28, 28, 1)
@@ -81,7 +88,7 @@ def test_cifar100_in_every_form(order, cifar_files, form):
     own = order("cifar100")
     inside = {f"cifar-100-binary/{name}": content for name, content in cifar_files.items()}
     pack(own.downloads / f"cifar-100-binary{form}", inside)
-    assert cifar100.prepare(own).caveat == sources.UNOFFICIAL
+    assert sealed(cifar100, own).facts["caveat"] == OTHER_DATA
     _, rows, columns, channels = np.nonzero(load(own, "train_inputs"))
     assert sorted(rows) == list(range(9))
     assert (set(columns), set(channels)) == ({5}, {1})
@@ -103,7 +110,10 @@ def test_cifar100_is_downloaded(order, cifar_files, server, monkeypatch, tmp_pat
     served = {"mirrors": (server.offer("a", content),)}
     source = replace(cifar100.SOURCE, **served, sha256=(hashlib.sha256(content).hexdigest(),))
     monkeypatch.setattr(cifar100, "SOURCE", source)
-    assert cifar100.prepare(order("cifar100")).caveat == ""
+    assert sealed(cifar100, order("cifar100")).facts["counts"]["test"] == {
+        "rows": 6,
+        "positives": 2,
+    }
 
 
 @pytest.mark.parametrize(
@@ -173,7 +183,7 @@ def test_a_truncated_svhn_file_is_named(house_numbers, size, compressed):
 
 def test_another_class_can_be_positive(fashion, order, cifar_files, house_numbers):
     three = replace(fashion, options={"positive": 3})
-    assert fashion_mnist.prepare(three).caveat.endswith("; another positive class (3)")
+    assert fashion_mnist.prepare(three).caveat.endswith("another positive class (3)")
     assert load(three, "train_labels")[:6].tolist() == [0, 0, 0, 1, 0, 0]
 
     two = order("cifar100", options={"positive": 2})

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from data import merck_3a4, merck_3a4_sample
+from data import merck
 from data.merck import molecule_tables, molecules
 from data.order import DataError, DataMissing
 from tests.datasets.packing import pack
@@ -34,7 +34,7 @@ def merck_files():
                 for activity, counts in zip(ACTIVITY[split], COUNTS[split], strict=True)
             ],
         )
-        for split, name in merck_3a4.FILES.items()
+        for split, name in merck.FILES.items()
     }
 
 
@@ -45,20 +45,18 @@ def combined_file(split, rows):
     return gzip.compress(table(header, lines))
 
 
-def offer(server, monkeypatch, supplement, combined):
-    source = replace(merck_3a4.SUPPLEMENT, mirrors=(server.offer("zip", supplement),))
-    monkeypatch.setattr(merck_3a4, "SUPPLEMENT", source)
-    for (part, source), answer in zip(merck_3a4.COMBINED.items(), combined, strict=True):
+def offer(server, monkeypatch, combined):
+    for (part, source), answer in zip(merck.COMBINED.items(), combined, strict=True):
         mirrors = (server.offer(part, answer),)
-        monkeypatch.setitem(merck_3a4.COMBINED, part, replace(source, mirrors=mirrors))
+        monkeypatch.setitem(merck.COMBINED, part, replace(source, mirrors=mirrors))
 
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
     monkeypatch.setattr(molecules, "COMPONENTS", 4)
-    for module in (merck_3a4, merck_3a4_sample):
-        monkeypatch.setattr(module, "ROWS", {"train": 200, "test": 100})
-        monkeypatch.setattr(module, "DESCRIPTORS", 12)
+    monkeypatch.setattr(merck, "DESCRIPTORS", 12)
+    for name in ("ROWS", "SAMPLE_ROWS"):
+        monkeypatch.setattr(merck, name, {"train": 200, "test": 100})
 
 
 def assert_prepared(folder):
@@ -77,7 +75,7 @@ def assert_prepared(folder):
 def test_3a4_placed_by_hand(order, form):
     own = order("3a4")
     pack(own.downloads / form, merck_files() | {"CB1_test_disguised.csv": b"another task"})
-    description = merck_3a4.prepare(own)
+    description = merck.prepare(own)
     assert (description.features, description.caveat) == ("12, reduced to 4", "")
     assert_prepared(own.folder)
 
@@ -89,36 +87,28 @@ def test_the_sample_takes_the_activity_of_3a4(order):
         content = content.replace(b"MOLECULE,Act", b"Molname,Act_2C9,Act_3A4")
         files[name] = content.replace(b"M_1", b"CYP_cmp1,9.9").replace(b"D_", b"CYP_ft00")
     pack(own.downloads / "data_dense.zip", files)
-    merck_3a4_sample.prepare(own)
+    merck.prepare(own)
     assert_prepared(own.folder)
 
 
-def test_a_download_with_no_checksum_is_still_checked(order, server, monkeypatch, tmp_path):
-    whole = pack(tmp_path / "x.zip", merck_files()).read_bytes()
-    offer(server, monkeypatch, whole, [404] * 3)
-    server.offer("zip", whole[:-50], whole[:500] + b"x" + whole[501:], whole)
-    own = order("3a4")
-    merck_3a4.prepare(own)
-    assert server.asked == {"zip": 3}
-    assert_prepared(own.folder)
-
-
-def test_the_second_source_gives_the_same_data(order, server, monkeypatch):
+def test_deepchems_tables_are_checked_and_give_the_same_data(order, server, monkeypatch):
     parts = [("train", range(200)), ("test", range(30)), ("test", range(30, 100))]
-    offer(server, monkeypatch, b"<html>Sign in</html>", [combined_file(*part) for part in parts])
+    whole, *others = (combined_file(*part) for part in parts)
+    offer(server, monkeypatch, [whole, *others])
+    server.offer("training", whole[:-50], whole[:500] + b"x" + whole[501:], whole)
     for own in (order("3a4"), order("3a4")):
-        merck_3a4.prepare(own)
+        merck.prepare(own)
         assert_prepared(own.folder)
-    assert set(server.asked.values()) == {1}
+    assert server.asked == {"training": 3, "test1": 1, "test2": 1}
 
 
 def test_without_either_source_both_are_named(order, server, monkeypatch):
-    offer(server, monkeypatch, 403, [404] * 3)
+    offer(server, monkeypatch, [404] * 3)
     own = order("3a4")
     with pytest.raises(DataMissing) as caught:
-        merck_3a4.prepare(own)
-    for source in (merck_3a4.SUPPLEMENT, *merck_3a4.COMBINED.values()):
-        assert source.mirrors[0] in str(caught.value)
+        merck.prepare(own)
+    for address in (merck.SUPPLEMENT, *(each.mirrors[0] for each in merck.COMBINED.values())):
+        assert address in str(caught.value)
     assert str(own.downloads) in str(caught.value)
 
 
@@ -140,7 +130,7 @@ def test_a_wrong_table_is_named(order, spoil, reason):
     name = "supplement/3A4_test_disguised.csv"
     pack(own.downloads / "ci500747n_si_002.zip", files | {name: spoil(files[name])})
     with pytest.raises(DataError, match=f"3A4_test_disguised.csv in .*002.zip.*{reason}"):
-        merck_3a4.prepare(own)
+        merck.prepare(own)
 
 
 @pytest.mark.parametrize(
@@ -164,11 +154,11 @@ def test_another_number_of_descriptors_is_a_caveat(order):
     pack(
         own.downloads / "ci500747n_si_002.zip", files | {name: files[name].replace(b"D_3", b"D_99")}
     )
-    assert merck_3a4.prepare(own).caveat == "13 descriptors in place of 12"
+    assert merck.prepare(own).caveat == "13 descriptors in place of 12"
 
 
 def test_a_few_missing_molecules_are_a_caveat(order):
     own, files = order("3a4"), merck_files()
     name = "supplement/3A4_training_disguised.csv"
     pack(own.downloads, files | {name: files[name][: files[name].rindex(b"M_1")]})
-    assert merck_3a4.prepare(own).caveat == "199 train molecules in place of 200"
+    assert merck.prepare(own).caveat == "199 train molecules in place of 200"
