@@ -1,12 +1,10 @@
 """A list of layers, built in torch."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
 
 from dtp import layers as described
 from dtp.layers import Layer
@@ -46,10 +44,9 @@ class Network(nn.Module):
         self._shortcuts, self._description = shortcuts, described.description(layers, input_shape)
         if shortcuts:
             self.to(memory_format=layout)  # type: ignore[call-overload]
-        self._folds = shortcuts and described.ends_in_two_dense(layers)
-        order = described.own_steps(layers, pools)
-        self._sequence = [self.layers[i] for i in order[: -2 if self._folds else -1]]
-        self._held_head: tuple[Tensor, Tensor] | None = None
+        folded = 2 if shortcuts and described.ends_in_two_dense(layers) else 1
+        steps = [self.layers[i] for i in described.own_steps(layers, pools)]
+        self._sequence, self._head = steps[:-folded], steps[-folded:]
 
     def forward(self, x: Tensor) -> Tensor:
         if x.ndim == 4:
@@ -57,10 +54,10 @@ class Network(nn.Module):
             x = x if self._shortcuts else x.clone(memory_format=torch.contiguous_format)
         for layer in self._sequence:
             x = layer(x)
-        # In bfloat16 many scores would tie, so the last layer is never autocast.
-        with torch.autocast("cuda" if x.is_cuda else "cpu", enabled=False):
-            weight, bias = self._held_head or self._head()
-            return linear(x.to(weight.dtype), weight, bias)[:, 0]
+        if not torch.is_autocast_enabled(device := "cuda" if x.is_cuda else "cpu"):
+            return _scores(x, *self._head)
+        with torch.autocast(device, enabled=False):  # in bfloat16 many scores would tie
+            return _scores(x.float(), *self._head)
 
     def description(self, weights: Arrays) -> dict[str, Any]:
         """What `dtp.load_network` needs to build it again."""
@@ -68,41 +65,26 @@ class Network(nn.Module):
 
     def has_sparse_backward(self) -> bool:
         """Whether going backward costs next to nothing for a sample without a gradient."""
-        convolutions = self._convolutions()
-        return bool(convolutions) and all(layer.compiled_block() for layer in convolutions)
+        convolutions = [each for each in self._sequence if isinstance(each, nn.Conv2d)]
+        return all(_path(layer) == "compiled" for layer in convolutions)
 
-    @contextmanager
-    def cached_derived_weights(self) -> Iterator[None]:
-        """Within one step, compute what depends on the weights alone only once."""
-        convolutions = self._convolutions()
-        self._held_head = self._head()
-        for layer in convolutions:
-            layer.held_kernel = layer.transformed_kernel()
-        try:
-            yield
-        finally:
-            self._held_head = None
-            for layer in convolutions:
-                layer.held_kernel = None
 
-    def _convolutions(self) -> list[FastConvolution]:
-        return [layer for layer in self._sequence if isinstance(layer, FastConvolution)]
-
-    def _head(self) -> tuple[Tensor, Tensor]:
-        hidden, last = self.layers[-2 if self._folds else -1], self.layers[-1]
-        assert isinstance(hidden, nn.Linear) and isinstance(last, nn.Linear)
-        if self._folds:
-            return last.weight @ hidden.weight, last(hidden.bias)
-        return last.weight, last.bias
+def _scores(x: Tensor, *dense: Any) -> Tensor:
+    """Of one dense layer with one unit, or of two that are first multiplied into one."""
+    weight, bias = dense[-1].weight, dense[-1].bias
+    if len(dense) == 2:
+        weight, bias = weight.mm(dense[0].weight), bias.addmv(weight, dense[0].bias)
+    return torch.addmv(bias, x, weight.view(-1))
 
 
 def convolution_path(model: nn.Module) -> str | None:
     """The code that its convolutions run, such as `compiled`, or None if it has none."""
     convolutions = [each for each in model.modules() if isinstance(each, nn.modules.conv._ConvNd)]
-    paths = {
-        each.path() if isinstance(each, FastConvolution) else "direct" for each in convolutions
-    }
-    return "+".join(sorted(paths)) or None
+    return "+".join(sorted({_path(layer) for layer in convolutions})) or None
+
+
+def _path(layer: nn.Module) -> str:
+    return "compiled" if isinstance(layer, FastConvolution) and layer.compiled_block() else "direct"
 
 
 class _Flatten(nn.Module):

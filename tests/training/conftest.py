@@ -3,6 +3,7 @@ import shlex
 import shutil
 
 import pytest
+import torch
 
 from dtp.trainer.fused.block import fused_block
 from workflow.running.machine import SkipError
@@ -30,7 +31,7 @@ def compiled():
     """Without a compiler, a test of the compiled convolution would pass on another path."""
     if not shutil.which(shlex.split(os.environ.get("CC", "cc"))[0]):
         pytest.skip("needs a C compiler")
-    assert fused_block((10, 10, 2), 3, 3, 0, "float64")
+    assert fused_block((10, 10, 2), 3, 3, 0, torch.float64)
 
 
 @pytest.fixture(params=["compiled", "uncompiled"])

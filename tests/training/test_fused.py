@@ -8,7 +8,6 @@ from torch.nn.functional import conv2d, max_pool2d
 
 from dtp.trainer.fused import compiler
 from dtp.trainer.fused.block import fused_block
-from dtp.trainer.fused.in_torch import apply_block
 from dtp.trainer.networks import Network
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -16,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("compiled")
 # Image, outputs, kernel and margin. No count of channels or tiles is a whole number of vectors.
 DIRECT = (9, 12, 3), 29, 3, 1
 WINOGRAD_3 = (12, 4, 17), 5, 3, 1
-WINOGRAD_5 = (6, 10, 19), 33, 5, 0
+WINOGRAD_5 = (8, 12, 19), 70, 5, 0
 
 
 def operands(shape, outputs, kernel, samples=7):
@@ -27,15 +26,19 @@ def operands(shape, outputs, kernel, samples=7):
 
 @pytest.mark.parametrize("sizes", [DIRECT, WINOGRAD_3, WINOGRAD_5])
 @pytest.mark.parametrize("samples", [1, 7])
-def test_values_and_gradients_are_torchs(sizes, samples):
+@pytest.mark.parametrize("first_layer", [False, True])
+def test_values_and_gradients_are_torchs(sizes, samples, first_layer):
     given = operands(*sizes[:3], samples)
-    ours = apply_block(fused_block(*sizes, "float64"), *given)
+    given[0].requires_grad_(not first_layer)
+    ours = fused_block(*sizes, torch.float64)(*given)
     theirs = max_pool2d(conv2d(*given, padding=sizes[3]).relu(), 2)
     torch.testing.assert_close(ours, theirs, rtol=0, atol=1e-11)
 
     arriving = torch.tensor(np.random.default_rng(1).normal(size=theirs.shape))
     arriving[2:4] = 0  # samples that are skipped
-    found, expected = (torch.autograd.grad(y, given, arriving) for y in (ours, theirs))
+    found, expected = (
+        torch.autograd.grad(y, given[first_layer:], arriving) for y in (ours, theirs)
+    )
     torch.testing.assert_close(found, expected, rtol=0, atol=1e-11)
 
 
@@ -43,7 +46,7 @@ def test_values_and_gradients_are_torchs(sizes, samples):
 def test_a_diverged_weight_shows_in_its_channel(sizes):
     images, weight, bias = (each.detach() for each in operands(*sizes[:3]))
     weight[2, 1, 1, 1] = torch.nan
-    broken = apply_block(fused_block(*sizes, "float64"), images, weight, bias).isnan()
+    broken = fused_block(*sizes, torch.float64)(images, weight, bias).isnan()
     assert broken[:, 2].all() and broken.sum() == broken[:, 2].numel()
 
 
@@ -52,7 +55,7 @@ def test_a_nan_pixel_shows_whichever_corner_of_a_pool_it_reaches(sizes):
     images, weight, bias = (each.detach() for each in operands(*sizes[:3], samples=12))
     for sample, (y, x) in enumerate(np.ndindex(3, 4)):
         images[sample, 0, y + 3, x] = torch.nan
-    ours = apply_block(fused_block(*sizes, "float64"), images, weight, bias).isnan()
+    ours = fused_block(*sizes, torch.float64)(images, weight, bias).isnan()
     theirs = max_pool2d(conv2d(images, weight, bias, padding=sizes[3]).relu(), 2).isnan()
     # Winograd's sums mix a tile's pixels, so there a NaN may reach more of the tile's outputs.
     assert theirs.any() and (torch.equal(ours, theirs) if sizes is DIRECT else ours[theirs].all())
@@ -60,8 +63,8 @@ def test_a_nan_pixel_shows_whichever_corner_of_a_pool_it_reaches(sizes):
 
 def test_images_of_another_size_are_refused():
     images, weight, bias = operands(*DIRECT[:3])
-    with pytest.raises(ValueError, match=r"built for shape \(7, 9, 12, 3\), but got \(7, 8, 12, 3"):
-        apply_block(fused_block(*DIRECT, "float64"), images[:, :, :8], weight, bias)
+    with pytest.raises(ValueError, match=r"built for shape \(7, 3, 9, 12\), but got \(7, 3, 8, 12"):
+        fused_block(*DIRECT, torch.float64)(images[:, :, :8], weight, bias)
 
 
 @pytest.mark.parametrize("command", ["no-such-compiler", "false"])

@@ -124,20 +124,12 @@ def test_under_bf16_scores_keep_float32s_resolution():
 
 
 @pytest.mark.parametrize(
-    ("shape", "kernel", "padding", "tiled"),
-    [
-        ((8, 12, 16), 3, 1, True),
-        ((12, 8, 16), 5, 0, True),
-        ((6, 6, 16), 5, 2, True),
-        ((7, 9, 16), 3, 1, False),
-        ((3, 3, 16), 3, 1, False),
-        ((8, 8, 3), 3, 1, False),
-    ],
+    ("shape", "kernel", "padding"), [((8, 12, 16), 3, 1), ((6, 6, 16), 5, 2), ((7, 9, 3), 3, 0)]
 )
-def test_the_fast_convolution_scores_as_the_plain_one(shape, kernel, padding, tiled, uncompiled):
+def test_the_fast_convolution_scores_as_the_plain_one(shape, kernel, padding, uncompiled):
     layers = [*toys.block(5, kernel, padding), {"layer": "flatten"}, toys.dense(1)]
     fast, plain = (Network(layers, shape, 1, shortcuts).double() for shortcuts in (True, False))
-    assert convolution_path(fast) == ("winograd" if tiled else "direct")
+    assert convolution_path(fast) == "direct"
     for network in fast, plain:
         network.layers[0].bias.data = torch.linspace(-1, 1, 5).double()
     images = torch.rand(3, *shape).double()

@@ -1,125 +1,134 @@
-/* The gradients, from only those outputs that won their pool, passed the ReLU and matter.
+/* The gradients, from only those outputs that won their pool and passed the ReLU.
 
    Each such output adds its patch of the image to its channel's weights, and those weights to the
-   patch. Here a line of weights is padded to whole vectors. */
+   patch. A vector holds neighbouring input channels. Both sums take one such vector at a time, of
+   a group of samples or of a band of output channels, so that they read from the fastest cache. */
 
 #include "block.h"
 
 enum {
-    LINE_VECTORS = VECTORS_FOR(PATCH_LINE),
-    PATCH_VECTORS = KERNEL * LINE_VECTORS,
-    PADDED_LINE = LINE_VECTORS * LANES,
-    PADDED_PATCH = KERNEL * PADDED_LINE,
-    REGISTERS = 13, /* for sums, of the 16 that AVX2 has */
-    MOST_TERMS = POOLS > OUTPUTS ? POOLS : OUTPUTS,
+    GROUP = CEILING(20000, FRAMED_PIXELS * VECTOR_BYTES), /* samples, of about so many bytes */
+    BAND = 64,                                            /* output channels: a word's bits */
+    BANDS = CEILING(OUTPUTS, BAND),
+    HELD = CEILING(WINDOW, CEILING(WINDOW, 13)), /* sums in registers, of which AVX2 has 16 */
 };
 
 typedef struct {
-    int start;
+    int start; /* of a patch among the group's pixels, in bytes */
     REAL factor;
 } Term;
 
-INLINE int place(int vector, int line) {
-    return vector / LINE_VECTORS * line + vector % LINE_VECTORS * LANES;
+typedef struct {
+    Vector to_weights[INPUT_VECTORS][OUTPUTS * WINDOW];
+    Vector pixels[GROUP * FRAMED_PIXELS], to_pixels[GROUP * FRAMED_PIXELS];
+    int counts[OUTPUTS];                             /* of each output channel's terms */
+    uint64_t winners[BANDS][GROUP * POOLS][OFF + 1]; /* the channels for which a corner won */
+    Vector weights[INPUT_VECTORS][OUTPUTS * WINDOW]; /* from here on, nothing starts at zero */
+    Term terms[OUTPUTS][GROUP * POOLS];
+    REAL gradient[GROUP * POOLED];
+} Scratch;
+
+/* Pools and pixels are numbered through the group. */
+INLINE int patch_start(int pool, int corner) {
+    static const int offsets[OFF + 1] = {0, 1, FRAMED_WIDTH, FRAMED_WIDTH + 1};
+    return pool / POOLS * FRAMED_PIXELS + pool_start(pool % POOLS) + offsets[corner];
 }
 
-/* Add to one patch a weighted sum of other patches. Each side has its own length of line. */
-INLINE void add_patches(REAL *target, int target_line, const REAL *source, int source_line,
-                        const Term *terms, int count) {
-    if (!count) return;
-    UNROLLED (int first = 0; first < PATCH_VECTORS; first += REGISTERS) {
-        int width = MIN(REGISTERS, PATCH_VECTORS - first);
-        Vector sums[REGISTERS] = {0};
-        for (const Term *term = terms; term < terms + count; term++)
-            UNROLLED (int v = 0; v < width; v++)
-                sums[v] +=
-                    term->factor * load(source + term->start + place(first + v, source_line));
-        UNROLLED (int v = 0; v < width; v++) {
-            REAL *at = target + place(first + v, target_line);
-            store(at, load(at) + sums[v]);
-        }
-    }
+INLINE int inside_margin(int member, int pixel) {
+    return member * FRAMED_PIXELS + MARGIN * (FRAMED_WIDTH + 1) + offset(pixel, WIDTH);
 }
 
-static void add_to_weights(REAL *to_weights, REAL *to_bias, const REAL *framed,
-                           const REAL *gradient, const int *starts, Term *terms) {
+static void list_terms(Scratch *scratch, int member, const char *corners) {
+    const REAL *gradient = scratch->gradient + member * POOLED;
     for (int output = 0; output < OUTPUTS; output++) {
-        int count = 0;
-        for (int i = output; i < POOLS * OUTPUTS; i += OUTPUTS) {
-            terms[count] = (Term){starts[i], gradient[i]};
-            count += gradient[i] != 0; /* no branch: it could not be predicted */
+        Term *term = scratch->terms[output] + scratch->counts[output];
+        UNROLLED (int pool = 0; pool < POOLS; pool++) {
+            int corner = corners[pool * OUTPUTS + output];
+            int start = member * FRAMED_PIXELS + patch_start(pool, corner);
+            *term = (Term){start * VECTOR_BYTES, gradient[pool * OUTPUTS + output]};
+            term += corner != OFF; /* no branch: it could not be predicted */
+            scratch->winners[output / BAND][member * POOLS + pool][corner] |= 1ULL << output % BAND;
         }
-        add_patches(to_weights + output * PADDED_PATCH, PADDED_LINE, framed, LINE, terms, count);
-    }
-    for (int pool = 0; pool < POOLS; pool++)
-        for (int output = 0; output < OUTPUTS; output++)
-            to_bias[output] += gradient[pool * OUTPUTS + output];
-}
-
-static void add_to_image(REAL *to_framed, const REAL *weights, const REAL *gradient,
-                         const REAL *corners, Term *terms) {
-    for (int pool = 0; pool < POOLS; pool++) {
-        int counts[4] = {0};
-        for (int output = 0, i = pool * OUTPUTS; output < OUTPUTS; output++, i++) {
-            int corner = corners[i];
-            terms[corner * OUTPUTS + counts[corner]] = (Term){output * PADDED_PATCH, gradient[i]};
-            counts[corner] += gradient[i] != 0;
-        }
-        for (int corner = 0; corner < 4; corner++)
-            add_patches(to_framed + patch_start(pool, corner), LINE, weights, PADDED_LINE,
-                        terms + corner * OUTPUTS, counts[corner]);
+        scratch->counts[output] = term - scratch->terms[output];
     }
 }
 
-/* The gradient that passes the ReLU, and where each winner's patch starts. False if none passes. */
-static int trace_back(REAL *restrict gradient, int *restrict starts, const REAL *from_values,
-                      const REAL *values, const REAL *corners) {
-    int any = 0;
-    for (int pool = 0; pool < POOLS; pool++)
-        for (int i = pool * OUTPUTS; i < (pool + 1) * OUTPUTS; i++) {
-            int corner = corners[i];
-            REAL arriving = from_values[i];
-            gradient[i] = values[i] <= 0 ? 0 : arriving;
-            starts[i] = patch_start(pool, 0) + (corner >> 1) * LINE + (corner & 1) * INPUTS;
-            any |= gradient[i] != 0;
+INLINE void add_to_weights(Scratch *scratch, int v, int first, int width) {
+    for (int output = 0; output < OUTPUTS; output++) {
+        Vector sums[HELD] = {0}, *target = scratch->to_weights[v] + output * WINDOW + first;
+        for (int n = 0; n < scratch->counts[output]; n++) {
+            Term term = scratch->terms[output][n];
+            const Vector *patch = (Vector *)((char *)scratch->pixels + term.start);
+            UNROLLED (int i = 0; i < width; i++)
+                sums[i] += term.factor * patch[offset(first + i, KERNEL)];
         }
-    return any;
+        UNROLLED (int i = 0; i < width; i++) target[i] += sums[i];
+    }
 }
 
-/* `to_images` may be NULL. Returns 0, or 1 if memory has run out. */
-int backward(long samples, const REAL *images, const REAL *weight, const REAL *values,
-             const REAL *corners, const REAL *from_values, REAL *to_weight, REAL *to_bias,
-             REAL *to_images) {
-    REAL *weights = zeros(OUTPUTS * PADDED_PATCH), *to_weights = zeros(OUTPUTS * PADDED_PATCH);
-    REAL *framed = zeros(FRAMED), *to_framed = zeros(FRAMED), *gradient = allocate(POOLS * OUTPUTS);
-    int *starts = allocate(POOLS * OUTPUTS);
-    Term *terms = malloc(4 * MOST_TERMS * sizeof(Term));
-    int failed = !(weights && to_weights && framed && to_framed && gradient && starts && terms);
-    if (failed) goto clean_up;
-
-    for (int line = 0; line < OUTPUTS * KERNEL; line++)
-        memcpy(weights + line * PADDED_LINE, weight + line * PATCH_LINE, PATCH_LINE * sizeof(REAL));
-    memset(to_bias, 0, OUTPUTS * sizeof(REAL));
-    for (long sample = 0, first = 0; sample < samples; sample++, first += POOLS * OUTPUTS) {
-        int matters =
-            trace_back(gradient, starts, from_values + first, values + first, corners + first);
-        if (matters) {
-            frame(framed, images + sample * IMAGE);
-            add_to_weights(to_weights, to_bias, framed, gradient, starts, terms);
+INLINE void add_to_pixels(Scratch *scratch, int v, int first, int width, int band, int pool) {
+    for (int corner = 0; corner < 4; corner++) {
+        Vector sums[HELD] = {0}, *patch = scratch->to_pixels + patch_start(pool, corner);
+        for (uint64_t left = scratch->winners[band][pool][corner]; left; left &= left - 1) {
+            long output = band * BAND + __builtin_ctzll(left);
+            const Vector *weights = scratch->weights[v] + output * WINDOW + first;
+            UNROLLED (int i = 0; i < width; i++)
+                sums[i] += scratch->gradient[pool * OUTPUTS + output] * weights[i];
         }
-        if (!to_images) continue;
-        memset(to_framed, 0, FRAMED * sizeof(REAL));
-        if (matters) add_to_image(to_framed, weights, gradient, corners + first, terms);
-        for (int y = 0; y < HEIGHT; y++)
-            memcpy(to_images + sample * IMAGE + y * WIDTH * INPUTS, inside_margin(to_framed, y),
-                   WIDTH * INPUTS * sizeof(REAL));
+        UNROLLED (int i = 0; i < width; i++) patch[offset(first + i, KERNEL)] += sums[i];
     }
-    for (int line = 0; line < OUTPUTS * KERNEL; line++)
-        memcpy(to_weight + line * PATCH_LINE, to_weights + line * PADDED_LINE,
-               PATCH_LINE * sizeof(REAL));
+}
 
-clean_up:
-    free(weights), free(to_weights), free(framed), free(to_framed);
-    free(gradient), free(starts), free(terms);
-    return failed;
+static void add_group(Scratch *scratch, int v, const long *group, int size, const REAL *images,
+                      REAL *to_images) {
+    for (int member = 0; member < size; member++)
+        for (int i = 0; i < HEIGHT * WIDTH; i++)
+            scratch->pixels[inside_margin(member, i)] =
+                load(images + group[member] * IMAGE + i * INPUTS, v, INPUTS);
+    UNROLLED (int first = 0; first < WINDOW; first += HELD)
+        add_to_weights(scratch, v, first, MIN(HELD, WINDOW - first));
+
+    memset(scratch->to_pixels, 0, sizeof scratch->to_pixels);
+    UNROLLED (int first = 0; first < WINDOW; first += HELD)
+        for (int band = 0; band < BANDS; band++)
+            for (int pool = 0; pool < size * POOLS; pool++)
+                add_to_pixels(scratch, v, first, MIN(HELD, WINDOW - first), band, pool);
+    for (int member = 0; member < size; member++)
+        for (int i = 0; i < HEIGHT * WIDTH; i++)
+            store(to_images + group[member] * IMAGE + i * INPUTS, v, INPUTS,
+                  scratch->to_pixels[inside_margin(member, i)]);
+}
+
+/* Returns 0, or 1 if memory has run out. `to_bias` starts at zero. */
+int backward(long samples, const REAL *images, const char *corners, const REAL *from_values,
+             REAL *to_weight, REAL *to_bias, const REAL *weight, REAL *to_images) {
+    Scratch *scratch = aligned_alloc(VECTOR_BYTES, sizeof(Scratch));
+    if (!scratch) return 1;
+    memset(scratch, 0, offsetof(Scratch, weights));
+    for (int i = 0; i < OUTPUTS * WINDOW; i++)
+        for (int v = 0; v < INPUT_VECTORS; v++)
+            scratch->weights[v][i] = load(weight + i * INPUTS, v, INPUTS);
+
+    for (long sample = 0; sample < samples;) {
+        long group[GROUP], size = 0;
+        for (; sample < samples && size < GROUP; sample++) {
+            REAL *gradient = scratch->gradient + size * POOLED;
+            if (pass_relu(gradient, to_bias, from_values, corners, sample)) {
+                list_terms(scratch, size, corners + sample * POOLED);
+                group[size++] = sample;
+            } else {
+                memset(to_images + sample * IMAGE, 0, IMAGE * sizeof(REAL));
+            }
+        }
+        for (int v = 0; size && v < INPUT_VECTORS; v++)
+            add_group(scratch, v, group, size, images, to_images);
+        memset(scratch->counts, 0, sizeof scratch->counts);
+        memset(scratch->winners, 0, sizeof scratch->winners);
+    }
+
+    for (int i = 0; i < OUTPUTS * WINDOW; i++)
+        for (int v = 0; v < INPUT_VECTORS; v++)
+            store(to_weight + i * INPUTS, v, INPUTS, scratch->to_weights[v][i]);
+    free(scratch);
+    return 0;
 }

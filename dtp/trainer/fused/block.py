@@ -1,87 +1,99 @@
-"""The compiled block on NumPy arrays, for either framework."""
+"""The compiled block as a torch operation."""
 
 import ctypes
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
 
 from dtp.trainer.fused.compiler import compiled
-from dtp.trainer.fused.winograd import one_axis, winograd
-
-Array = NDArray[Any]
+from dtp.trainer.fused.winograd import winograd_macros
 
 POOL = 2
+#: The block has one thread. With more than these, torch's own products make better use of them.
 MOST_THREADS = 2
-_C_TYPES = {"float32": "float", "float64": "double"}
+_C_TYPES = {torch.float32: ("float", "int32_t"), torch.float64: ("double", "int64_t")}
+_LAYOUT = torch.channels_last
 
 
 @dataclass(frozen=True)
 class Block:
-    """Images are (sample, height, width, channel), and weights (output, height, width, input)."""
+    """Its shapes have torch's order of dimensions, and leave out that of the samples."""
 
     library: ctypes.CDLL
-    dtype: str
+    dtype: torch.dtype
     image_shape: tuple[int, ...]
     weight_shape: tuple[int, ...]
     pooled_shape: tuple[int, ...]
 
-    def forward(self, images: Array, weight: Array, bias: Array) -> tuple[Array, Array]:
-        """The pooled outputs, and the winning corners that `backward` needs."""
-        values, corners = (np.empty((len(images), *self.pooled_shape), self.dtype) for _ in "vc")
-        given = *self._checked(images, weight), self._laid_out(bias, self.weight_shape[:1])
-        self._call("forward", *given, values, corners)
-        return values, corners
+    def __call__(self, images: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        given = [
+            self._laid_out(images, (len(images), *self.image_shape), _LAYOUT),
+            self._laid_out(weight, self.weight_shape, _LAYOUT),
+            self._laid_out(bias, self.weight_shape[:1], torch.contiguous_format),
+        ]
+        return _Fused.apply(self, *given)  # type: ignore[no-any-return, no-untyped-call]
 
-    def backward(
-        self, images: Array, weight: Array, outputs: Sequence[Array], of_images: bool
-    ) -> list[Array]:
-        """From what `forward` returned and the gradient of its values, in this order, to the
-        gradients of the weight, of the bias and, if asked for, of the images."""
-        shapes = [self.weight_shape, self.weight_shape[:1], images.shape][: 2 + of_images]
-        found = [np.empty(shape, self.dtype) for shape in shapes]
-        pooled = [self._laid_out(each, (len(images), *self.pooled_shape)) for each in outputs]
-        self._call("backward", *self._checked(images, weight), *pooled, *[*found, None][:3])
-        return found
+    def _laid_out(self, part: Tensor, shape: tuple[int, ...], layout: Any) -> Tensor:
+        if part.shape != shape:  # C would read past its end
+            found = tuple(part.shape)
+            raise ValueError(f"the convolution was built for shape {shape}, but got {found}")
+        if part.dtype != self.dtype or not part.is_cpu:
+            part = part.to("cpu", self.dtype)
+        return part.contiguous(memory_format=layout)
 
-    def _checked(self, images: Array, weight: Array) -> tuple[Array, Array]:
-        batch_shape = (len(images), *self.image_shape)
-        return self._laid_out(images, batch_shape), self._laid_out(weight, self.weight_shape)
-
-    def _laid_out(self, array: Array, shape: tuple[int, ...]) -> Array:
-        if array.shape != shape:  # C would read past its end
-            raise ValueError(f"the convolution was built for shape {shape}, but got {array.shape}")
-        return np.ascontiguousarray(array, self.dtype)
-
-    def _call(self, name: str, images: Array, *others: Array | None) -> None:
-        pointers = [a if a is None else ctypes.c_void_p(a.ctypes.data) for a in (images, *others)]
+    def _call(self, name: str, images: Tensor, *others: Tensor) -> None:
+        pointers = [ctypes.c_void_p(part.data_ptr()) for part in (images, *others)]
         if getattr(self.library, name)(ctypes.c_long(len(images)), *pointers):
-            raise MemoryError("the convolution has run out of memory; lower batch_size")
+            raise MemoryError("the convolution has run out of memory")
 
 
-def suits_threads(count: int) -> bool:
-    """The block has one thread. With many, the frameworks' own products make better use of them."""
-    return count <= MOST_THREADS
+class _Fused(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, block: Block, images: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        shape = (len(images), *block.pooled_shape)
+        values = torch.empty(shape, dtype=block.dtype, device="cpu", memory_format=_LAYOUT)
+        corners = torch.empty_like(values, dtype=torch.int8)
+        block._call("forward", images, weight, bias, values, corners)
+        context.block = block
+        context.save_for_backward(images, weight, bias, corners)
+        return values
+
+    @staticmethod
+    @once_differentiable
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        block = context.block
+        images, weight, bias, corners = context.saved_tensors
+        given = images, corners, gradient.contiguous(memory_format=_LAYOUT)
+        found = torch.empty_like(weight), torch.zeros_like(bias)
+        if hasattr(block.library, "backward_to_weights") and not context.needs_input_grad[1]:
+            block._call("backward_to_weights", *given, *found)
+            return None, None, *found
+        to_images = torch.empty_like(images)
+        block._call("backward", *given, *found, weight, to_images)
+        return None, to_images, *found
+
+
+def suits_threads() -> bool:
+    return torch.get_num_threads() <= MOST_THREADS
 
 
 @cache
 def fused_block(
-    image_shape: tuple[int, ...], outputs: int, kernel: int, margin: int, dtype: str
+    shape: tuple[int, ...], outputs: int, kernel: int, margin: int, dtype: torch.dtype
 ) -> Block | None:
     """For (height, width, channels) images. None if it cannot be compiled here."""
     if dtype not in _C_TYPES:
         return None
-    height, width, inputs = image_shape
-    sizes = {"HEIGHT": height, "WIDTH": width, "INPUTS": inputs, "OUTPUTS": outputs}
-    definitions = {"REAL": _C_TYPES[dtype], **sizes, "KERNEL": kernel, "MARGIN": margin}
-    if plan := winograd(image_shape, kernel, margin):
-        matrices = (",".join(map(str, matrix.flat)) for matrix in one_axis(kernel))
-        names = "FROM_INPUTS", "FROM_KERNEL", "TO_OUTPUTS"
-        definitions |= {"STEP": plan.step, **dict(zip(names, matrices, strict=True))}
-    if (library := compiled(definitions)) is None:
+    (height, width, inputs), (real, whole) = shape, _C_TYPES[dtype]
+    macros = {"HEIGHT": height, "WIDTH": width, "INPUTS": inputs, "OUTPUTS": outputs}
+    macros |= {"KERNEL": kernel, "MARGIN": margin}
+    types = {"REAL": real, "WHOLE": whole}
+    if (library := compiled(macros | types | winograd_macros(shape, kernel, margin))) is None:
         return None
     pooled = [(side + 2 * margin - kernel + 1) // POOL for side in (height, width)]
-    return Block(library, dtype, image_shape, (outputs, kernel, kernel, inputs), (*pooled, outputs))
+    weight_shape = (outputs, inputs, kernel, kernel)
+    return Block(library, dtype, (inputs, height, width), weight_shape, (outputs, *pooled))

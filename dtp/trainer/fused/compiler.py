@@ -12,7 +12,8 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-_SOURCES, _HEADERS = ("forward.c", "backward.c"), ("block.h", "direct.h", "winograd.h")
+_SOURCES = "forward.c", "backward.c", "first_layer.c"
+_HEADERS = ("block.h", "direct.h", "winograd.h")
 _THIS_CPU = "-mcpu=native" if platform.machine() in ("arm64", "aarch64") else "-march=native"
 _FLAGS = ("-O3", _THIS_CPU, "-ffp-contract=fast", "-fno-strict-aliasing", "-shared", "-fPIC")
 
@@ -41,7 +42,7 @@ def compiled(definitions: Mapping[str, object]) -> ctypes.CDLL | None:
 @cache
 def _warn(cause: str) -> None:
     warnings.warn(
-        f"convolutions are not compiled, so training takes about twice as long ({cause}); "
+        f"convolutions are not compiled, so training takes several times as long ({cause}); "
         "install GCC or Clang, or name one in CC",
         RuntimeWarning,
         stacklevel=2,

@@ -1,6 +1,9 @@
 /* Part of forward.c: the direct convolution. The four rows of a product are a pool's patches. */
 
-enum { PACKED_TAPS = TAPS, SCRATCH = 0 };
+typedef struct {
+    Vector panels[OUTPUT_VECTORS * TAPS];
+    REAL framed[FRAMED];
+} Scratch;
 
 INLINE void pack(int first, int width, Vector *panels, const REAL *weight) {
     for (int tap = 0; tap < TAPS; tap++)
@@ -13,9 +16,9 @@ INLINE void convolve_panel(int first, int width, const Vector *panels, const REA
     for (int pool = 0; pool < POOLS; pool++) {
         Vector sums[4][PANEL] = {0};
         for (int y = 0; y < KERNEL; y++) {
-            const REAL *line = framed + patch_start(pool, 0) + y * LINE;
+            const REAL *line = framed + pool_start(pool) * INPUTS + y * LINE;
             const REAL *rows[4] = {line, line + INPUTS, line + LINE, line + LINE + INPUTS};
-            multiply(sums, rows, panels + first * TAPS + y * PATCH_LINE * width, width, PATCH_LINE);
+            multiply(sums, rows, panels + first * TAPS + y * PATCH_LINE * width, width, PATCH_LINE, NULL);
         }
         UNROLLED (int v = 0; v < width; v++)
             finish(out, sample * POOLS + pool, first + v,
@@ -23,10 +26,9 @@ INLINE void convolve_panel(int first, int width, const Vector *panels, const REA
     }
 }
 
-static void convolve(long samples, const REAL *images, const Vector *panels, REAL *framed,
-                     REAL *scratch, Pooled out) {
+static void convolve(long samples, const REAL *images, Scratch *scratch, Pooled out) {
     for (long sample = 0; sample < samples; sample++) {
-        frame(framed, images + sample * IMAGE);
-        FOR_EACH_PANEL(convolve_panel, panels, framed, out, sample);
+        frame(scratch->framed, images + sample * IMAGE);
+        FOR_EACH_PANEL(convolve_panel, scratch->panels, scratch->framed, out, sample);
     }
 }

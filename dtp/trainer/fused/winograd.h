@@ -3,17 +3,22 @@
    Tiles are numbered through the whole batch, and taken a group at a time. */
 
 enum {
-    TILE = 6,
-    POINTS = TILE * TILE,
+    TILE = STEP + KERNEL - 1,
     GROUP = 16,
+    POINTS = TILE * TILE,
     TILES_ACROSS = POOLED_WIDTH * 2 / STEP,
     TILES = POOLED_HEIGHT * 2 / STEP * TILES_ACROSS,
-    INPUT_VECTORS = VECTORS_FOR(INPUTS),
     PACKED_TAPS = POINTS * INPUTS,
     /* The spare vector keeps a tile's points from all falling into one set of the cache. */
     POINT_STRIDE = GROUP * INPUT_VECTORS + 1,
-    SCRATCH = POINTS * POINT_STRIDE * LANES,
 };
+
+typedef struct {
+    Vector panels[OUTPUT_VECTORS * PACKED_TAPS];
+    Vector points[POINTS * POINT_STRIDE];
+    Vector products[GROUP][PANEL][POINTS + 1];
+    REAL framed[FRAMED];
+} Scratch;
 
 static const REAL from_inputs[] = {FROM_INPUTS}, from_kernel[] = {FROM_KERNEL},
                   to_outputs[] = {TO_OUTPUTS};
@@ -22,7 +27,7 @@ static const REAL from_inputs[] = {FROM_INPUTS}, from_kernel[] = {FROM_KERNEL},
 INLINE void transform(Vector *result, int stride, const REAL *matrix, int rows, int columns,
                       const Vector *square) {
     Vector half[TILE][TILE];
-    for (int x = 0; x < columns; x++)
+    UNROLLED (int x = 0; x < columns; x++)
         UNROLLED (int y = 0; y < rows; y++) {
             Vector sum = -(Vector){0};
             UNROLLED (int i = 0; i < columns; i++)
@@ -30,7 +35,7 @@ INLINE void transform(Vector *result, int stride, const REAL *matrix, int rows, 
                     sum += matrix[y * columns + i] * square[i * columns + x];
             half[y][x] = sum;
         }
-    for (int y = 0; y < rows; y++)
+    UNROLLED (int y = 0; y < rows; y++)
         UNROLLED (int x = 0; x < rows; x++) {
             Vector sum = -(Vector){0};
             UNROLLED (int i = 0; i < columns; i++)
@@ -57,9 +62,8 @@ INLINE int first_pool(int tile) {
 static void transform_tile(Vector *points, const REAL *start) {
     for (int v = 0; v < INPUT_VECTORS; v++) {
         Vector pixels[POINTS];
-        for (int y = 0; y < TILE; y++)
-            UNROLLED (int x = 0; x < TILE; x++)
-                pixels[y * TILE + x] = load(start + y * LINE + x * INPUTS + v * LANES);
+        UNROLLED (int i = 0; i < POINTS; i++)
+            memcpy(pixels + i, start + offset(i, TILE) * INPUTS + v * LANES, sizeof(Vector));
         transform(points + v, POINT_STRIDE, from_inputs, TILE, TILE, pixels);
     }
 }
@@ -68,45 +72,46 @@ static void finish_tile(Pooled out, long tile, int vector, const Vector products
     Vector outputs[STEP * STEP];
     transform(outputs, 1, to_outputs, STEP, TILE, products);
     long start = tile / TILES * POOLS + first_pool(tile % TILES);
-    for (int y = 0; y < STEP; y += 2)
-        for (int x = 0; x < STEP; x += 2) {
+    UNROLLED (int y = 0; y < STEP; y += 2)
+        UNROLLED (int x = 0; x < STEP; x += 2) {
             Vector *at = outputs + y * STEP + x;
             finish(out, start + y / 2 * POOLED_WIDTH + x / 2, vector,
                    (Vector[]){at[0], at[1], at[STEP], at[STEP + 1]});
         }
 }
 
-INLINE void convolve_panel(int first, int width, const Vector *panels, const Vector *points,
-                           Pooled out, long start, int count) {
-    Vector products[GROUP][PANEL][POINTS];
-    for (int point = 0; point < POINTS; point++)
+INLINE void convolve_panel(int first, int width, Scratch *scratch, Pooled out, long start,
+                           int count) {
+    for (int point = 0; point < POINTS; point++) {
+        const Vector *panel = scratch->panels + first * PACKED_TAPS + point * INPUTS * width;
+        const Vector *points = scratch->points + point * POINT_STRIDE;
         for (int tile = 0; tile < count; tile += 4) {
             Vector sums[4][PANEL] = {0};
             const REAL *rows[4];
             UNROLLED (int row = 0; row < 4; row++)
-                rows[row] = (REAL *)(points + point * POINT_STRIDE + (tile + row) * INPUT_VECTORS);
-            multiply(sums, rows, panels + first * PACKED_TAPS + point * INPUTS * width, width,
-                     INPUTS);
+                rows[row] = (REAL *)(points + (tile + row) * INPUT_VECTORS);
+            /* The weights outgrow the cache, so each pass fetches a part of the next point's. */
+            multiply(sums, rows, panel, width, INPUTS, panel + (width + tile / 4 % width) * INPUTS);
             UNROLLED (int row = 0; row < 4; row++)
-                UNROLLED (int v = 0; v < width; v++) products[tile + row][v][point] = sums[row][v];
+                UNROLLED (int v = 0; v < width; v++)
+                    scratch->products[tile + row][v][point] = sums[row][v];
         }
+    }
     for (int tile = 0; tile < count; tile++)
         for (int v = 0; v < width; v++)
-            finish_tile(out, start + tile, first + v, products[tile][v]);
+            finish_tile(out, start + tile, first + v, scratch->products[tile][v]);
 }
 
-static void convolve(long samples, const REAL *images, const Vector *panels, REAL *framed,
-                     REAL *scratch, Pooled out) {
-    Vector *points = (Vector *)scratch;
+static void convolve(long samples, const REAL *images, Scratch *scratch, Pooled out) {
     for (long start = 0; start < samples * TILES; start += GROUP) {
         int count = MIN(GROUP, samples * TILES - start);
         /* Up to a multiple of four: the spare rows are multiplied too, and then left unused. */
-        for (int i = 0; i < (count + 3) / 4 * 4; i++) {
+        for (int i = 0; i < CEILING(count, 4) * 4; i++) {
             long tile = start + MIN(i, count - 1);
-            if (tile % TILES == 0) frame(framed, images + tile / TILES * IMAGE);
-            transform_tile(points + i * INPUT_VECTORS,
-                           framed + patch_start(first_pool(tile % TILES), 0));
+            if (tile % TILES == 0) frame(scratch->framed, images + tile / TILES * IMAGE);
+            transform_tile(scratch->points + i * INPUT_VECTORS,
+                           scratch->framed + pool_start(first_pool(tile % TILES)) * INPUTS);
         }
-        FOR_EACH_PANEL(convolve_panel, panels, points, out, start, count);
+        FOR_EACH_PANEL(convolve_panel, scratch, out, start, count);
     }
 }

@@ -1,53 +1,35 @@
-"""Winograd's convolution (Lavin and Gray, 2016) as constant matrices, for either framework.
+"""Winograd's convolution (Lavin and Gray, 2016) as constant matrices, for winograd.h.
 
-A 6 x 6 tile of the input gives (7 - kernel)² outputs from 36 products for each pair of channels,
-where the direct way takes 144 for a 3 x 3 kernel and 100 for a 5 x 5 one:
+A tile of the input gives 4 x 4 outputs from one product for each of its pixels and each pair of
+channels. That is 36 in place of 144 for a 3 x 3 kernel, and 64 in place of 400 for a 5 x 5 one:
 
     outputs = to_outputs @ Σ_channels (from_inputs @ tile) * (from_kernel @ kernel)
 """
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-TILE = 6
-_POINTS = np.array([0.0, 1.0, -1.0, 2.0, -2.0])  # and infinity; small ones round the least
+_STEP = 4  # outputs along a tile's side
+_POINTS = np.array([0, 1, -1, 2, -2, 0.5, -0.5])  # and infinity; these round the least
 _LEAST_CHANNELS = 16  # with fewer, the transforms cost more than they save
 
 
-@dataclass(frozen=True)
-class Winograd:
-    step: int  # outputs along a tile's side
-    tiles: tuple[int, int]  # down and across
-    pixels: NDArray[np.int64]  # of the padded image, by place in the tile and then by tile
-    from_inputs: NDArray[np.float64]
-    from_kernel: NDArray[np.float64]
-    to_outputs: NDArray[np.float64]
-
-
-def winograd(shape: tuple[int, ...], kernel: int, padding: int) -> Winograd | None:
-    """For images of this (height, width, channels), or None where it does not pay or fit."""
-    height, width, step = shape[0] + 2 * padding, shape[1] + 2 * padding, TILE + 1 - kernel
-    if kernel not in (3, 5) or shape[2] < _LEAST_CHANNELS:
-        return None
-    if min(height, width) < TILE or (height - TILE) % step or (width - TILE) % step:
-        return None
-    numbered = np.arange(height * width).reshape(height, width)
-    tiles = np.lib.stride_tricks.sliding_window_view(numbered, (TILE, TILE))[::step, ::step]
-    pixels = tiles.transpose(2, 3, 0, 1)
-    matrices = (np.kron(side, side).astype(np.float64) for side in one_axis(kernel))
-    return Winograd(step, pixels.shape[2:], pixels.flatten(), *matrices)
-
-
-def one_axis(kernel: int) -> tuple[NDArray[np.float64], ...]:
-    """`from_inputs`, `from_kernel` and `to_outputs` for one row or column of a tile."""
-    from_inputs = np.linalg.inv(_powers(TILE)).T
+def winograd_macros(shape: tuple[int, ...], kernel: int, margin: int) -> dict[str, object]:
+    """For images of this (height, width, channels). None where it does not pay or fit."""
+    sides = [side + 2 * margin - kernel + 1 for side in shape[:2]]
+    if kernel not in (3, 5) or shape[2] < _LEAST_CHANNELS or any(side % _STEP for side in sides):
+        return {}
+    tile = _STEP + kernel - 1
+    from_inputs = np.linalg.inv(_powers(tile, tile)).T
     from_inputs[np.abs(from_inputs) < 1e-12] = 0  # what the inversion's rounding left
-    return from_inputs, _powers(kernel), _powers(TILE + 1 - kernel).T
+    matrices = {
+        "FROM_INPUTS": from_inputs,
+        "FROM_KERNEL": _powers(tile, kernel),
+        "TO_OUTPUTS": _powers(tile, _STEP).T,
+    }
+    return {"STEP": _STEP} | {name: ",".join(map(str, m.flat)) for name, m in matrices.items()}
 
 
-def _powers(count: int) -> NDArray[Any]:
-    """Evaluates a polynomial with this many coefficients at each point."""
-    return np.vstack([np.vander(_POINTS, count, increasing=True), np.eye(count)[-1]])
+def _powers(tile: int, count: int) -> NDArray[np.float64]:
+    """Evaluates a polynomial with this many coefficients at each of a tile's points."""
+    return np.vstack([np.vander(_POINTS[: tile - 1], count, increasing=True), np.eye(count)[-1]])
