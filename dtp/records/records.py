@@ -1,4 +1,4 @@
-"""The record: a folder that holds what one job measured. docs/formats.md lists its fields."""
+"""The record: a folder that holds what one job measured. docs/reference.md lists its fields."""
 
 import shutil
 import zlib
