@@ -1,16 +1,30 @@
-"""What a table or figure is made from: the planned jobs, each with its outcome and record.
+"""What a table or figure is made from: the planned jobs, and the DataFrame of their runs.
 
-docs/formats.md lists the facts that each kind of record holds.
+docs/reference.md lists the facts that each kind of record holds.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from dtp.metrics import Ranks
 from dtp.records.records import Arrays, read_facts, read_scores
-from figures import Output
+from dtp.records.runs import has_failed, measure, read_ranks, run_table
+from figures import Output, paper
+
+#: A failed run stays in every mean and test, since leaving it out would flatter its method. It
+#: counts as what it scored, and one that diverged, and so has no scores, counts as this.
+DIVERGED_COUNTS_AS = 0.0
+#: Beyond the paper, and steadier than the top.
+LOW_FPR = 0.001
+_RUN_KINDS = ("run", "sweep")
+
+Row = dict[Any, Any]  # of a CSV or a DataFrame, by column
 
 
 @dataclass(frozen=True)
@@ -60,11 +74,29 @@ class Entry:
         """A run's `scores` and `labels` of the test set."""
         return read_scores(self.record) if self.record else {}
 
+    @cached_property
+    def ranks(self) -> Ranks | None:
+        """Of a run's test positives among the negatives, unless it diverged."""
+        is_run = self.kind in _RUN_KINDS
+        return read_ranks(self.record, self.facts) if self.record and is_run else None
+
+    @cached_property
+    def outcome(self) -> str:
+        """Its status in words that keep a failed job apart from a failed run."""
+        if self.status == "ok" and self.ranks and has_failed(self.facts, self.ranks):
+            return "no better than chance"
+        return "job failed" if self.status == "failed" else self.status
+
+    @property
+    def trains(self) -> bool:
+        """False for a reference such as a random forest, and without a record."""
+        return bool(self.record and self.facts.get("timings", True))
+
 
 @dataclass(frozen=True)
 class Results:
     preset: str
-    entries: Sequence[Entry]  # only of the kinds, datasets and methods that the output needs
+    entries: Sequence[Entry]  # those that the output needs, by dataset, method and seed
     methods: Mapping[str, MethodInfo]  # in the order in which to show them
     datasets: Mapping[str, DatasetInfo]  # likewise
     root: Path  # the output root; `runs.csv` gives records below it relative to it
@@ -106,8 +138,32 @@ class Results:
                 datasets[name] = DatasetInfo(label, False, entry.dataset)
                 entry = replace(entry, dataset=name)
             entries.append(entry)
-        object.__setattr__(self, "entries", entries)
         object.__setattr__(self, "datasets", datasets)
+        rows, columns = self.datasets_in(entries), self.methods_in(entries)
+        entries.sort(key=lambda e: (rows.index(e.dataset), columns.index(e.method), e.seed))
+        object.__setattr__(self, "entries", entries)
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row for each planned run, with the metrics of `dtp.load_runs` and its `entry`."""
+        return self.frame("run")
+
+    def frame(self, kind: str) -> pd.DataFrame:
+        """`runs`, or the like for a "sweep". A run that is not `finished` has no metrics."""
+        entries = self.of(kind)
+        planned = [(e.dataset, e.method, e.seed, bool(e.record), e) for e in entries]
+        runs = pd.DataFrame(planned, columns=["dataset", "method", "seed", "finished", "entry"])
+        runs = runs.join(run_table([(e.facts, e.ranks) for e in entries], self.measured_fprs))
+        for metric in measure(None, self.measured_fprs):
+            measurable = runs.dataset.isin(runs.dataset[runs[metric].notna()])
+            runs.loc[measurable & (runs.status == "diverged"), metric] = DIVERGED_COUNTS_AS
+        return runs.astype({"finished": bool})
+
+    @property
+    def measured_fprs(self) -> list[float]:
+        """The rates that have a column in `runs`, beside the paper's two."""
+        targets = [m.target for m in self.methods.values() if isinstance(m.target, float)]
+        return [LOW_FPR, *self.fprs, *targets, *paper.FIGURE_4A_RATES]
 
     def part_for(self, output: Output, dataset: str = "") -> "Results":
         """With only the entries that this output needs."""
@@ -134,22 +190,36 @@ class Results:
     def of_first_dataset(self, *kinds: str) -> list[Entry]:
         """For a figure that compares the methods on one dataset."""
         entries = [entry for entry in self.entries if entry.kind in kinds]
-        first = self.datasets_in(entries)[:1]
-        return [entry for entry in entries if entry.dataset in first]
+        return [entry for entry in entries if entry.dataset == entries[0].dataset]
 
     def method_label(self, method: str) -> str:
-        return self.methods[method].label if method in self.methods else method
+        known = self.methods.get(method)
+        return known.label if known else paper.LABELS.get(method, method)
 
     def dataset_label(self, dataset: str) -> str:
-        return self.datasets[dataset].label if dataset in self.datasets else dataset
+        known = self.datasets.get(dataset)
+        return known.label if known else paper.LABELS.get(dataset, dataset)
 
-    def methods_in(self, entries: Sequence[Entry]) -> list[str]:
+    def methods_in(self, entries: Iterable[Entry]) -> list[str]:
         """The methods of these entries, in the order in which to show them."""
-        return _in_order([entry.method for entry in entries], self.methods)
+        return _in_order(grouped(entries, "method"), self.methods)
 
-    def datasets_in(self, entries: Sequence[Entry]) -> list[str]:
-        return _in_order([entry.dataset for entry in entries], self.datasets)
+    def datasets_in(self, entries: Iterable[Entry]) -> list[str]:
+        return _in_order(grouped(entries, "dataset"), self.datasets)
 
 
-def _in_order(names: Sequence[str], order: Mapping[str, object]) -> list[str]:
+def grouped(entries: Iterable[Entry], *fields: str) -> dict[Any, list[Entry]]:
+    """By the value of one field, or by a tuple of several."""
+    groups: dict[Any, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(attrgetter(*fields)(entry), []).append(entry)
+    return groups
+
+
+def class_sizes(runs: Iterable[Entry]) -> tuple[int, int]:
+    """The positives and the negatives of their test set, or zeros if no run has scores."""
+    return next(((run.ranks.positives, run.ranks.negatives) for run in runs if run.ranks), (0, 0))
+
+
+def _in_order(names: Collection[str], order: Collection[str]) -> list[str]:
     return [name for name in dict.fromkeys([*order, *names]) if name in names]

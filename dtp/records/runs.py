@@ -1,19 +1,22 @@
-"""Finished runs as one table. It needs no torch."""
+"""Finished runs as one table: the one place where scores become metrics. It needs no torch."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from dtp import metrics
+from dtp.metrics import Ranks, allowed_false_positives
 from dtp.records.files import read_versioned
 from dtp.records.records import FACTS, read_facts, read_scores
 
+#: An FPR, or "top": the paper's 1/n⁻.
+Level = float | str
+PAPER_LEVELS: tuple[Level, ...] = ("top", 0.01)
 PARTIAL_AUC_FPR = 0.01
-_PARTIAL_AUC = f"pauc_{PARTIAL_AUC_FPR}"
+PARTIAL_AUC = f"pauc_{PARTIAL_AUC_FPR}"
 _FIRST = ["dataset", "method", "seed"]
 _PROVENANCE = ["caveat", "data_hash", "code_hash", "commit"]
 
@@ -30,23 +33,69 @@ def load_runs(folder: str | PathLike[str], fprs: Sequence[float] = ()) -> pd.Dat
             f"there are no records under {root}; give the results folder itself, which holds "
             "records/, or a folder under published/"
         )
-    rates = {f"tpr_at_{fpr:g}": fpr for fpr in (PARTIAL_AUC_FPR, *fprs)}
-    settings, found = [], []
-    for record in records:
-        if (facts := read_facts(record))["kind"] == "run":
-            settings.append(facts["settings"])
-            found.append(
-                {"status": facts["status"], "record": str(record)}
-                | ({} if facts["status"] == "diverged" else _test_metrics(record, rates))
-                | {"seconds_per_epoch": (facts.get("timings") or {}).get("seconds_per_epoch")}
-                | {name: facts.get(name) for name in _PROVENANCE}
-            )
+    found = {record: facts for record in records if (facts := read_facts(record))["kind"] == "run"}
+    settings = [facts["settings"] for facts in found.values()]
     names = list(dict.fromkeys([*_FIRST, *(name for each in settings for name in each)]))
-    numbers = ["tpr_at_top", *rates, _PARTIAL_AUC, "auc", "seconds_per_epoch"]
-    columns = ["status", *numbers, *_PROVENANCE, "record"]
-    outcomes = pd.DataFrame(found, columns=columns).astype(dict.fromkeys(numbers, float))
-    runs = pd.concat([pd.DataFrame(settings, columns=names), outcomes], axis=1)
-    return runs.sort_values(_FIRST, ignore_index=True)
+    outcomes = run_table([(f, read_ranks(record, f)) for record, f in found.items()], fprs)
+    runs = pd.DataFrame(settings, columns=names).join(outcomes)
+    return runs.assign(record=[*map(str, found)]).sort_values(_FIRST, ignore_index=True)
+
+
+def run_table(
+    runs: Iterable[tuple[dict[str, Any], Ranks | None]], fprs: Sequence[float]
+) -> pd.DataFrame:
+    """What each run measured, from its facts and ranks. A run without facts gets an empty row."""
+    rows = [
+        facts
+        | (facts.get("timings") or {})
+        | measure(ranks, fprs)
+        | {"failed": has_failed(facts, ranks)}
+        for facts, ranks in runs
+    ]
+    numbers = [*measure(None, fprs), "seconds_per_epoch"]
+    table = pd.DataFrame(rows, columns=["status", "failed", *numbers, *_PROVENANCE])
+    return table.astype(dict.fromkeys(numbers, float) | {"failed": bool})
+
+
+def read_ranks(record: Path, facts: dict[str, Any]) -> Ranks | None:
+    """None for a run that diverged, since it has no usable scores."""
+    if facts["status"] == "diverged":
+        return None
+    arrays = read_scores(record)
+    return Ranks.of(arrays["labels"], arrays["scores"])
+
+
+def measure(ranks: Ranks | None, fprs: Sequence[float] = ()) -> dict[str, float]:
+    """A metric is NaN without ranks, or if the test set has too few negatives for it."""
+    levels = [*PAPER_LEVELS, *fprs]
+    found = dict.fromkeys([*map(tpr_column, levels), PARTIAL_AUC, "auc"], math.nan)
+    if ranks:
+        for level in levels:
+            if allowed := false_positives(ranks.negatives, level):
+                found[tpr_column(level)] = ranks.tpr(allowed)
+        if false_positives(ranks.negatives, PARTIAL_AUC_FPR):
+            found[PARTIAL_AUC] = ranks.partial_auc(PARTIAL_AUC_FPR)
+        found["auc"] = ranks.auc()
+    return found
+
+
+def has_failed(facts: dict[str, Any], ranks: Ranks | None) -> bool:
+    """Whether a run diverged, collapsed, or ranks no better than chance, overall or at the top."""
+    if not ranks or facts["status"] != "ok":
+        return bool(facts)
+    found, pairs = measure(ranks), ranks.positives * ranks.negatives
+    chance_error = math.sqrt((ranks.positives + ranks.negatives + 1) / (12 * pairs))
+    return found["auc"] < 0.5 + 3 * chance_error < 1 or found[PARTIAL_AUC] <= PARTIAL_AUC_FPR / 2
+
+
+def tpr_column(level: Level) -> str:
+    return f"tpr_at_{level}" if isinstance(level, str) else f"tpr_at_{level:g}"
+
+
+def false_positives(negatives: int, level: Level) -> int | None:
+    """How many the level allows, or None if so few negatives cannot measure it."""
+    allowed = 1 if isinstance(level, str) else allowed_false_positives(negatives, level)
+    return allowed if 0 < allowed < negatives else None
 
 
 def _records_under(root: Path) -> list[Path]:
@@ -54,18 +103,3 @@ def _records_under(root: Path) -> list[Path]:
         return sorted(root / entry["record"] for entry in read_versioned(manifest, 1)["entries"])
     # A record that is being replaced holds its successor in a hidden folder.
     return [p.parent for p in sorted(root.rglob(FACTS)) if not p.parent.name.startswith(".")]
-
-
-def _test_metrics(record: Path, rates: dict[str, float]) -> dict[str, Any]:
-    """Without those that the test set has too few negatives to measure."""
-    arrays = read_scores(record)
-    labels, scores = arrays["labels"], arrays["scores"]
-    tprs = metrics.roc_curve(labels, scores)[1]
-    negatives = len(tprs) - 1
-    allowed = {name: metrics.allowed_false_positives(negatives, f) for name, f in rates.items()}
-    allowed["tpr_at_top"] = 1
-    found = {name: tprs[k] if 0 < k < negatives else np.nan for name, k in allowed.items()}
-    if metrics.allowed_false_positives(negatives, PARTIAL_AUC_FPR):
-        area = metrics.partial_auc(labels, scores, PARTIAL_AUC_FPR)
-        found[_PARTIAL_AUC] = area
-    return found | {"auc": metrics.auc(labels, scores)}

@@ -4,15 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from figures import paper
 from figures.render import notes
 from figures.render.wording import counted
 from figures.results import Entry, Results
-from figures.stats.holm import Corrected, holm
-from figures.stats.intervals import Estimate, Interval, difference
+from figures.stats.intervals import LEVEL, Corrected, Estimate, Interval, difference, holm
 
-LEVEL = 0.95
 ENOUGH_SEEDS = 5
 MEANINGS = {
     "reproduced": "The claim holds, with the paper's data and protocol and at least five seeds.",
@@ -23,13 +21,12 @@ MEANINGS = {
     "no verdict": "The data are not the paper's, or it makes no such claim.",
     "not run": "A run that it needs is absent.",
 }
-VERDICTS = tuple(MEANINGS)
 HOLDS, FAILS = ("reproduced", "agrees"), ("contradicted", "disagrees")
 UNJUDGED = ("no verdict", "not run")
 ABOVE_ZERO, BELOW_ZERO = (0.0, math.inf), (-math.inf, 0.0)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Claim:
     topic: str
     dataset: str
@@ -38,7 +35,7 @@ class Claim:
     unit: str = "points"  # of tpr or of a share; or "share", "ratio", "degrees"
     theirs: float | None = None
     holds_within: Interval = ABOVE_ZERO
-    about: tuple[str | float, ...] = ()  # what it compares, such as two methods and an FPR
+    about: tuple[Any, ...] = ()  # what it compares, such as two methods and an FPR
     #: How many claims of this topic and dataset are corrected together, whichever were run.
     family: int = 1
     their_estimate: Estimate | None = None  # where the paper gives its spread over seeds
@@ -51,90 +48,68 @@ class Claim:
     too_little: str = ""  # why the evidence cannot decide it
     not_made: str = ""  # why the paper makes no such claim here
     remark: str = ""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A claim, judged."""
-
-    claim: Claim
-    verdict: str
-    why_no_verdict: str
-    departures: tuple[str, ...]  # all that keeps it from `reproduced` or `contradicted`
-    corrected: Corrected | None  # where the verdict rests on a test
-
-    @property
-    def theirs(self) -> float | None:
-        return None if self.why_no_verdict else self.claim.theirs
+    # `judge` sets the rest.
+    verdict: str = "not run"
+    why_no_verdict: str = ""
+    departures: Sequence[str] = ()  # all that keeps it from `reproduced` or `contradicted`
+    corrected: Corrected | None = None  # where the verdict rests on a test
 
     @property
     def interval(self) -> Interval | None:
-        estimate = self.claim.estimate
-        return estimate.interval(LEVEL) if estimate else self.claim.shown_interval
+        return self.estimate.interval() if self.estimate else self.shown_interval
 
     @property
-    def corrected_interval(self) -> Interval | None:
-        estimate = self.claim.estimate
-        return estimate.interval(self.corrected.level) if estimate and self.corrected else None
+    def p_value(self) -> float | None:
+        """Against the nearer end of the range in which the claim holds."""
+        if self.estimate is None or self.too_little or self.why_no_verdict:
+            return None
+        return max(self.estimate.p_value(end) for end in self.holds_within if math.isfinite(end))
 
     @property
     def size(self) -> str:
         """Whether our effect is as large as the paper's, by Welch's test; "" if none can tell."""
-        claim = self.claim
-        if claim.seeds < ENOUGH_SEEDS:  # so wide an interval is consistent with anything
+        if self.seeds < ENOUGH_SEEDS or not (self.estimate and self.their_estimate):
             return ""
-        if self.why_no_verdict or not (claim.estimate and claim.their_estimate):
-            return ""
-        gap = difference(claim.estimate, claim.their_estimate)
+        gap = difference(self.estimate, self.their_estimate)
         if gap.p_value(0) >= 1 - LEVEL:
             return "consistent"
-        return "larger" if (gap.value > 0) != (claim.holds_within == BELOW_ZERO) else "smaller"
+        return "larger" if (gap.value > 0) != (self.holds_within == BELOW_ZERO) else "smaller"
 
 
-def judge(results: Results, claims: Sequence[Claim]) -> list[Finding]:
-    families: dict[tuple[str, str, int], dict[int, float]] = defaultdict(dict)
-    for place, claim in enumerate(claims):
-        if not _why_no_verdict(results, claim) and (p := p_value(claim)) is not None:
-            families[claim.topic, claim.dataset, claim.family][place] = p
-    corrected: dict[int, Corrected] = {}
+def judge(results: Results, claims: list[Claim]) -> list[Claim]:
+    families = defaultdict(list)
+    for claim in claims:
+        if results.smoke or any(entry.record for entry in claim.entries):
+            reasons = notes.not_comparable(results, claim.dataset, claim.entries)
+            claim.why_no_verdict = "; ".join(reasons) or claim.not_made
+        if claim.why_no_verdict:
+            claim.theirs = claim.their_estimate = None
+        if (p_value := claim.p_value) is not None:
+            families[claim.topic, claim.dataset, claim.family].append((claim, p_value))
     for (*_, size), tests in families.items():
-        corrected.update(zip(tests, holm([*tests.values()], size, 1 - LEVEL), strict=True))
-    return [_finding(results, claim, corrected.get(place)) for place, claim in enumerate(claims)]
+        for (claim, _), corrected in zip(tests, holm([p for _, p in tests], size), strict=True):
+            claim.corrected = corrected
+    for claim in claims:
+        if claim.ours is not None:
+            claim.departures = [] if results.smoke else _departures(results, claim)
+            claim.verdict = _verdict(claim, claim.ours)
+    return claims
 
 
-def p_value(claim: Claim) -> float | None:
-    """Against the nearer end of the range in which the claim holds."""
-    if claim.estimate is None or claim.too_little:
-        return None
-    return max(claim.estimate.p_value(end) for end in claim.holds_within if math.isfinite(end))
-
-
-def _finding(results: Results, claim: Claim, corrected: Corrected | None) -> Finding:
-    why, departures = _why_no_verdict(results, claim), _departures(results, claim)
+def _verdict(claim: Claim, ours: float) -> str:
+    if claim.why_no_verdict:
+        return "no verdict"
     holds = claim.settled
-    if claim.ours is not None and corrected and corrected.p_value < 1 - LEVEL:
-        holds = claim.holds_within[0] < claim.ours < claim.holds_within[1]
-    if claim.ours is None:
-        verdict = "not run"
-    elif why:
-        verdict = "no verdict"
-    elif holds is None:
-        verdict = "inconclusive"
-    else:
-        verdict = (HOLDS if holds else FAILS)[bool(departures)]
-    return Finding(claim, verdict, why, departures, corrected)
+    if claim.corrected and claim.corrected.p_value < 1 - LEVEL:
+        holds = claim.holds_within[0] < ours < claim.holds_within[1]
+    if holds is None:
+        return "inconclusive"
+    as_in_the_paper, otherwise = HOLDS if holds else FAILS
+    return otherwise if claim.departures else as_in_the_paper
 
 
-def _why_no_verdict(results: Results, claim: Claim) -> str:
-    if claim.ours is None and not results.smoke and not any(e.record for e in claim.entries):
-        return ""
-    return paper.why_not_comparable(results, claim.dataset, claim.entries) or claim.not_made
-
-
-def _departures(results: Results, claim: Claim) -> tuple[str, ...]:
-    if claim.ours is None or results.smoke:
-        return ()
+def _departures(results: Results, claim: Claim) -> list[str]:
     found = notes.attributed_differences(results, claim.entries)
     if claim.seeds < ENOUGH_SEEDS:
         found.append(f"only {counted(claim.seeds, 'seed')}")
-    return tuple(found or ([] if results.preset == "paper" else [f"preset {results.preset}"]))
+    return found or ([] if results.preset == "paper" else [f"preset {results.preset}"])

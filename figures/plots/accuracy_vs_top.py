@@ -1,4 +1,4 @@
-"""The paper's Figure 2: of two invented classifiers, the more accurate is the worse at the top."""
+"""The paper's Figure 2. A few high negatives ruin the top, but not accuracy."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from dtp.metrics import Vector, tpr_at_top
 from figures.render import style
-from figures.render.canvas import drawing, legend_below
+from figures.render.canvas import drawing
 from figures.results import Results
 
 _PER_CLASS = 100
@@ -37,7 +37,7 @@ def make(results: Results, stem: Path) -> None:
                 for label, score, height in zip(_LABELS, scores, heights, strict=True)
             ]
         panels[1].set_xlabel("Score")
-        legend_below(canvas, panels[0])
+        canvas.legend_below(panels[0])
         canvas.notes.append(
             'Invented scores, at random heights. Accuracy is at its best threshold. "Top" is the '
             "share of positives above the second-highest negative. Both come from the points."
@@ -58,9 +58,7 @@ def _draw(axes: Axes, name: str, scores: Vector, heights: Vector, found: dict[st
     for label in 0, 1:
         axes.plot(scores[label == _LABELS], heights[label == _LABELS], **style.CLASSES[label])
     axes.axvline(found["top_threshold"], color=style.ORANGE, lw=2.2, label="Top threshold")
-    axes.axvline(
-        found["accuracy_threshold"], color="black", ls="--", lw=1.2, label="Accuracy threshold"
-    )
+    axes.axvline(found["accuracy_threshold"], c="k", ls="--", lw=1.2, label="Accuracy threshold")
     text = f"{name}\nAccuracy {found['accuracy']:.1%}\nTop {found['tpr_at_top']:.0%}"
     axes.set_ylabel(text, rotation=0, ha="right", va="center", ma="left", linespacing=1.5)
     axes.set(yticks=[], ylim=(-0.1, 1.1), xlim=(-0.03, 2.03))

@@ -1,10 +1,10 @@
-"""The paper's first remedy: Algorithm 1's bias against the batch size, at fixed weights."""
+"""The paper's other remedy: a larger batch more often holds the true threshold."""
 
 from pathlib import Path
 
 import numpy as np
 
-from figures.render import notes, style
+from figures.render import style
 from figures.render.canvas import drawing, label, plain_ticks
 from figures.results import Results
 
@@ -44,4 +44,3 @@ def make(results: Results, stem: Path) -> None:
             "Algorithm 1 with balanced minibatches, at the fixed weights of a network trained on "
             f"{results.dataset_label(entry.dataset)}. The expectations are exact, not simulated."
         )
-        canvas.notes += notes.protocol(results, entry.dataset, planned)

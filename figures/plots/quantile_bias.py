@@ -1,4 +1,4 @@
-"""The paper's Figure 1: a minibatch's 99% quantile against the true one, by simulation."""
+"""The paper's Figure 1. A minibatch underestimates a high quantile."""
 
 from pathlib import Path
 from statistics import NormalDist
@@ -32,13 +32,8 @@ def make(results: Results, stem: Path) -> None:
         axes = canvas.figure.add_subplot()
         axes.axhline(true, color="black", ls="--", lw=1.2, label=f"True threshold ({true:.3f})")
         axes.plot(BATCH_SIZES, mean, color=style.BLUE, label="Sampled threshold: mean")
-        band: style.Look = {
-            "color": style.BLUE,
-            "alpha": 0.18,
-            "lw": 0,
-            "label": "± one standard deviation",
-        }
-        axes.fill_between(BATCH_SIZES, mean - std, mean + std, **band)
+        band = axes.fill_between(BATCH_SIZES, mean - std, mean + std, color=style.BLUE, alpha=0.18)
+        band.set(linewidth=0, label="± one standard deviation")
         axes.set(xscale="log", xlim=(10, 1000), xlabel="Minibatch size", ylabel="Threshold")
         plain_ticks(axes.xaxis, (10, 30, 100, 300, 1000))
         axes.legend(loc="lower right")

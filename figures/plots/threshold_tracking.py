@@ -1,4 +1,5 @@
-"""The paper's Figure 5: the sampled threshold and gradient against the true ones, in a real run."""
+"""The paper's Figure 5. It says that the delayed sample keeps the sampled threshold near the true
+one, and the sampled gradient within 90° of the true one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -54,8 +55,8 @@ def make(results: Results, stem: Path) -> None:
             for entry in runs
             for probe in entry.facts["probes"]
         ]
-        canvas.notes += [notes.trained_start(results)] * ("trained_tracking" in starts)
-        canvas.notes += notes.full_protocol(results, runs[0].dataset, planned)
+        if "trained_tracking" in starts:
+            canvas.notes.append(notes.trained_start(results))
 
 
 def _points(results: Results, method: str) -> style.Look:

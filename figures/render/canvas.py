@@ -15,12 +15,11 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
-from PIL import Image
 
 from dtp.records.files import atomic
 from figures.render import escaping, fonts, notes, style
-from figures.render.csv_file import Row, beside, write_csv
-from figures.results import Entry, Results
+from figures.render.csv_file import write_csv
+from figures.results import Entry, Results, Row
 
 _NARROW = 5.0  # inches; below it, panels stack and legends go beneath
 _NOTE_SIZE, _NOTE_LINE, _BANNER_LINE = 7, 0.135, 0.17
@@ -56,25 +55,43 @@ class Canvas:
     def letters(self, share: float = 1, size: float | None = None) -> int:
         """About how many letters fit in this share of the width."""
         size = size or matplotlib.rcParams["font.size"]
-        return max(
-            8, int(share * self.figure.get_figwidth() * _LETTERS_PER_INCH_AT_ONE_POINT / size)
-        )
+        letters = share * self.figure.get_figwidth() * _LETTERS_PER_INCH_AT_ONE_POINT / size
+        return max(8, int(letters))
+
+    def legend_below(self, axes: Axes) -> None:
+        """One legend for several panels, from the lines of this one."""
+        # Named explicitly, since matplotlib would hide a name that starts with an underscore.
+        self.legend = list(axes.lines), [str(line.get_label()) for line in axes.lines]
+
+    def legend_beside(self, axes: Axes, **options: Any) -> None:
+        self.legend_below(axes)
+        if not self.is_narrow:
+            axes.legend(*self.legend, loc="upper left", bbox_to_anchor=(1, 1.02), **options)
+            self.legend = ((), ())
 
 
 @contextmanager
 def drawing(
-    results: Results, stem: Path, entries: Sequence[Entry] = (), height: float = 3.4
+    results: Results,
+    stem: Path,
+    entries: Sequence[Entry] = (),
+    height: float = 3.4,
+    by_method: bool = True,
 ) -> Iterator[Canvas]:
-    """Yield a canvas to draw `entries` on, and write it. What they lack is added to its notes."""
+    """Yield a canvas to draw `entries` on, and write it.
+
+    Its notes gain what they lack and their protocol, with each method's own if `by_method`.
+    """
     options = results.figure
     own = style.own_fonts() if options.own_fonts else {}
-    with matplotlib.style.context(["default", style.RC, own]):
+    with matplotlib.style.context(["default", style.SHEET, own]):
         canvas = Canvas(Figure(figsize=(options.width, height)))
         yield canvas
         missing = notes.problems(results, entries) + notes.left_out(results, entries)
-        said = [*canvas.notes, *missing, *notes.provenance(results, entries)] * options.footnote
+        said = [*canvas.notes, *notes.protocol(results, entries, by_method), *missing]
+        said = [*said, *notes.provenance(results, entries)] if options.footnote else []
         if not canvas.rows:
-            said = missing = missing or canvas.notes or notes.nothing_to_show(results, entries)
+            said = missing = canvas.notes + missing or [notes.NO_RECORDS]
             canvas = Canvas(Figure(figsize=(options.width, 0.4)))
             canvas.figure.add_subplot().set_axis_off()
             canvas.figure.axes[0].text(0, 0.3, "Nothing to draw", size=11)
@@ -82,32 +99,15 @@ def drawing(
         _frame(canvas, notes.banner(results), said, legend_size)
         fonts.find_fonts(canvas.figure)
         for suffix in options.formats:
-            with atomic(beside(stem, suffix)) as path:
+            with atomic(Path(f"{stem}.{suffix}")) as path:
                 canvas.figure.savefig(path, metadata=dict.fromkeys(_METADATA[suffix]))
-                if suffix == "png":
-                    _use_palette(path)
-        write_csv(results, stem, canvas.rows, missing=missing)
+        write_csv(results, stem, canvas.rows, (), " ".join(missing))
 
 
 def label(text: str, width: int = 28) -> str:
     """A user's name for something, wrapped to leave room for the plot."""
-    return textwrap.fill(
-        fonts.drawable(escaping.one_line(text)), width, max_lines=3, placeholder="…"
-    )
-
-
-def legend_beside(canvas: Canvas, axes: Axes, **options: Any) -> None:
-    if canvas.is_narrow:
-        legend_below(canvas, axes)
-    else:
-        place: style.Look = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-        lines, names = _named_lines(axes)
-        axes.legend(lines, names, **place | options)
-
-
-def legend_below(canvas: Canvas, axes: Axes) -> None:
-    """One legend for several panels, from the lines of this one."""
-    canvas.legend = _named_lines(axes)
+    line = fonts.drawable(escaping.one_line(text))
+    return textwrap.fill(line, width, max_lines=3, placeholder="…")
 
 
 def plain_ticks(axis: Axis, ticks: Sequence[float] | None = None) -> None:
@@ -119,18 +119,6 @@ def plain_ticks(axis: Axis, ticks: Sequence[float] | None = None) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
-
-
-def _use_palette(png: Path) -> None:
-    """With 256 colours it looks the same, at a third of the size."""
-    with Image.open(png) as image:
-        packed = image.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
-    packed.save(png, dpi=image.info["dpi"], optimize=True)
-
-
-def _named_lines(axes: Axes) -> tuple[list[Line2D], list[str]]:
-    # Given explicitly, since matplotlib would hide a name that starts with an underscore.
-    return list(axes.lines), [str(line.get_label()) for line in axes.lines]
 
 
 def _frame(canvas: Canvas, banner: str, said: list[str], legend_size: float) -> None:
@@ -145,18 +133,14 @@ def _frame(canvas: Canvas, banner: str, said: list[str], legend_size: float) -> 
     tallest = max((name.count("\n") + 1 for name in names), default=0)
     row_height = (0.15 * tallest + 0.06) * legend_size / 8
     below = notes_height + row_height * math.ceil(len(names) / columns)
-    above, plot = _BANNER_LINE * len(banners) + 0.09 * bool(banners), figure.get_figheight()
+    above, plot = _BANNER_LINE * len(banners) + (0.09 if banners else 0), figure.get_figheight()
     total = below + plot + above
     figure.set_figheight(total)
     figure.set_layout_engine("constrained", rect=(0, below / total, 1, plot / total))
     if names:
-        place: style.Look = {
-            "loc": "upper center",
-            "bbox_to_anchor": (0.5, below / total),
-            "borderaxespad": 0,
-            "fontsize": legend_size,
-        }
-        figure.legend(handles, names, ncols=columns, columnspacing=1, handlelength=3.6, **place)
+        look: style.Look = {"fontsize": legend_size, "columnspacing": 1, "handlelength": 3.6}
+        look |= {"loc": "upper center", "bbox_to_anchor": (0.5, below / total), "borderaxespad": 0}
+        figure.legend(handles, names, ncols=columns, **look)
     for number, text in enumerate(lines, start=1):
         y = (notes_height - _NOTE_LINE * number) / total
         figure.text(0.01, y, text, size=_NOTE_SIZE, color="#444444")

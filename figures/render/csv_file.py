@@ -1,49 +1,35 @@
 """The CSV of a table or figure: plain rows under one header, with rates from 0 to 1."""
 
-import csv
-import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from dtp.records.files import write_text
 from figures.render import escaping, notes
-from figures.results import Results
-
-Row = Mapping[str, Any]
-
-
-def beside(stem: Path, suffix: str) -> Path:
-    """Unlike `with_suffix`, this keeps a dot in a dataset's name."""
-    return stem.with_name(f"{stem.name}.{suffix}")
+from figures.results import Results, Row, grouped
 
 
 def write_csv(
-    results: Results,
-    stem: Path,
-    rows: Sequence[Row],
-    columns: Sequence[str] = (),
-    missing: Sequence[str] = (),
+    results: Results, stem: Path, rows: list[Row], columns: Sequence[str], absent: str
 ) -> None:
-    """Every row gets a `state`. What is `missing`, and so has no row, is said in the first."""
-    header = [*dict.fromkeys([*columns, *(key for row in rows for key in row)]), "state"]
-    lines = [{**row, "state": notes.state(results)} for row in rows or [{}]]
-    if missing:
-        header.append("missing")
-        lines[0]["missing"] = " ".join(missing)
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows([_cell(line.get(key)) for key in header] for line in lines)
-    write_text(beside(stem, "csv"), text.getvalue())
+    """Without `columns` it has all the rows' keys. What is `absent` is said in the first row."""
+    table = pd.DataFrame(rows or [{}], columns=[*columns] or None, dtype=object)
+    table["state"] = notes.state(results)
+    caveats = {
+        k: "; ".join(notes.caveats(v)) for k, v in grouped(results.entries, "dataset").items()
+    }
+    if any(caveats.values()):
+        first = next(iter(caveats.values()))  # a figure of one dataset has no column that names it
+        table["caveat"] = table.dataset.map(caveats) if "dataset" in table else first
+    if absent:
+        table["missing"] = pd.Series([absent])
+    write_text(Path(f"{stem}.csv"), table.map(_cell).to_csv(index=False, lineterminator="\n"))
 
 
 def _cell(value: Any) -> str:
-    if value is None:
-        return ""
     if isinstance(value, str):
         return escaping.spreadsheet(value)
-    if isinstance(value, bool):
-        return str(int(value))
     # Twelve digits hide the last bit, which may differ between machines.
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+    return "" if pd.isna(value) else f"{value:.12g}"

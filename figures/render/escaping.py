@@ -49,7 +49,8 @@ def markdown(text: str) -> str:
 
 def latex(text: str) -> str:
     separated = re.split("(?<=-)(?=-)", unicodedata.normalize("NFC", one_line(text)))
-    return "{}".join("".join(map(_latex_character, part)) for part in separated)
+    escaped = "{}".join("".join(map(_latex_character, part)) for part in separated)
+    return re.sub(r"(\S{12}[./(])(?=\w)", r"\1\\allowbreak ", escaped)  # so that a long name wraps
 
 
 def spreadsheet(text: str) -> str:

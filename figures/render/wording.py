@@ -1,16 +1,20 @@
 """How numbers and lists are written, the same way in every output."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 ABSENT = "–"
 
 
-def percent(share: float | None, spread: float | None = None, decimals: int = 1) -> str:
-    if share is None:
-        return ABSENT
-    parts = [share] if spread is None else [share, spread]
-    return " ± ".join(f"{100 * part:.{decimals}f}" for part in parts)
+class Bold(str):
+    """A table's cell that stands out."""
+
+
+def percent(share: float, spread: float | None = None, decimals: int = 1) -> str:
+    """NaN stands for what was not measured, here and below."""
+    parts = [part for part in (share, spread) if part is not None and not math.isnan(part)]
+    return " ± ".join(f"{100 * part:.{decimals}f}" for part in parts) or ABSENT
 
 
 def rate(fpr: float) -> str:
@@ -18,15 +22,19 @@ def rate(fpr: float) -> str:
     return f"{100 * fpr:.2g}%" if fpr < 0.1 else f"{100 * fpr:.0f}%"
 
 
-def significant(value: float | None) -> str:
+def level_name(level: float | str) -> str:
+    return "tpr at the top" if isinstance(level, str) else f"tpr@{rate(level)}"
+
+
+def level_phrase(level: float | str, lead_in: str = "an FPR of ") -> str:
+    return "at the top" if isinstance(level, str) else f"at {lead_in}{rate(level)}"
+
+
+def significant(value: float, unit: str = "") -> str:
     """Three significant digits, or all the digits before the point."""
-    if value is None:
+    if math.isnan(value):
         return ABSENT
-    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
-
-
-def ratio(value: float | None) -> str:
-    return ABSENT if value is None else significant(value) + "×"
+    return f"{value:,.0f}{unit}" if abs(value) >= 99.95 else f"{value:#.3g}{unit}"
 
 
 def quantity(value: float | None, unit: str) -> str:
@@ -35,11 +43,11 @@ def quantity(value: float | None, unit: str) -> str:
         return ABSENT
     value = round(value, 12)  # so that a tie rounds alike on every machine
     if unit == "ratio":
-        return ratio(value)
+        return significant(value, "×")
     if unit == "share":
         return f"{value:.1%}"
-    signed = f"{value:+.1f}" if unit == "degrees" else f"{100 * value:+.1f}"
-    return (signed.replace("-", "−") if float(signed) else "0.0") + "°" * (unit == "degrees")
+    signed, sign = (f"{value:+.1f}", "°") if unit == "degrees" else (f"{100 * value:+.1f}", "")
+    return (signed.replace("-", "−") if float(signed) else "0.0") + sign
 
 
 def span(interval: tuple[float, float] | None, unit: str) -> str:
@@ -51,8 +59,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Iterable[object], separator: str = ", ") -> str:
-    """Each item once, in order."""
-    return separator.join(dict.fromkeys(map(str, items)))
+    """Each item once, in order, without the empty ones."""
+    return separator.join(filter(None, dict.fromkeys(map(str, items))))
 
 
 def in_words(items: Sequence[str]) -> str:

@@ -4,42 +4,27 @@ import base64
 import io
 import shlex
 import tempfile
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 from PIL import Image
 
 from figures import OUTPUTS, Output
-from figures.render.csv_file import beside
-from figures.render.table import Table
 from figures.results import FigureOptions, Results
 
 
-@dataclass(frozen=True)
-class Exhibit:
-    title: str
-    output: Output
-    command: str  # that remakes it as a file
-    results: Results  # the part that it shows
-    table: Table | None = None
-    image: str = ""  # a data: address
-    html: Markup | None = None  # of a user's table that is only written, and not given as data
-
-
-def exhibits(results: Results) -> dict[str, Exhibit]:
-    """Those that `results.outputs` names."""
-    found = {}
+def exhibits(results: Results) -> Iterator[tuple[str, dict[str, Any]]]:
+    """What the template shows of each output that `results.outputs` names."""
     for name, output in OUTPUTS.items():
         title = output.title or name
         for dataset in results.datasets if output.per_dataset else [""]:
             file = f"{name}_{dataset}" if dataset else name
             if output.folder and file in results.outputs:
                 heading = f"{title}: {results.dataset_label(dataset)}" if dataset else title
-                found[file] = _exhibit(results.part_for(output, dataset), output, file, heading)
-    return found
+                yield file, _exhibit(results.part_for(output, dataset), output, file, heading)
 
 
 def command(results: Results, *path: str) -> str:
@@ -48,23 +33,17 @@ def command(results: Results, *path: str) -> str:
     return shlex.join(["./run", "snakemake", "--cores", "all", target, *config])
 
 
-def _exhibit(results: Results, output: Output, file: str, title: str) -> Exhibit:
+def _exhibit(results: Results, output: Output, file: str, title: str) -> dict[str, Any]:
     module, is_table = import_module(output.module), output.folder == "tables"
     remake = command(results, output.folder, f"{file}.{'md' if is_table else 'pdf'}")
-    exhibit = Exhibit(title, output, remake, results)
+    shown = {"title": title, "command": remake, "folded": output.folded, "results": results}
+    shown["caption"] = output.caption or module.__doc__ or ""
     if hasattr(module, "as_table"):
-        return replace(exhibit, table=module.as_table(results))
+        return shown | {"table": module.as_table(results)}
     with tempfile.TemporaryDirectory() as scratch:
-        stem = Path(scratch, file)
-        module.make(replace(results, figure=FigureOptions(formats=("png",))), stem)
-        if not is_table:
-            return replace(exhibit, image=_image(beside(stem, "png")))
-        render = MarkdownIt("commonmark", {"html": False}).enable("table").render
-        return replace(exhibit, html=Markup(render(beside(stem, "md").read_text("utf-8"))))
-
-
-def _image(path: Path) -> str:
-    packed = io.BytesIO()
-    with Image.open(path) as image:
-        image.save(packed, "webp", lossless=True)  # a quarter smaller than the PNG
-    return "data:image/webp;base64," + base64.b64encode(packed.getvalue()).decode()
+        module.make(replace(results, figure=FigureOptions(formats=("png",))), Path(scratch, file))
+        if is_table:  # a user's, which is only written, and not given as data
+            return shown | {"markdown": Path(scratch, f"{file}.md").read_text("utf-8")}
+        with Image.open(Path(scratch, f"{file}.png")) as image:
+            image.save(packed := io.BytesIO(), "webp", lossless=True)  # smaller than the PNG
+    return shown | {"webp": base64.b64encode(packed.getvalue()).decode()}

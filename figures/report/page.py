@@ -1,49 +1,49 @@
 """One self-contained page: the answer, every table and figure, what is missing, and provenance."""
 
+import re
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
 
 from dtp.records.files import write_text
+from figures.claims import judged_claims
 from figures.render import notes, wording
-from figures.render.csv_file import beside
-from figures.render.section import Bold
 from figures.report import answers, replication
 from figures.report.exhibits import command, exhibits
+from figures.report.headline import headline
 from figures.results import Results
 
 
 def make(results: Results, stem: Path) -> None:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
-    found = answers.answers(results)
+    loader = FileSystemLoader(Path(__file__).parent)
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.filters["as_html"] = _as_html
+    claims = judged_claims(results)
+    found = answers.answers(results, claims)
+    said = [*notes.caveats_by_dataset(results, results.entries), *answers.context(results, found)]
     page = environment.get_template("report.html.jinja").render(
-        preset=results.preset,
-        banner=notes.banner(results),
-        source=notes.source(results.entries),
-        config=results.config,
-        notes=[
-            *answers.about_presets(results, found),
-            *answers.seeds_in(results),
-            *results.notes,
-            *notes.other_code(results, results.entries),
-        ],
-        in_short=answers.in_short(found),
+        results=results,
+        notes=notes,
+        said=[*said, *results.notes, *notes.provenance(results, results.entries)],
+        headline=headline(results, claims),
         answers=found,
         meanings=answers.SUMMARIES,
         replication=replication.section(results),
-        exhibits=exhibits(results),
-        problems=notes.problems(results, results.entries),
+        exhibits=dict(exhibits(results)),
         provenance=_provenance(results),
         command=command(results, "report.html"),
     )
-    write_text(beside(stem, "html"), page + "\n")
+    write_text(Path(f"{stem}.html"), page + "\n")
+
+
+def _as_html(markdown: str) -> Markup:
+    """A cell that holds only a verdict gets that verdict's colour."""
+    html = MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown)
+    verdict = rf"<td>(?:<strong>)?({'|'.join(answers.SUMMARIES)}|within|outside)(?:</strong>)?</td>"
+    return Markup(re.sub(verdict, r'<td><span class="chip \1">\1</span></td>', html))
 
 
 def _provenance(results: Results) -> dict[str, list[str]]:

@@ -1,64 +1,52 @@
 """A user's own runs beside the published ones, within a tolerance from the published seeds."""
 
-from statistics import mean
+import math
+from dataclasses import replace
+from itertools import product
 
-from figures.render import wording
-from figures.render.section import Section
-from figures.render.wording import ABSENT, percent
-from figures.results import Entry, Results
-from figures.stats import scores
-from figures.stats.intervals import prediction_interval
-from figures.stats.scores import Level, Seeds
+from figures.render.table import Section
+from figures.render.wording import ABSENT, counted, percent, setting_value
+from figures.results import Entry, Results, Row, class_sizes
+from figures.stats.intervals import Estimate
+from figures.stats.summary import PAPER_METRICS, spread, summarise
 
 LEVEL = 0.99  # not 0.95, since a report holds many such rows
 _HEADER = ("Dataset", "Method", "Metric", "Yours", "Published", "Tolerance", "Outcome")
+_NOTE = (
+    "In percent. The tolerance is where the mean of your number of seeds should fall "
+    f"{LEVEL:.0%} of the time, given the spread of the published seeds."
+)
 
 
 def section(results: Results) -> Section:
-    note = (
-        "In percent. The tolerance is where the mean of your number of seeds should fall "
-        f"{LEVEL:.0%} of the time, given the spread of the published seeds."
-    )
-    words = ("Dataset", "Method", "Metric", "Outcome")
-    return Section("Your run beside the published one", _HEADER, _rows(results), [note], words)
+    local = [e for e in results.of("run") if e.record and not (e.published or results.smoke)]
+    published = [entry for entry in results.reference if entry.record and local]
+    sides = [replace(results, entries=entries) for entries in (local, published)]
+    yours, ours = (summarise(side, side.runs).to_dict("records") for side in sides)
+    rows = [
+        [results.dataset_label(mine["dataset"]), mine["name"], name, *_compared(mine, theirs, key)]
+        for mine, theirs in product(yours, ours)
+        if (mine["dataset"], mine["method"]) == (theirs["dataset"], theirs["method"])
+        for key, name in PAPER_METRICS.items()
+        if not math.isnan(theirs[f"{key}_mean"])
+    ]
+    return Section("Your run beside the published one", _HEADER, rows, [_NOTE])
 
 
-def _rows(results: Results) -> list[list[str]]:
-    if results.smoke:
-        return []
-    local = [entry for entry in results.of("run") if entry.record and not entry.published]
-    published = [entry for entry in results.reference if entry.kind == "run" and entry.record]
-    found = []
-    for dataset in results.datasets_in(local):
-        for mine in scores.by_method(results, [e for e in local if e.dataset == dataset]):
-            same = [e for e in published if (e.dataset, e.method) == (dataset, mine.method)]
-            theirs = Seeds(mine.method, same)
-            names = [results.dataset_label(dataset), results.method_label(mine.method)]
-            found += [
-                [*names, scores.level_name(level), *_compared(mine, theirs, level)]
-                for level in scores.PAPER_LEVELS
-                if theirs.tprs(level)
-            ]
-    return found
-
-
-def _compared(mine: Seeds, theirs: Seeds, level: Level) -> list[str]:
-    values, reference = mine.tprs(level), theirs.tprs(level)
-    shown = [_summary(values), _summary(reference)]
-    if changed := _changes(mine.entries[0], theirs.entries[0]):
+def _compared(mine: Row, theirs: Row, key: str) -> list[str]:
+    shown = [f"{spread(row, key)} ({counted(row['seeds'], 'seed')})" for row in (mine, theirs)]
+    if changed := _changes(mine["entries"][0], theirs["entries"][0]):
         return [*shown, ABSENT, f"not comparable: {changed}"]
-    if mine.broken:
-        return [*shown, ABSENT, f"{len(mine.broken)} of yours diverged or collapsed"]
-    if len(reference) < 2:
+    if mine["failed"] and not theirs["failed"]:
+        return [*shown, ABSENT, f"{mine['failed']} of yours failed"]
+    if theirs["seeds"] < 2:
         return [*shown, ABSENT, "one published seed gives no tolerance"]
-    one_positive = 1 / scores.class_sizes(theirs.healthy[0])[0]
-    low, high = prediction_interval(reference, len(values), one_positive, LEVEL)
-    outcome = "within" if low <= mean(values) <= high else "outside"
-    return [*shown, f"{percent(max(low, 0))} to {percent(min(high, 1))}", outcome]
-
-
-def _summary(values: list[float]) -> str:
-    return f"{percent(*scores.mean_and_std(values))} ({wording.counted(len(values), 'seed')})"
+    std = max(theirs[f"{key}_std"], 1 / class_sizes(theirs["entries"])[0])
+    error = std * math.sqrt(1 / theirs["seeds"] + 1 / mine["seeds"])
+    prediction = Estimate(theirs[f"{key}_mean"], error, theirs["seeds"] - 1, limits=(0, 1))
+    low, high = prediction.interval(LEVEL)
+    outcome = "within" if low <= mine[f"{key}_mean"] <= high else "outside"
+    return [*shown, f"{percent(low)} to {percent(high)}", outcome]
 
 
 def _changes(mine: Entry, theirs: Entry) -> str:
@@ -69,7 +57,7 @@ def _changes(mine: Entry, theirs: Entry) -> str:
         return "another network"
     # A setting that only one side has came or went with a release, at its default.
     return ", ".join(
-        f"{key} {wording.setting_value(value)} (published: {wording.setting_value(published[key])})"
+        f"{key} {setting_value(value)} (published: {setting_value(published[key])})"
         for key, value in ours.items()
         if key != "seed" and published.get(key, value) != value
     )

@@ -1,1 +1,1 @@
-"""Metrics of runs, and intervals over seeds and test rows."""
+"""Means, intervals and tests: over seeds, test rows, timed rounds and probes."""

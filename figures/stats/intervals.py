@@ -1,16 +1,18 @@
-"""Estimates from few repeats, with their two-sided intervals at a level such as 0.95."""
+"""Estimates from few repeats, with their two-sided intervals and tests."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import mean, median, stdev
+from statistics import mean, stdev
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from dtp.metrics import Vector
 
 Interval = tuple[float, float]
-UNBOUNDED = (-math.inf, math.inf)
+LEVEL, UNBOUNDED = 0.95, (-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,7 @@ class Estimate:
     is_ratio: bool = False
     limits: Interval = UNBOUNDED  # the values that are possible at all
 
-    def interval(self, level: float) -> Interval:
-        from scipy.special import stdtrit  # here, since most tables never need SciPy
-
+    def interval(self, level: float = LEVEL) -> Interval:
         reach = self.error * float(stdtrit(self.freedom, (1 + level) / 2))
         if self.is_ratio:
             return self.value * math.exp(-reach), self.value * math.exp(min(reach, 600))
@@ -33,8 +33,6 @@ class Estimate:
 
     def p_value(self, against: float) -> float:
         """Two-sided: the interval at any level below 1 − p leaves out `against`."""
-        from scipy.special import stdtr
-
         distance = abs(math.log(self.value / against) if self.is_ratio else self.value - against)
         if not self.error:
             return float(distance == 0)
@@ -50,29 +48,9 @@ def mean_of(values: Sequence[float], floor: float = 0, limits: Interval = UNBOUN
 def difference(one: Estimate, other: Estimate) -> Estimate:
     """Of two independent estimates, with Welch's degrees of freedom."""
     variance = one.error**2 + other.error**2
-    freedom = variance**2 / sum(part.error**4 / part.freedom for part in (one, other))
+    parts = sum(part.error**4 / part.freedom for part in (one, other))
+    freedom = variance**2 / parts if parts else 1
     return Estimate(one.value - other.value, math.sqrt(variance), freedom)
-
-
-def prediction_interval(values: Sequence[float], new: int, floor: float, level: float) -> Interval:
-    """Where the mean of `new` further values falls, if their deviation is at least `floor`."""
-    error = max(stdev(values), floor) * math.sqrt(1 / len(values) + 1 / new)
-    return Estimate(mean(values), error, len(values) - 1).interval(level)
-
-
-def ratio_of_medians(above: Sequence[Sequence[float]], below: Sequence[Sequence[float]]) -> float:
-    return math.prod(map(median, above)) / math.prod(map(median, below))
-
-
-def ratio_of_timings(
-    above: Sequence[Sequence[float]], below: Sequence[Sequence[float]]
-) -> Estimate:
-    """`ratio_of_medians` of independent timings, each of at least two rounds."""
-    timings = [*above, *below]
-    # A median varies pi/2 times as much as a mean.
-    variance = sum(math.pi / 2 * stdev(map(math.log, t)) ** 2 / len(t) for t in timings)
-    freedom = min(map(len, timings)) - 1
-    return Estimate(ratio_of_medians(above, below), math.sqrt(variance), freedom, is_ratio=True)
 
 
 def difference_of_series(one: Vector, other: Vector, floor: float, limits: Interval) -> Estimate:
@@ -83,13 +61,23 @@ def difference_of_series(one: Vector, other: Vector, floor: float, limits: Inter
     return Estimate(float(one.mean() - other.mean()), max(error, floor), blocks - 1, limits=limits)
 
 
-def share_interval(hits: int, trials: int, level: float) -> Interval:
-    from scipy.stats import binomtest
+def share_interval(hits: int, trials: int) -> Interval:
+    from scipy.stats import binomtest  # here, since it takes a second to import
 
-    low, high = binomtest(hits, trials).proportion_ci(level, "wilson")
+    low, high = binomtest(hits, trials).proportion_ci(LEVEL, "wilson")
     return float(low), float(high)
 
 
-def percentile_interval(resamples: Vector, level: float) -> Interval:
-    low, high = np.quantile(resamples, [(1 - level) / 2, (1 + level) / 2])
-    return float(low), float(high)
+class Corrected(NamedTuple):
+    p_value: float  # the test rejects if this is below 1 − LEVEL
+    level: float  # that of the interval which leaves out the tested value exactly if it does
+
+
+def holm(p_values: Sequence[float], family: int) -> list[Corrected]:
+    """Holm's correction. The tests of the family that are not among `p_values` count as p = 1."""
+    corrected, highest, rejected, alpha = {}, 0.0, 0, 1 - LEVEL
+    for step, test in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = min(1.0, max(highest, (family - step) * p_values[test]))
+        corrected[test] = Corrected(highest, 1 - alpha / (family - rejected))
+        rejected += highest < alpha
+    return [corrected[test] for test in range(len(p_values))]

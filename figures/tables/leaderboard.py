@@ -1,17 +1,21 @@
-"""Every method on every dataset, on equal terms: which to choose for few false alarms."""
+"""Beyond the paper: every method on every dataset, by the partial AUC up to 1%."""
 
-from pathlib import Path
-from statistics import mean
-from typing import Any
+import math
 
+import pandas as pd
+
+from dtp.records.runs import PARTIAL_AUC
 from figures.render import notes
-from figures.render.section import Bold, Section
-from figures.render.table import Table
-from figures.render.wording import ABSENT, percent, ratio
-from figures.results import Results
-from figures.stats.scores import PARTIAL_AUC_COLUMN
-from figures.stats.standings import METRICS, Cell, Standing, standings
+from figures.render.table import Section, Table, writer
+from figures.render.wording import ABSENT, Bold, percent, significant
+from figures.results import Results, Row
+from figures.stats.standings import AREA, standings
+from figures.stats.summary import PAPER_METRICS
 
+_METRICS = {PARTIAL_AUC: "Partial AUC"} | PAPER_METRICS
+_NUMBERS = [f"{metric}_{part}" for metric in _METRICS for part in ("mean", "low", "high")]
+CHART_COLUMNS = ["dataset", "method", "runs", "failed", *_NUMBERS, "source", "mean_rank"]
+_COLUMNS = [*CHART_COLUMNS, "beats_baseline", "step_cost", "failed_share", "lead", "lead_p_value"]
 _OVERALL = ("Method", "Datasets", "Mean rank", "Beats BaseLine", "Cost of a step", "Failed runs")
 _REMARKS = (
     "The tpr is the share of positives caught, and the partial AUC is its mean over the false "
@@ -21,24 +25,20 @@ _REMARKS = (
     'did. A reference that trains no network has none. "Beats BaseLine" is the chance that a run '
     "of the method scores above a run of BaseLine, averaged over the datasets.",
     "The cost is relative to BaseLine's step on the same hardware. Without timing jobs it comes "
-    "from the runs, which shared their machine, and is rough. A run has failed if it diverged, "
-    "collapsed or ranks no better than chance. It counts as what it scored: 0 if it diverged.",
+    f"from the runs, which shared their machine, and is rough. {notes.FAILED_RUNS}",
 )
 
 
-def make(results: Results, stem: Path) -> None:
-    as_table(results).write(results, stem)
-
-
 def as_table(results: Results) -> Table:
-    found, planned = standings(results), results.of("run")
-    datasets = results.datasets_in([entry for standing in found for entry in standing.runs])
-    said = [tuning(results), *notes.problems(results, planned), *left_out(results, found)]
-    sections = [Section("Over all datasets", _OVERALL, [_overall(results, s) for s in found], said)]
-    sections += [_section(results, dataset, found) for dataset in datasets]
-    rows = [row | _overall_columns(standing) for standing in found for row in csv_rows(standing)]
-    missing = notes.problems(results, planned, only_absent=True) + left_out(results, found)
-    return Table("Leaderboard", sections, _REMARKS, rows, ("dataset", "method"), missing)
+    board, planned = standings(results), results.of("run")
+    said = [tuning(results), *notes.problems(results, planned), *left_out(results, board)]
+    said += notes.caveats_by_dataset(results, planned)
+    overall = [_overall(results, own) for _, own in board.groupby("method", sort=False)]
+    sections = [Section("Over all datasets", _OVERALL, overall, said)]
+    for _, own in board.sort_index().groupby("dataset", sort=False):
+        sections.append(_section(results, own))
+    missing = notes.problems(results, planned, only_absent=True) + left_out(results, board)
+    return Table("Leaderboard", sections, _REMARKS, board.to_dict("records"), _COLUMNS, missing)
 
 
 def tuning(results: Results) -> str:
@@ -47,63 +47,37 @@ def tuning(results: Results) -> str:
     return "No method's settings were searched for here, and that can decide their ranking."
 
 
-def left_out(results: Results, found: list[Standing]) -> list[str]:
-    ranked = {dataset for standing in found for dataset in standing.cells}
+def left_out(results: Results, board: pd.DataFrame) -> list[str]:
+    runs = results.runs[results.runs.finished & ~results.runs.dataset.isin(board.dataset)]
+    labels = map(results.dataset_label, runs.dataset.unique())
+    return [f"{label} has no scores of 100 test negatives, which 1% needs." for label in labels]
+
+
+def _overall(results: Results, own: pd.DataFrame) -> list[str]:
+    first = own.iloc[0]
     return [
-        f"{results.dataset_label(dataset)} has no scores of 100 test negatives, which 1% needs."
-        for dataset in results.datasets_in([entry for entry in results.of("run") if entry.record])
-        if dataset not in ranked
+        notes.method_name(results, own.entries.sum()),
+        str(len(own)),
+        ABSENT if math.isnan(first.mean_rank) else f"{first.mean_rank:.1f}",
+        ABSENT if math.isnan(first.beats_baseline) else f"{first.beats_baseline:.0%}",
+        significant(first.step_cost, "×"),
+        f"{own.failed.sum()} of {own.runs.sum()}",
     ]
 
 
-def csv_rows(standing: Standing) -> list[dict[str, Any]]:
-    rows = []
-    for dataset, cell in standing.cells.items():
-        row: dict[str, Any] = {"dataset": dataset, "method": standing.method}
-        row |= {"runs": len(cell.entries), "failed": cell.failed}
-        for metric, values in cell.values.items():
-            row[f"{metric}_mean"] = mean(values)
-            row[f"{metric}_low"], row[f"{metric}_high"] = cell.interval(metric) or (None, None)
-        rows.append(row | {"source": notes.source(cell.entries), "mean_rank": standing.mean_rank})
-    return rows
-
-
-def _overall_columns(standing: Standing) -> dict[str, float | None]:
-    return {
-        "beats_baseline": standing.beats_baseline,
-        "step_cost": standing.step_cost,
-        "failed_share": standing.failed / len(standing.runs),
-    }
-
-
-def _overall(results: Results, standing: Standing) -> list[str]:
-    return [
-        notes.method_name(results, standing.method, standing.runs),
-        str(len(standing.cells)),
-        ABSENT if standing.mean_rank is None else f"{standing.mean_rank:.1f}",
-        ABSENT if standing.beats_baseline is None else f"{standing.beats_baseline:.0%}",
-        ratio(standing.step_cost),
-        f"{standing.failed} of {len(standing.runs)}",
-    ]
-
-
-def _section(results: Results, dataset: str, found: list[Standing]) -> Section:
-    cells = {s.method: s.cells[dataset] for s in found if dataset in s.cells}
-    best = max(mean(cell.merits) for cell in cells.values())
-
-    def shown(cell: Cell, metric: str) -> str:
-        value, interval = mean(cell.values[metric]), cell.interval(metric)
-        text = percent(value) + (f" ({' to '.join(map(percent, interval))})" if interval else "")
-        return Bold(text) if metric == PARTIAL_AUC_COLUMN and value == best else text
+def _section(results: Results, own: pd.DataFrame) -> Section:
+    def shown(row: Row, metric: str) -> str:
+        mean, low, high = (percent(row[f"{metric}_{part}"]) for part in ("mean", "low", "high"))
+        text = mean if low == ABSENT else f"{mean} ({low} to {high})"
+        return Bold(text) if metric == PARTIAL_AUC and row[AREA] == own[AREA].max() else text
 
     rows = [
-        [
-            notes.method_name(results, method, cell.entries),
-            *(shown(cell, metric) for metric in METRICS),
-            f"{cell.failed} of {len(cell.entries)}",
-        ]
-        for method, cell in sorted(cells.items(), key=lambda item: -mean(item[1].merits))
+        [row["name"], *(shown(row, m) for m in _METRICS), f"{row['failed']} of {row['runs']}"]
+        for row in own.sort_values([AREA, "mean_rank"], ascending=[False, True]).to_dict("records")
     ]
-    said = notes.protocol(results, dataset, results.of("run", dataset))
-    header = ("Method", *METRICS.values(), "Failed runs")
-    return Section(results.dataset_label(dataset), header, rows, said, folded="Each dataset")
+    said = notes.protocol(results, own.entries.sum(), by_method=False)
+    header = ("Method", *_METRICS.values(), "Failed runs")
+    return Section(results.dataset_label(own.dataset.iloc[0]), header, rows, said, "Each dataset")
+
+
+make = writer(as_table)

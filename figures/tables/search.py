@@ -1,16 +1,13 @@
-"""The search for each method's settings: its winner, and then every trial."""
+"""The winner of each method's search, and every trial. All methods get equally many."""
 
-from pathlib import Path
-from typing import Any
-
-from figures.render import notes, wording
-from figures.render.section import Bold, Section
-from figures.render.table import Table
-from figures.results import Entry, Results
+from figures.render import notes
+from figures.render.table import Section, Table, writer
+from figures.render.wording import ABSENT, Bold, listed, percent, settings
+from figures.results import Results, grouped
 
 _WINNERS = ("Method", "Trials", "Chosen", "Partial AUC", "On the edge")
 _TRIALS = ("Method", "Trial", "Settings", "Partial AUC")
-_WORDS = ("Method", "Chosen", "Settings", "On the edge")
+_COLUMNS = ("dataset", "method", "trial", "status", "partial_auc", "winner", "settings", "source")
 _REMARK = (
     "Partial AUC is the mean tpr, in percent, over the FPRs up to 1%, on a validation split of the "
     "training set. The test set plays no part. A chosen setting is on the edge if no trial lies on "
@@ -18,59 +15,36 @@ _REMARK = (
 )
 
 
-def make(results: Results, stem: Path) -> None:
-    as_table(results).write(results, stem)
-
-
 def as_table(results: Results) -> Table:
     rows, sections = [], []
-    for dataset in results.datasets_in(results.of("search")):
-        planned = results.of("search", dataset)
-        made = [
-            e for m in results.methods_in(planned) for e in planned if e.method == m and e.record
-        ]
+    for dataset, planned in grouped(results.of("search"), "dataset").items():
         winners, trials = [], []
-        for entry in made:
-            name, found = notes.method_name(results, entry.method, [entry]), _rows(entry)
-            winners.append([name, str(len(found)), *_winner(entry, found)])
-            trials += [[name, *_shown(row)] for row in found]
-            rows += found
+        for entry in (entry for entry in planned if entry.record):
+            name, chosen = (
+                notes.method_name(results, [entry]),
+                ["no trial succeeded", ABSENT, ABSENT],
+            )
+            about = {"dataset": dataset, "method": entry.method, "source": notes.source([entry])}
+            for number, trial in enumerate(entry.facts["trials"], start=1):
+                is_ok, values = trial["status"] == "ok", settings(trial["settings"])
+                won = is_ok and trial["settings"] == entry.facts["winner"]
+                rows.append(trial | about | {"trial": number, "winner": won, "settings": values})
+                cells = [
+                    str(number),
+                    values,
+                    percent(trial["partial_auc"]) if is_ok else trial["status"],
+                ]
+                trials.append([name, *(map(Bold, cells) if won else cells)])
+                if won:
+                    chosen = [*cells[1:], listed(entry.facts["on_edge"]) or "none"]
+            winners.append([name, str(len(entry.facts["trials"])), *chosen])
         label = results.dataset_label(dataset)
-        said = notes.protocol(results, dataset, planned) + notes.problems(results, planned)
-        sections.append(Section(label, _WINNERS, winners, said, _WORDS))
+        said = notes.protocol(results, planned, by_method=False) + notes.problems(results, planned)
+        sections.append(Section(label, _WINNERS, winners, said))
         if trials:
-            heading = f"{label}: every trial"
-            sections.append(Section(heading, _TRIALS, trials, words=_WORDS, folded="Every trial"))
-    missing = (notes.problems if rows else notes.nothing_to_show)(results, results.of("search"))
-    columns = ("dataset", "method", "trial", "status")
-    return Table("The search for settings", sections, [_REMARK], rows, columns, missing)
+            sections.append(Section(f"{label}: every trial", _TRIALS, trials, folded="Every trial"))
+    missing = notes.problems(results, results.of("search")) or ([] if rows else [notes.NO_RECORDS])
+    return Table("The search for settings", sections, [_REMARK], rows, _COLUMNS, missing)
 
 
-def _rows(entry: Entry) -> list[dict[str, Any]]:
-    return [
-        {
-            "dataset": entry.dataset,
-            "method": entry.method,
-            "trial": number,
-            "status": trial["status"],
-            "partial_auc": trial["partial_auc"],
-            "winner": trial["status"] == "ok" and trial["settings"] == entry.facts["winner"],
-            "settings": wording.settings(trial["settings"]),
-            "source": notes.source([entry]),
-        }
-        for number, trial in enumerate(entry.facts["trials"], start=1)
-    ]
-
-
-def _winner(entry: Entry, rows: list[dict[str, Any]]) -> list[str]:
-    for row in rows:
-        if row["winner"]:
-            edge = wording.listed(entry.facts["on_edge"]) or "none"
-            return [row["settings"], wording.percent(row["partial_auc"]), edge]
-    return ["no trial succeeded", wording.ABSENT, wording.ABSENT]
-
-
-def _shown(row: dict[str, Any]) -> list[str]:
-    merit = wording.percent(row["partial_auc"]) if row["status"] == "ok" else row["status"]
-    cells = [str(row["trial"]), row["settings"], merit]
-    return [*map(Bold, cells)] if row["winner"] else cells
+make = writer(as_table)

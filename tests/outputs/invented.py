@@ -29,6 +29,8 @@ DATASETS = {
     "imagenet": DatasetInfo("ImageNet", True),
     "sandbox_reports": DatasetInfo("Sandbox reports", False),
 }
+#: Negatives under which a positive at 2 is caught, and one at 0 is missed but still ranks well.
+TIED = np.repeat([1, -1], [10, 190])
 QUICK = ("epochs 20 (paper: 200)", "lr 0.001 (paper: 0.0001)")
 HARDWARE = {"cpu": "Some CPU", "device": "cpu", "threads": 1, "processes": 1}
 
@@ -40,8 +42,8 @@ def generator(*key):
 class Lab:
     """Collects entries under a folder, and makes outputs from them as a job would."""
 
-    def __init__(self, root):
-        self.root, self.entries = root, []
+    def __init__(self, root, caveat="", **settings):
+        self.root, self.entries, self.caveat, self.settings = root, [], caveat, settings
 
     def add(self, kind, method="", dataset="fashion_mnist", seed=1, arrays=None, **more):
         fields = {
@@ -50,13 +52,14 @@ class Lab:
             if key in more
         }
         settings = {"dataset": dataset, "method": method, "seed": seed, **more.pop("settings", {})}
+        settings |= self.settings
         facts = {
             "kind": kind,
             "status": fields.get("status", "ok"),
             "settings": settings,
             "data_hash": "0123456789abcdef",
             "code_hash": "fedcba9876543210",
-            "caveat": "",
+            "caveat": self.caveat,
             "commit": "abc1234",
             "packages": {"numpy": "2.0"},
             "hardware": HARDWARE,

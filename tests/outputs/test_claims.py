@@ -2,10 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from outputs.invented import HARDWARE, METHODS, QUICK, rows, text
+from outputs.invented import HARDWARE, METHODS, QUICK, TIED, rows, text
 from scipy import stats
 
-from figures.claims.verdicts import VERDICTS
 from figures.render import wording
 from figures.results import MethodInfo
 
@@ -87,7 +86,7 @@ def test_a_verdict_does_not_depend_on_what_else_was_run(lab):
 def catching(lab, method, *caught):
     """A seed for each count of positives caught, of a hundred."""
     for seed, count in enumerate(caught, start=1):
-        lab.run(method, np.repeat([2, 0], [count, 100 - count]), np.ones(200), seed=seed)
+        lab.run(method, np.repeat([2, 0], [count, 100 - count]), TIED, seed=seed)
 
 
 def test_the_verdict_is_by_the_corrected_test_in_a_family_of_14(lab):
@@ -180,12 +179,12 @@ def test_the_authors_tfco_stands_beside_the_papers_and_outside_the_family_of_14(
 
 def test_a_broken_run_counts_as_zero_and_says_so(lab):
     for seed in 1, 2:
-        lab.run("baseline", np.repeat([2, 0], [10, 10]), np.ones(200), seed=seed)
-    lab.run("deeptoppush", np.repeat([2, 0], [16, 4]), np.ones(200))
+        lab.run("baseline", np.repeat([2, 0], [10, 10]), TIED, seed=seed)
+    lab.run("deeptoppush", np.repeat([2, 0], [16, 4]), TIED)
     lab.add("run", "deeptoppush", seed=2, status="diverged")
     found = claim(lab.make("claims"))
     assert float(found["ours"]) == pytest.approx(0.4 - 0.5)
-    assert "1 run that diverged or collapsed counted as 0" in found["remarks"]
+    assert "with 1 failed run" in found["remarks"]
 
 
 def test_runs_on_different_test_rows_are_not_paired(lab):
@@ -251,9 +250,9 @@ def test_the_claims_about_the_sampled_gradient(lab, angles, under_90):
 def test_every_claim_has_a_row_even_when_nothing_ran(lab):
     lab.absent("run", "baseline", status="failed", reason="out of memory")
     stem = lab.make("claims", methods={}, datasets={})
-    assert {row["verdict"] for row in rows(stem)} == {VERDICTS[-1]} == {"not run"}
+    assert {row["verdict"] for row in rows(stem)} == {"not run"}
     assert sum(row["topic"] == "Accuracy" for row in rows(stem)) == 4 * 14
-    assert claim(stem)["remarks"] == "failed"
+    assert claim(stem)["remarks"] == "job failed"
     assert claim(stem, "DeepTopPush detects", "malware")["paper"] == "0.46"
     assert "out of memory" in text(stem)
 

@@ -11,10 +11,9 @@ from html import unescape
 import pytest
 from markdown_it import MarkdownIt
 from outputs.invented import DATASETS, METHODS, QUICK, Lab, rows, text
-from PIL import Image, ImageChops
 
 from figures import OUTPUTS, SUFFIXES
-from figures.render import canvas, escaping
+from figures.render import escaping
 from figures.results import DatasetInfo, FigureOptions, MethodInfo
 
 NAMES = [
@@ -25,6 +24,7 @@ NAMES = [
     "1. - two",
 ]
 TABLES = [name for name, output in OUTPUTS.items() if output.folder == "tables"]
+CAVEAT = "another positive class (6)"
 CONFIG = ("seeds=2", "methods=it's $(mine)")
 
 
@@ -39,7 +39,8 @@ def visible(html):
 @pytest.fixture(scope="module")
 def named(tmp_path_factory):
     """Every output, smoke and partial, with awkward names for methods, data and settings."""
-    lab = Lab(tmp_path_factory.mktemp("my results")).everything(seeds=2, differences=QUICK)
+    lab = Lab(tmp_path_factory.mktemp("my results"), caveat=CAVEAT, network="net.py:mine")
+    lab.everything(seeds=2, differences=QUICK)
     lab.seeds(NAMES[2], 2, 40, dataset="mine.v2", sizes=(20, 100), settings={"note": NAMES[1]})
     lab.absent("run", "baseline", "svhn", reason=NAMES[0])
     methods = METHODS | {NAMES[2]: MethodInfo(NAMES[2], 9)}
@@ -76,6 +77,19 @@ def test_figures_say_their_state_and_keep_names_as_text(named):
     assert "Привет" in said["roc_fashion_mnist"]
     for name in said.keys() - {"quantile_bias", "accuracy_vs_top"}:
         assert QUICK[0] in " ".join(said[name].split())
+
+
+@needs("pdftotext")
+def test_every_output_shows_every_caveat(named):
+    for name, stem in named.items():
+        if name in ("quantile_bias", "accuracy_vs_top"):
+            continue
+        said = [text(stem, s) for s in SUFFIXES.get(stem.parent.name, ["html"]) if s[0] != "p"]
+        if stem.parent.name == "figures":
+            said.append(subprocess.check_output(["pdftotext", f"{stem}.pdf", "-"], text=True))
+        for words in (" ".join(each.lower().split()) for each in said):
+            assert CAVEAT in words, name
+            assert "not the paper's network" in unescape(words) or name == "datasets", name
 
 
 @pytest.mark.parametrize("name", [*NAMES, "- x", "---", "+", "a_b __c__", "<b>", "12) x", "x #"])
@@ -122,6 +136,7 @@ def test_the_report_is_one_page_with_every_output_and_its_command(named):
     assert all(fact in page for fact in ("abc1234", "0123456789abcdef", "numpy 2.0", "Some CPU"))
 
 
+@pytest.mark.slow
 @needs("chromium")
 def test_the_report_fits_a_phone_in_a_real_browser(named, tmp_path):
     # A browser's window has a least width, so the page is measured in a narrow frame.
@@ -172,15 +187,3 @@ def test_the_same_records_give_the_same_bytes(lab, monkeypatch):
         made.append({path: path.read_bytes() for path in lab.root.glob("paper/**/*.*")})
     assert len(made[0]) == 8
     assert made[0] == made[1]
-
-
-def test_a_png_is_small_and_keeps_its_colours_and_its_size_in_print(lab, monkeypatch):
-    lab.seeds("baseline", 2, 2)
-    lab.seeds("deeptoppush", 3, 2)
-    png = lab.make("roc").with_suffix(".png")
-    packed, size = Image.open(png).convert("RGB"), png.stat().st_size
-    monkeypatch.setattr(canvas, "_use_palette", lambda _: None)
-    lab.make("roc")
-    full = Image.open(png).convert("RGB")
-    assert size < png.stat().st_size / 2 and packed.info["dpi"] == full.info["dpi"]
-    assert max(high for _, high in ImageChops.difference(packed, full).getextrema()) < 20

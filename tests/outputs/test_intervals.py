@@ -4,6 +4,7 @@ from scipy import stats
 
 from dtp.metrics import roc_curve
 from figures.stats import bootstrap, intervals
+from figures.stats.timings import time_ratio
 
 
 @pytest.mark.parametrize("decimals", [0, 6], ids=["ties", "distinct"])
@@ -41,7 +42,7 @@ def test_resampled_seeds_cover_the_true_mean_however_few_they_are(seeds):
     for _ in range(600):
         values = rng.normal(size=seeds)
         means = values.mean() + bootstrap.resample_seeds(values, 1000, rng)
-        low, high = intervals.percentile_interval(means, 0.95)
+        low, high = np.quantile(means, [0.025, 0.975])
         covered += low < 0 < high
     assert 0.91 < covered / 600 < 0.98
 
@@ -57,13 +58,21 @@ def test_intervals_against_scipy():
     )
 
 
-def test_the_tolerance_and_the_ratio_interval_hold_at_their_level():
-    rng, within, covered = np.random.default_rng(0), 0, 0
-    for _ in range(1000):
-        low, high = intervals.prediction_interval(rng.normal(size=4).tolist(), 2, 0, 0.9)
-        within += low < rng.normal(size=2).mean() < high
-        slow, base = ((cost * rng.lognormal(0, 0.1, 5)).tolist() for cost in (3, 1))
-        low, high = intervals.ratio_of_timings([slow], [base]).interval(0.9)
+@pytest.mark.parametrize("rounds", [7, 50])
+def test_the_interval_of_a_time_ratio_holds_at_its_level(rounds):
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(200):
+        slow, base = ((cost * rng.lognormal(0, 0.1, rounds)).tolist() for cost in (3, 1))
+        low, high = time_ratio([slow], [base]).interval(0.9)
         covered += low < 3 < high
-    assert 870 < within < 930
-    assert 880 < covered < 980
+    assert 170 < covered < 198
+
+
+def test_a_slow_spell_that_hits_both_methods_cancels_in_paired_rounds():
+    rng = np.random.default_rng(0)
+    spells = rng.lognormal(0, 0.4, 200)
+    slow, base = ((cost * spells * rng.lognormal(0, 0.02, 200)).tolist() for cost in (1.1, 1))
+    low, high = time_ratio([slow], [base]).interval()
+    assert 0.95 * 1.1 < low < 1.1 < high < 1.05 * 1.1
+    low, high = time_ratio([slow], [base[::-1]]).interval()
+    assert high / low > 1.1

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from outputs.committed import published
-from outputs.invented import METHODS, rows, text
+from outputs.invented import METHODS, TIED, rows, text
 from scipy import stats
 
 from dtp.metrics import tpr_at_fpr, tpr_at_top
@@ -53,7 +53,7 @@ def test_curves_stop_where_the_test_set_does(lab, drawn):
     lab.run("deeptoppush", np.zeros(30), np.zeros(80), status="collapsed")
     points = rows(lab.make("roc"))
     assert min(float(point["fpr"]) for point in points) == 1 / 80
-    assert {(point["method"], point["is_target"]) for point in points} == {("patmat_np_1e-3", "0")}
+    assert {point["is_target"] for point in points if point["method"] != "deeptoppush"} == {"0"}
     said = " ".join(note.get_text() for note in drawn[0].texts)
     assert "lies beyond what this test set can measure" in said
     assert "DeepTopPush on FashionMNIST: collapsed" in said
@@ -205,13 +205,13 @@ def test_a_sweep_gives_each_cell_its_results_over_the_seeds(lab, drawn):
             lab.run(
                 "deeptoppush",
                 scores,
-                np.ones(200),
+                TIED,
                 kind="sweep",
                 seed=seed,
                 cell=cell,
                 settings=cell,
             )
-        lab.run("baseline", [2, 0], np.ones(200), kind="sweep", cell=cell)
+        lab.run("baseline", [2, 0], TIED, kind="sweep", cell=cell)
     table = text(lab.make("sweep"))
     assert "| DeepTopPush | surrogate quadratic | 2 | 20.0 ± 14.1 |" in table
     assert "BaseLine does not take surrogate." in table and "DeepTopPush does not" not in table
@@ -228,4 +228,4 @@ def test_a_sweeps_figure_draws_repeated_runs_once_and_names_a_failed_cell(lab, d
     names = [line.get_label() for line in drawn[0].axes[0].lines]
     assert names == ["BaseLine", "Pat&Mat-NP, tau 0.01", "Pat&Mat-NP, tau 0.1"]
     said = " ".join(note.get_text() for note in drawn[0].texts)
-    assert "Pat&Mat-NP at lr 0.1, tau 0.1: 0 (+2 collapsed)" in said
+    assert "Pat&Mat-NP at lr 0.1, tau 0.1: 2 (2 failed)" in said

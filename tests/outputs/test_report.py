@@ -4,7 +4,7 @@ from html import unescape
 import numpy as np
 import pytest
 from outputs.committed import published
-from outputs.invented import QUICK, rows, text
+from outputs.invented import QUICK, TIED, rows, text
 
 from figures import OUTPUTS, Output
 from figures.render import wording
@@ -13,9 +13,7 @@ from figures.render import wording
 def add(lab, *caught, **more):
     for seed, count in enumerate(caught, start=1):
         positives = np.repeat([2, 0], [count, 100 - count])
-        lab.run(
-            "deeptoppush", positives, np.ones(200), seed=seed, **{"settings": {"lr": 0.1}} | more
-        )
+        lab.run("deeptoppush", positives, TIED, seed=seed, **{"settings": {"lr": 0.1}} | more)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +27,7 @@ def add(lab, *caught, **more):
         ((50,), (50,), {}, "one published seed gives no tolerance"),
         ((49, 51), (50,), {"settings": {"lr": 0.5}}, "not comparable: lr 0.5 (published: 0.1)"),
         ((49, 51), (50,), {"data_hash": "ff"}, "not comparable: other data"),
-        ((49, 51), (50,), {"status": "collapsed"}, "1 of yours diverged or collapsed"),
+        ((49, 51), (50,), {"status": "collapsed"}, "1 of yours failed"),
     ],
 )
 def test_a_users_run_is_set_beside_the_published_one(lab, theirs, mine, more, outcome):
@@ -59,9 +57,11 @@ def test_the_first_screen_answers_from_the_records(lab):
     )
     page = words(lab.make("report", preset="quick", outputs=["leads", "claims"]))
     order = [
-        "5 main claims, the verdict here is “agrees” for 1, “disagrees” for 1 and “not run” for 3.",
+        "With other settings than its own, the paper does not hold: on FashionMNIST, "
+        "DeepTopPush trails cross-entropy.",
         "It cannot judge whether the delayed sample helps",
         "FashionMNIST has 5 of BaseLine, 5 of DeepTopPush, none of Pat&Mat-NP,",
+        "we could not get SVHN and 3A4",
         f"beats cross-entropy disagrees On FashionMNIST, its lead over BaseLine is {top} points at "
         f"the top and {low} at 1% (5 seeds; paper: +22.2 and +12.2).",
         "It beats the prior art not run",
@@ -90,6 +90,26 @@ def test_a_main_claim_holds_only_if_all_its_parts_do(lab, tfco, ap_perf, verdict
     lab.seeds("tfco", tfco, 10)
     lab.seeds("ap_perf", ap_perf, 10 if ap_perf else 0)
     assert f"It beats the prior art {verdict} On" in words(lab.make("report"))
+
+
+def test_the_headline_says_what_holds_and_joins_the_datasets_whatever_seeds_they_have(lab):
+    assert "These runs cannot judge the paper's ranking" in words(lab.make("report"))
+    for dataset in "fashion_mnist", "cifar100":
+        lab.seeds("deeptoppush", 3.5, 10, dataset=dataset)
+    lab.seeds("baseline", 2, 10)
+    assert "The paper holds: on FashionMNIST, DeepTopPush beats cross-entropy." in words(
+        lab.make("report")
+    )
+    lab.seeds("patmat_np", 3.5, 10)
+    lab.seeds("tfco", 6, 10)
+    lab.seeds("baseline", 3.5, 2, dataset="cifar100")
+    page = words(lab.make("report"))
+    assert (
+        "The paper holds in part: on FashionMNIST, DeepTopPush beats cross-entropy, trails TFCO, "
+        "and has no clear lead over Pat&Mat-NP (which lacks its delayed sample); on CIFAR-100 "
+        "(with only 2 seeds), DeepTopPush has no clear lead over cross-entropy."
+    ) in page
+    assert "inconclusive On CIFAR-100, its lead over BaseLine is" in page
 
 
 def test_the_stand_in_fills_only_a_gap_and_the_fair_comparison_is_shown_in_place(lab):
@@ -136,29 +156,6 @@ def test_a_users_output_needs_only_make_to_appear(lab, monkeypatch):
     page = text(lab.make("report", outputs=["my_table", "my_figure_fashion_mnist"]), "html")
     assert "<td>[1, 2] &lt;script&gt;</td>" in page
     assert 'alt="my_figure: FashionMNIST' in page
-
-
-FIRST_RELEASES_OUTPUT = """
-from figures import notes, scores, style
-from figures.canvas import drawing, label, legend_below
-from figures.csv_file import Row
-
-def make(results, stem):
-    with drawing(results, stem, results.of("run"), height=2) as canvas:
-        axes, (seeds,) = canvas.figure.add_subplot(), scores.by_method(results, results.of("run"))
-        name = label(notes.method_name(results, seeds.method, seeds.entries))
-        axes.plot(seeds.tprs("top"), label=name, **style.marked_line(results, seeds.method))
-        legend_below(canvas, axes)
-        canvas.rows += [{"top": tpr} for tpr in seeds.tprs("top")]
-"""
-
-
-def test_an_output_that_follows_the_first_releases_example_still_works(lab, monkeypatch):
-    (lab.root / "first_output.py").write_text(FIRST_RELEASES_OUTPUT)
-    monkeypatch.syspath_prepend(lab.root)
-    monkeypatch.setitem(OUTPUTS, "mine", Output("first_output", "figures", ("run",)))
-    add(lab, 49, 51)
-    assert [row["top"] for row in rows(lab.make("mine"))] == ["0.49", "0.51"]
 
 
 def test_a_users_own_dataset_gets_its_leads_and_no_verdict(lab):

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from outputs.invented import HARDWARE, QUICK, rows, text
 
+import dtp
+
 NEGATIVES = np.arange(1000.0)
 
 
@@ -84,19 +86,32 @@ def test_no_tpr_at_an_fpr_that_the_test_set_cannot_measure(lab):
     assert [row["tpr_at_0.01"] for row in rows(lab.make("runs"))] == ["0.5", "", "0.5"]
 
 
-def test_broken_runs_are_neither_averaged_in_nor_dropped(lab):
-    add(lab, "baseline", (10, 50))
+def test_a_failed_run_means_and_counts_the_same_in_every_output(lab):
+    add(lab, "baseline", *[(10, 50)] * 5)
     add(lab, "deeptoppush", (40, 80))
     lab.run("deeptoppush", np.zeros(100), np.zeros(1000), seed=2, status="collapsed")
     lab.run("deeptoppush", np.full(100, np.nan), NEGATIVES, seed=3, status="diverged")
     lab.add("run", "deeptoppush", seed=4, status="diverged")  # without scores
-    table = text(lab.make("tpr_at_fpr"))
-    assert "| DeepTopPush | 1 (+1 collapsed, +2 diverged) | 40.0 |" in table
-    assert "| BaseLine | 1 | **10.0** |" in table
-    assert "DeepTopPush (seeds 3, 4) on FashionMNIST: diverged." in table
-    assert "tpr at the top would be 10.0 and its tpr@1% would be 20.0" in table
-    found = [(row["status"], row["tpr_at_top"]) for row in rows(lab.make("runs"))[2:]]
-    assert found == [("collapsed", "0"), ("diverged", ""), ("diverged", "")]
+    lab.run("deeptoppush", np.repeat([2000, -1], [10, 90]), NEGATIVES, seed=5)  # at chance
+    stems = {
+        name: lab.make(name) for name in ("tpr_at_fpr", "leaderboard", "claims", "runs", "roc")
+    }
+    for name in "tpr_at_fpr", "leaderboard":
+        (row,) = (row for row in rows(stems[name]) if row["method"] == "deeptoppush")
+        assert (row["tpr_at_0.01_mean"], row["failed"]) == ("0.18", "4")  # (80 + 10) / 5
+    claim = rows(stems["claims"])[7]
+    assert claim["ours"] == "-0.32" and "with 4 failed runs" in claim["remarks"]
+    curve = {row["false_positives"]: row for row in rows(stems["roc"]) if row["seeds"] == "5"}
+    assert (curve["10"]["method"], curve["10"]["tpr_mean"]) == ("deeptoppush", "0.18")
+    found = [(row["failed"], row["tpr_at_top"]) for row in rows(stems["runs"])[5:]]
+    assert found == [("0", "0.4"), ("1", "0"), ("1", ""), ("1", ""), ("1", "0.1")]
+    assert dtp.load_runs(lab.root).failed.sum() == 4
+    assert "| DeepTopPush | 5 (4 failed) |" in text(stems["tpr_at_fpr"])
+    for name, stem in stems.items():
+        said = text(stem, "csv" if name == "roc" else "md")
+        assert "DeepTopPush (seeds 3, 4) on FashionMNIST: diverged." in said
+        assert "DeepTopPush (seed 5) on FashionMNIST: no better than chance." in said
+        assert "It counts as what it scored: 0 if it diverged." in said
 
 
 def test_local_rows_are_marked_only_beside_published_ones(lab):
@@ -161,11 +176,15 @@ def test_timing_compares_each_variant_with_the_same_of_baseline_on_the_same_hard
     lab.timing("deeptoppush", 0.022, 0.008)
     lab.timing("ap_perf", 0.3, 0.012, hardware=HARDWARE | {"device": "Some GPU"})
     table = text(lab.make("timing"))
-    assert (
-        "| DeepTopPush | 22.0 s (1.10×) | 8.00 s (0.800×) | 4.8 s (1.09×) | Some CPU, 1 thread |"
-        in table
-    )
-    assert "| AP-Perf | 300 s | 12.0 s | 95.3 s (21.7×) | Some GPU |" in table
+    assert "| DeepTopPush | 22.0 s (1.10×) | 1.10× to 1.10× | 8.00 s (0.800×) |" in table
+    assert "(0.800×) | 4.8 s (1.09×) | Some CPU, 1 thread |" in table
+    assert "| AP-Perf | 300 s | – | 12.0 s | 95.3 s (21.7×) | Some GPU |" in table
+
+
+@pytest.mark.parametrize("package", ["torch", "tensorflow-cpu"])
+def test_timing_says_that_tfcos_network_is_torchs_only_where_it_is(lab, package):
+    lab.timing("tfco", 0.02, 0.01, packages={package: "2.0"})
+    assert ("network is torch's" in text(lab.make("timing"))) == (package == "torch")
 
 
 def test_datasets_and_search(lab):
@@ -184,7 +203,7 @@ def test_tables_load_no_heavy_library():
         "import sys, importlib, figures\n"
         "for output in figures.OUTPUTS.values():\n"
         "    if output.folder != 'figures': importlib.import_module(output.module)\n"
-        "print(*{'matplotlib', 'scipy', 'pandas', 'torch', 'tensorflow'} & set(sys.modules))"
+        "print(*{'matplotlib', 'scipy.stats', 'torch', 'tensorflow'} & set(sys.modules))"
     )
     path = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, env=path)

@@ -8,20 +8,20 @@ import pytest
 from outputs.committed import published
 
 from figures import paper
-from figures.claims import claims_of_accuracy
-from figures.claims.findings import findings
+from figures.claims import accuracy, judged_claims
 from figures.claims.verdicts import judge
 from figures.render.wording import quantity, span
-from figures.stats import scores
-from figures.stats.holm import holm
-from figures.stats.intervals import mean_of
+from figures.stats.intervals import holm, mean_of
+from figures.tables import tpr_at_fpr
+
+
+def on_fashion_mnist(claims):
+    return {c.about: c for c in claims if (c.topic, c.dataset) == ("Accuracy", "fashion_mnist")}
 
 
 @pytest.fixture(scope="module")
 def quick():
-    found = findings(published("quick"))
-    kept = [f for f in found if (f.claim.topic, f.claim.dataset) == ("Accuracy", "fashion_mnist")]
-    return {finding.claim.about: finding for finding in kept}
+    return on_fashion_mnist(judged_claims(published("quick")))
 
 
 @pytest.mark.parametrize(
@@ -39,34 +39,33 @@ def quick():
 )
 def test_the_published_leads(quick, other, level, expected):
     found = quick["deeptoppush", other, level]
-    assert f"{quantity(found.claim.ours, 'points')} ({span(found.interval, 'points')})" == expected
+    assert f"{quantity(found.ours, 'points')} ({span(found.interval, 'points')})" == expected
 
 
 def test_the_published_verdicts(quick):
-    tally = Counter(finding.verdict for finding in quick.values())
+    tally = Counter(claim.verdict for claim in quick.values())
     assert tally == {"agrees": 11, "disagrees": 1, "inconclusive": 2}
     behind = quick["deeptoppush", "patmat_np", 0.01]
-    assert behind.claim.estimate.p_value(0) == pytest.approx(0.0126, abs=5e-5)
+    assert behind.estimate.p_value(0) == pytest.approx(0.0126, abs=5e-5)
     assert behind.corrected.p_value == pytest.approx(0.038, abs=5e-4)
-    for finding in quick.values():
-        low, high = finding.corrected_interval
-        assert (low < 0 < high) == (finding.verdict == "inconclusive")
+    for claim in quick.values():
+        low, high = claim.estimate.interval(claim.corrected.level)
+        assert (low < 0 < high) == (claim.verdict == "inconclusive")
 
 
 def test_the_published_ensemble():
-    seeds = scores.Seeds("", published("quick").of("run", "fashion_mnist", "deeptoppush"))
-    assert [scores.tpr(seeds.ensemble, level) for level in ("top", 0.01)] == [0.313, 0.799]
+    row = tpr_at_fpr.as_table(published("quick")).rows[1]
+    assert (row["dataset"], row["method"]) == ("fashion_mnist", "deeptoppush")
+    assert [row["ensemble_tpr_at_top"], row["ensemble_tpr_at_0.01"]] == [0.313, 0.799]
 
 
-def test_the_papers_own_lead_over_patmat_at_the_top_is_not_significant():
-    top = paper.TPR["fashion_mnist", "top"]
-    assert paper.lead(top["deeptoppush"], top["patmat_np"]).p_value(0) == pytest.approx(
-        0.064, abs=5e-4
-    )
+def test_the_papers_own_lead_over_patmat_at_the_top_is_not_significant(quick):
+    theirs = quick["deeptoppush", "patmat_np", "top"].their_estimate
+    assert theirs.p_value(0) == pytest.approx(0.064, abs=5e-4)
 
 
 def test_holm_stops_at_the_first_test_that_it_cannot_reject():
-    found = holm([0.02, 0.001, 0.021], 4, 0.05)
+    found = holm([0.02, 0.001, 0.021], 4)
     assert [test.p_value for test in found] == pytest.approx([0.06, 0.004, 0.06])
     assert [1 - test.level for test in found] == pytest.approx([0.05 / 3, 0.05 / 4, 0.05 / 3])
 
@@ -74,7 +73,7 @@ def test_holm_stops_at_the_first_test_that_it_cannot_reject():
 @pytest.mark.parametrize("seeds", [3, 10])
 def test_equal_methods_get_a_false_verdict_in_at_most_one_family_of_twenty(seeds):
     results = replace(published("paper"), entries=[])
-    family = [c for c in claims_of_accuracy.claims(results) if c.dataset == "fashion_mnist"][:14]
+    family = on_fashion_mnist(accuracy.claims(results)).values()
     rng, families, wrong, uncorrected = np.random.default_rng(seeds), 800, 0, 0
     for _ in range(families):
         # Skewed like the top, in whole positives, and with a part that a seed's methods share.
@@ -89,7 +88,7 @@ def test_equal_methods_get_a_false_verdict_in_at_most_one_family_of_twenty(seeds
             one, other, level = claim.about
             lead = mean_of((tprs[one, level] - tprs[other, level]).tolist(), 0.001)
             claims.append(replace(claim, ours=lead.value, estimate=lead, seeds=seeds))
-        wrong += any(finding.verdict != "inconclusive" for finding in judge(results, claims))
+        wrong += any(claim.verdict != "inconclusive" for claim in judge(results, claims))
         uncorrected += any(claim.estimate.p_value(0) < 0.05 for claim in claims)
     assert 0.01 < wrong / families < 0.065
     assert uncorrected / families > 0.3
