@@ -51,7 +51,7 @@ class Network(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if x.ndim == 4:
             x = x.permute(0, 3, 1, 2)
-            x = x if self._shortcuts else x.clone(memory_format=torch.contiguous_format)
+            x = x if self._shortcuts else x.flatten(1).view(x.shape)  # with the channels first
         for layer in self._sequence:
             x = layer(x)
         if not torch.is_autocast_enabled(device := "cuda" if x.is_cuda else "cpu"):
@@ -71,10 +71,11 @@ class Network(nn.Module):
 
 def _scores(x: Tensor, *dense: Any) -> Tensor:
     """Of one dense layer with one unit, or of two that are first multiplied into one."""
-    weight, bias = dense[-1].weight, dense[-1].bias
-    if len(dense) == 2:
-        weight, bias = weight.mm(dense[0].weight), bias.addmv(weight, dense[0].bias)
-    return torch.addmv(bias, x, weight.view(-1))
+    if len(dense) == 1:
+        return dense[0](x).squeeze(1)  # type: ignore[no-any-return]
+    hidden, last = dense
+    weight = last.weight.mm(hidden.weight).view(-1)
+    return torch.addmv(last.bias.addmv(last.weight, hidden.bias), x, weight)
 
 
 def convolution_path(model: nn.Module) -> str | None:

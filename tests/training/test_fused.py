@@ -67,6 +67,15 @@ def test_images_of_another_size_are_refused():
         fused_block(*DIRECT, torch.float64)(images[:, :, :8], weight, bias)
 
 
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_the_block_refuses_vmap_and_torchs_own_convolution_takes_it(layout, request):
+    network, images = Network(toys.CONV, (10, 10, 2), 1, True, layout), torch.rand(2, 3, 10, 10, 2)
+    with pytest.raises(RuntimeError, match=r"vmap|functorch"):
+        torch.vmap(network)(images)
+    request.getfixturevalue("uncompiled")
+    torch.testing.assert_close(torch.vmap(network)(images)[1], network(images[1]))
+
+
 @pytest.mark.parametrize("command", ["no-such-compiler", "false"])
 def test_without_a_compiler_it_warns_and_gives_the_same_scores(command, monkeypatch):
     images = torch.from_numpy(toys.samples(toys.CONV)[0] / 255).float()

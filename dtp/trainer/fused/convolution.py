@@ -23,12 +23,17 @@ class FastConvolution(nn.Conv2d):
         assert bias is not None
         if block := self.compiled_block():
             return block(x, weight, bias)
-        # With one channel both layouts look alike, and `contiguous` would leave torch to guess.
-        lay_out = x.clone if self.in_channels == 1 else x.contiguous
-        y = conv2d(lay_out(memory_format=self._layout), weight, padding=self.padding)
+        y = conv2d(self._laid_out(x), weight, padding=self.padding)
         y = max_pool2d(y, self._pool) if self._pool else y
         y = y + bias[:, None, None].to(y.dtype)  # the bias last, on fewer values
         return y.relu() if self._pool else y
+
+    def _laid_out(self, x: Tensor) -> Tensor:
+        """`vmap` refuses `contiguous`, which with one channel would also leave torch to guess."""
+        if self._layout != torch.channels_last:
+            return x.flatten(1).view(x.shape)
+        x = x.movedim(1, -1)
+        return x.flatten(1).view(x.shape).movedim(-1, 1)
 
     def compiled_block(self) -> Block | None:
         """The block, if it runs under the present autocast and number of threads."""
