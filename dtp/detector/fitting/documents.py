@@ -17,7 +17,7 @@ from dtp.detector.fitting.methods import Choice, Contest, Task, steps_for
 from dtp.detector.fitting.scorers import Scored, Scores
 from dtp.detector.fitting.splits import Split
 from dtp.detector.tables.documents import numbered_documents, without
-from dtp.detector.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, Oddities
+from dtp.detector.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, DriftCounts
 from dtp.detector.tables.labelled import Labelled
 from dtp.detector.tables.reading import stream_table
 from dtp.detector.tables.source import InputError, Source, counted, listed
@@ -28,7 +28,7 @@ from dtp.records.records import Arrays
 BATCH_SIZE = 32
 WIDTH = 32
 DROPOUT = 0.3
-CHECKED_ITEMS = 5  # of each list, for oddities
+CHECKED_ITEMS = 5  # of each list, for drift
 
 
 @dataclass(frozen=True)
@@ -49,22 +49,22 @@ class DocumentScorer:
         schema = Schema(Node.from_json(saved["schema"]), folds=saved.get("folds", False))
         return cls(schema, saved["width"], saved["label"], saved["hidden"], weights)
 
-    def score_file(self, source: Source, oddities: Oddities) -> Scored:
+    def score_file(self, source: Source, drift: DriftCounts) -> Scored:
         if not source.holds_documents:
             raise source.error("the model was fitted on JSON documents; give it a .jsonl file")
         documents = self._documents(source)
         for table in stream_table(source, [self.label]):
-            yield table, self.scores(source, islice(documents, len(table)), oddities)
+            yield table, self.scores(source, islice(documents, len(table)), drift)
         next(documents, None)
 
-    def score_data(self, source: Source, data: Any, oddities: Oddities) -> Scores:
+    def score_data(self, source: Source, data: Any, drift: DriftCounts) -> Scores:
         if hasattr(data, "iterrows"):  # a DataFrame has a gap where a document lacks a key
             data = [row.dropna().to_dict() for _, row in data.astype(object).iterrows()]
         if not all(isinstance(document, dict) for document in data):
             raise source.error("each document must be a dict")
-        return self.scores(source, (without(each, self.hidden) for each in data), oddities)
+        return self.scores(source, (without(each, self.hidden) for each in data), drift)
 
-    def scores(self, source: Source, documents: Iterable[Any], oddities: Oddities) -> Scores:
+    def scores(self, source: Source, documents: Iterable[Any], drift: DriftCounts) -> Scores:
         """In float64 and then rounded, so that a score does not depend on its neighbours."""
         network = Hmil(self.schema, width=self.width)
         network.load_state_dict({name: torch.tensor(w) for name, w in self.weights.items()})
@@ -72,8 +72,8 @@ class DocumentScorer:
 
         def checked() -> Iterator[Any]:
             for document in documents:
-                oddities.rows += 1
-                oddities.counts.update(set(self._oddities(self.schema.root, document, "")))
+                drift.rows += 1
+                drift.counts.update(set(self._drift(self.schema.root, document, "")))
                 yield document
 
         with _extracted(source, checked(), self.schema) as extracted, torch.no_grad():
@@ -82,19 +82,19 @@ class DocumentScorer:
             blocks = torch.arange(len(extracted)).split(BATCH_SIZE)
             return torch.cat([network(extracted.fetch(rows)) for rows in blocks]).float().numpy()
 
-    def _oddities(self, node: Node, value: Any, path: str) -> Iterator[tuple[str, str]]:
+    def _drift(self, node: Node, value: Any, path: str) -> Iterator[tuple[str, str]]:
         if value is None or value == "":
             yield path, MISSING
         elif isinstance(value, dict) and (value or node.fields):
             fields = {self.schema.spelling.key(k): v for k, v in value.items()}
             for key, child in node.fields.items():
-                yield from self._oddities(child, fields.get(key), f"{path}.{key}" if path else key)
+                yield from self._drift(child, fields.get(key), f"{path}.{key}" if path else key)
             if value and not (node.fields or node.entries):
                 yield path, UNSEEN
         elif isinstance(value, list) and value:
             if node.items:
                 for item in value[:CHECKED_ITEMS]:
-                    yield from self._oddities(node.items, item, path)
+                    yield from self._drift(node.items, item, path)
             elif not node.vector:
                 yield path, UNSEEN
         elif node.leaf is None:

@@ -12,7 +12,7 @@ from dtp.detector.fitting.model import Model
 from dtp.detector.fitting.promise import measure_promise
 from dtp.detector.fitting.scorers import Scorer, TableScorer
 from dtp.detector.fitting.splits import split_for_threshold
-from dtp.detector.tables.drift import Oddities
+from dtp.detector.tables.drift import DriftCounts
 from dtp.detector.tables.labelled import Labelled
 from dtp.detector.tables.source import listed
 from dtp.losses.health import diagnose
@@ -32,13 +32,13 @@ def fit_model(
 
     options: dict[str, Any] = {"method": method, "fpr": fpr, "seed": seed, "epochs": epochs}
     scorer: Scorer
-    oddities = Oddities()
+    drift = DriftCounts()
     # Imported late, so that a mistake in the file is reported before torch has loaded.
     if data.source.holds_documents:
         from dtp.detector.fitting.documents import train_documents
 
         scorer, choice = train_documents(data, split, progress=True, **options)
-        scores = scorer.scores(data.source, data.documents(split.held_out), oddities)
+        scores = scorer.scores(data.source, data.documents(split.held_out), drift)
     else:
         encoding = data.encoding(split.train)
         inputs = encoding.apply(data.table)
@@ -46,7 +46,7 @@ def fit_model(
 
         choice = train_dense(inputs, data.positive, split, progress=True, **options)
         scorer = TableScorer(encoding, choice.weights)
-        scores = scorer.scores(data.table.take(split.held_out), oddities)
+        scores = scorer.scores(data.table.take(split.held_out), drift)
 
     held_out = data.positive[split.held_out], groups.take(split.held_out)
     threshold, report = measure_promise(scores, *held_out, fpr, delta)
@@ -62,7 +62,7 @@ def fit_model(
         "seed": seed,
         "version": __version__,
     }
-    return Model(scorer, threshold, list(data.source.missing), report, oddities)
+    return Model(scorer, threshold, list(data.source.missing), report, drift)
 
 
 def _counts(positive: NDArray[np.bool_]) -> dict[str, int]:

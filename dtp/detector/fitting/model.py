@@ -16,7 +16,7 @@ from safetensors import SafetensorError, safe_open
 
 from dtp.detector.fitting.scorers import Scored, Scorer, Scores, TableScorer
 from dtp.detector.neyman_pearson import Threshold
-from dtp.detector.tables.drift import Oddities, is_clearly_above
+from dtp.detector.tables.drift import DriftCounts, is_clearly_above
 from dtp.detector.tables.features import Encoding
 from dtp.detector.tables.source import InputError, Source
 from dtp.records.records import Arrays, write_arrays
@@ -33,7 +33,7 @@ class Model:
     threshold: Threshold
     missing: list[str]  # the words of `--missing`, which hold for later files too
     report: dict[str, Any]  # what `fit` measured
-    oddities: Oddities | None  # of the held-out rows; format 1 has none
+    drift: DriftCounts | None  # of the held-out rows; format 1 has none
 
     def score(self, data: Any, *, decimal: str | None = None, dates: str | None = None) -> Scores:
         """The scores of a DataFrame or a list of documents, as `dtp score` gives them."""
@@ -44,9 +44,9 @@ class Model:
         if not len(data):
             return np.empty(0, np.float32)
         source = Source(Path("the data"), None, decimal, dates, self.missing, option="{}=".format)
-        oddities = Oddities()
-        scores = self.scorer.score_data(source, data, oddities)
-        for text in self._drift(oddities, int(self.flags(scores).sum())):
+        drift = DriftCounts()
+        scores = self.scorer.score_data(source, data, drift)
+        for text in self._warnings(drift, int(self.flags(scores).sum())):
             warnings.warn(text, stacklevel=2)
         return scores
 
@@ -60,21 +60,21 @@ class Model:
         return scores > self.threshold.value
 
     def score_file(self, source: Source) -> Scored:
-        oddities, flags = Oddities(), 0
-        for table, scores in self.scorer.score_file(source, oddities):
+        drift, flags = DriftCounts(), 0
+        for table, scores in self.scorer.score_file(source, drift):
             flags += int(self.flags(scores).sum())
             yield table, scores
-        for text in self._drift(oddities, flags):
+        for text in self._warnings(drift, flags):
             source.warn(text)
 
-    def _drift(self, oddities: Oddities, flags: int) -> Iterator[str]:
-        if self.oddities:
-            yield from islice(oddities.beyond(self.oddities), MOST_DRIFT_WARNINGS)
+    def _warnings(self, drift: DriftCounts, flags: int) -> Iterator[str]:
+        if self.drift:
+            yield from islice(drift.beyond(self.drift), MOST_DRIFT_WARNINGS)
         parts = self.report["rows"].values()
         positives, negatives = (sum(p[noun] for p in parts) for noun in ("positives", "negatives"))
         share, (fewest, most) = positives / (positives + negatives), self.report["tpr_interval"]
         low, high = share * fewest, share * most + (1 - share) * self.threshold.promised_fpr
-        rows = oddities.rows
+        rows = drift.rows
         too_many = is_clearly_above(flags, rows, high * FLAG_RATIO)
         if too_many or is_clearly_above(rows - flags, rows, 1 - low / FLAG_RATIO):
             yield (
@@ -89,7 +89,7 @@ class Model:
             "threshold": asdict(self.threshold),
             "missing": self.missing,
             "report": self.report,
-            "oddities": self.oddities and self.oddities.to_json(),
+            "oddities": self.drift and self.drift.to_json(),
         }
         text, weights = json.dumps(content, allow_nan=False), self.scorer.weights
         metadata = {"format": FORMAT, "model": text, "sha256": _checksum(text, weights)}
@@ -116,8 +116,8 @@ def load(path: str | os.PathLike[str]) -> Model:
             raise InputError(f"{path} is damaged; restore it from a copy, or fit it again")
         content = json.loads(text)
         scorer, threshold = _scorer(content["inputs"], weights), Threshold(**content["threshold"])
-        oddities = Oddities.from_json(content["oddities"]) if content.get("oddities") else None
-        return Model(scorer, threshold, content["missing"], content["report"], oddities)
+        drift = DriftCounts.from_json(content["oddities"]) if content.get("oddities") else None
+        return Model(scorer, threshold, content["missing"], content["report"], drift)
     except (SafetensorError, KeyError, TypeError, json.JSONDecodeError):
         raise InputError(
             f"{path} is not a model, or is damaged; give first what `dtp fit --out` wrote, "

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dtp.detector.fitting.dense import dense_scores
 from dtp.detector.tables.decimal_marks import DecimalMarks
-from dtp.detector.tables.drift import Oddities
+from dtp.detector.tables.drift import DriftCounts
 from dtp.detector.tables.features import Encoding
 from dtp.detector.tables.reading import stream_table
 from dtp.detector.tables.source import Source
@@ -21,17 +21,17 @@ Scored = Iterator[tuple[Table, Scores]]
 
 
 class Scorer(Protocol):
-    """Scoring also counts, in `oddities`, the inputs that are missing, unseen or out of range."""
+    """Scoring also counts, in `drift`, the inputs that are missing, unseen or out of range."""
 
     @property
     def weights(self) -> Arrays: ...
 
     def to_json(self) -> dict[str, Any]: ...
 
-    def score_file(self, source: Source, oddities: Oddities) -> Scored:
+    def score_file(self, source: Source, drift: DriftCounts) -> Scored:
         """The file's rows in order, a chunk at a time, with their scores."""
 
-    def score_data(self, source: Source, data: Any, oddities: Oddities) -> Scores:
+    def score_data(self, source: Source, data: Any, drift: DriftCounts) -> Scores:
         """The scores of a DataFrame, or of a list of documents."""
 
 
@@ -43,11 +43,11 @@ class TableScorer:
     def to_json(self) -> dict[str, Any]:
         return {"kind": "table", "columns": self.encoding.to_json()}
 
-    def score_file(self, source: Source, oddities: Oddities) -> Scored:
+    def score_file(self, source: Source, drift: DriftCounts) -> Scored:
         for table in stream_table(source, self.encoding.names):
-            yield table, self.scores(table, oddities)
+            yield table, self.scores(table, drift)
 
-    def score_data(self, source: Source, data: Any, oddities: Oddities) -> Scores:
+    def score_data(self, source: Source, data: Any, drift: DriftCounts) -> Scores:
         import pandas as pd
 
         from dtp.detector.tables.parquet import frame_columns
@@ -55,7 +55,7 @@ class TableScorer:
         columns = frame_columns(source, pd.DataFrame(data))
         head = {name: cells[:CHUNK_ROWS] for name, cells in columns.items()}
         marks = DecimalMarks(head, source.decimal, ".")
-        return self.scores(Table(source, columns, np.arange(len(data)), marks), oddities)
+        return self.scores(Table(source, columns, np.arange(len(data)), marks), drift)
 
-    def scores(self, table: Table, oddities: Oddities) -> Scores:
-        return dense_scores(self.weights, self.encoding.apply(table, oddities))
+    def scores(self, table: Table, drift: DriftCounts) -> Scores:
+        return dense_scores(self.weights, self.encoding.apply(table, drift))

@@ -21,7 +21,7 @@ from dtp.detector.tables.table import MISSING_WORDS, Table, distinct
 from dtp.hmil.folding import without_full_stop
 
 Inputs = NDArray[np.float32]
-#: A column's inputs, and by kind of oddity the rows that have it.
+#: A column's inputs, and the rows in which it is missing, unseen or out of range.
 Encoded = tuple[Inputs, dict[str, NDArray[np.bool_]]]
 
 FEWEST_ROWS = 3  # in which a value or word must occur

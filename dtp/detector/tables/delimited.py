@@ -26,7 +26,7 @@ def _separator(top: Sequence[str], wanted: Sequence[str]) -> str:
     if top and (stated := re.fullmatch(r'"?sep=(.)"?\s*', top[0], re.IGNORECASE)):
         return stated[1]
 
-    def merit(separator: str) -> tuple[int, bool, float, int]:
+    def sort_key(separator: str) -> tuple[int, bool, float, int]:
         try:
             rows = list(enumerate(_reader(top, separator)))
         except csv.Error:
@@ -35,7 +35,7 @@ def _separator(top: Sequence[str], wanted: Sequence[str]) -> str:
         width = len(rows[header.position][1]) if rows else 0
         return header.matches, width > 1, header.regularity, width
 
-    return max(SEPARATORS, key=merit)
+    return max(SEPARATORS, key=sort_key)
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

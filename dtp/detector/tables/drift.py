@@ -20,7 +20,7 @@ CHANCE = 1e-3
 
 
 @dataclass
-class Oddities:
+class DriftCounts:
     rows: int = 0
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)  # by name and kind
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dtp.detector.fitting.groups import MOST_CATEGORIES
 from dtp.detector.tables.columns import Dates, Inputs, Numbers, Text, Times
 from dtp.detector.tables.dates import is_day_first, read_dates, read_times
-from dtp.detector.tables.drift import Oddities
+from dtp.detector.tables.drift import DriftCounts
 from dtp.detector.tables.header import IDENTIFIER, UNNAMED
 from dtp.detector.tables.kinds import kind_of
 from dtp.detector.tables.numbers import read_numbers
@@ -78,16 +78,16 @@ class Encoding:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def apply(self, table: Table, oddities: Oddities | None = None) -> Inputs:
-        """The inputs. Those that are missing, unseen or out of range add to `oddities`."""
-        oddities = oddities or Oddities()
-        oddities.rows += len(table)
+    def apply(self, table: Table, drift: DriftCounts | None = None) -> Inputs:
+        """The inputs. Those that are missing, unseen or out of range add to `drift`."""
+        drift = drift or DriftCounts()
+        drift.rows += len(table)
         inputs = np.empty((len(table), sum(c.width for c in self.columns)), np.float32)
         start = 0
         for column in self.columns:
             name = table.find(column.name, "the model was fitted with it, so add or rename it")
             inputs[:, start : start + column.width], odd = column.encode(table, name)
-            oddities.counts.update(
+            drift.counts.update(
                 {(column.name, kind): int(rows.sum()) for kind, rows in odd.items()}
             )
             start += column.width
