@@ -19,14 +19,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.stats import ttest_rel
+from sklearn import datasets as bundled
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import StratifiedKFold
 
+import dtp
 from data import open_tables
 from data.order import Order
+from dtp.detector.fitting import Options
+from dtp.detector.fitting.fit import fit_model
+from dtp.detector.tables.labelled import Labelled, Roles
+from dtp.detector.tables.source import Source
 from dtp.metrics import tpr_at_fpr
 
 BLOCK_ROWS = 10_000
 SPLITS = 5
 BUDGET = 0.01
+MEASURES = ("caught", "false alarms", "tpr at 1%")
 
 Dataset = tuple[str, NDArray[Any], NDArray[np.bool_]]
 
@@ -85,8 +95,6 @@ def real_tables() -> Iterator[Dataset]:
 
 def datasets(draw: int = 1) -> Iterator[Dataset]:
     """Three small sets that come with scikit-learn, and four generated ones."""
-    from sklearn import datasets as bundled
-
     random = np.random.default_rng(draw)
     x, y = bundled.load_breast_cancer(return_X_y=True)
     yield "Breast cancer", x, y == 0
@@ -109,36 +117,43 @@ def datasets(draw: int = 1) -> Iterator[Dataset]:
 
 
 def quality() -> None:
-    """Each model under the same threshold rule, tested on each fifth of a set in turn."""
-    from sklearn.ensemble import HistGradientBoostingClassifier
-    from sklearn.model_selection import StratifiedKFold
-
-    import dtp
-
+    """Both models under the same threshold rule, tested on each fifth of a set in turn."""
     warnings.simplefilter("ignore", dtp.TooFewNegativesWarning)
-    print("| Data | Rows | Model | Caught | False alarms | tpr at 1% | Left cross-entropy |")
-    print("|---|--:|---|--:|--:|--:|--:|")
+    print("| Data | Rows | Measure | `dtp fit` | Boosting | Lead, with its 95% interval |")
+    print("|---|--:|---|--:|--:|--:|")
+    means = []
     for name, x, y in chain(real_tables(), datasets()):
-        results: dict[str, list[list[float]]] = {"best": [], "cross_entropy": [], "boosting": []}
-        left = 0
         folds = StratifiedKFold(SPLITS, shuffle=True, random_state=1).split(x, y)
-        for seed, (train, test) in enumerate(folds):
-            best = plain = dtp.DeepTopPushClassifier(BUDGET, random_state=seed)
-            if best.fit(x[train], y[train]).method_ != "cross_entropy":  # or it is the same model
-                plain = dtp.DeepTopPushClassifier(BUDGET, method="cross_entropy", random_state=seed)
-                plain.fit(x[train], y[train])
-                left += 1
-            trees = HistGradientBoostingClassifier(random_state=seed)
-            boosting = dtp.FalseAlarmBudget(trees, BUDGET, random_state=seed)
-            boosting.fit(x[train], y[train])
-            for rates, model in zip(results.values(), (best, plain, boosting), strict=True):
-                margins, positive = model.decision_function(x[test]), y[test]
-                flagged = [(margins[rows] > 0).mean() for rows in (positive, ~positive)]
-                rates.append([*flagged, tpr_at_fpr(positive, margins, BUDGET)])
-        for model, rates in results.items():
-            cells = [f"{r.mean():.1%} ({r.min():.1%} to {r.max():.1%})" for r in np.array(rates).T]
-            cells.append(f"{left} of {SPLITS}" if model == "best" else "")
-            print(f"| {name} | {len(y):,} | {model} | {' | '.join(cells)} |", flush=True)
+        rates = np.array([rates_of_both(x, y, *fold, seed) for seed, fold in enumerate(folds)])
+        print_rows(f"{name} | {len(y):,}", rates)
+        means.append(rates.mean(axis=0))
+    print_rows("All sets |", np.array(means))
+
+
+def rates_of_both(x: Any, y: Any, train: Any, test: Any, seed: int) -> list[list[float]]:
+    frame = pd.DataFrame(x).add_prefix("x")
+    with tempfile.TemporaryDirectory() as folder:
+        frame.assign(label=y).iloc[train].to_parquet(path := Path(folder, "train.parquet"))
+        data = Labelled(Source(path), Roles("label"))
+    ours = fit_model(data, Options("best", BUDGET, seed, None, progress=False), delta=0.05)
+    trees = HistGradientBoostingClassifier(random_state=seed)
+    boosting = dtp.FalseAlarmBudget(trees, BUDGET, random_state=seed).fit(x[train], y[train])
+    margins = (
+        ours.score(frame.iloc[test]) - ours.threshold.value,
+        boosting.decision_function(x[test]),
+    )
+    positive = y[test]
+    return [
+        [(m[positive] > 0).mean(), (m[~positive] > 0).mean(), tpr_at_fpr(positive, m, BUDGET)]
+        for m in margins
+    ]
+
+
+def print_rows(title: str, rates: NDArray[np.float64]) -> None:
+    for measure, (ours, boosting) in zip(MEASURES, 100 * rates.T, strict=True):
+        low, high = ttest_rel(ours, boosting).confidence_interval()
+        lead = f"{(ours - boosting).mean():+.1f} ({low:+.1f} to {high:+.1f})"
+        print(f"| {title} | {measure} | {ours.mean():.1f} | {boosting.mean():.1f} | {lead} |")
 
 
 def main() -> None:

@@ -59,7 +59,7 @@ def _fit(parser: ArgumentParser) -> None:
         type=lambda name: name.lower().replace("-", "_"),
         choices=("best", *METHODS),
         default="best",
-        help="default: train all three, and leave cross-entropy only for a clear lead",
+        help="default: a network and boosted trees for a table, and the best of three for JSON",
     )
     _delta(parser)
     add("--epochs", type=_whole(1), metavar="N", help="default: suited to the number of rows")

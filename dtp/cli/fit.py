@@ -6,6 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from dtp.cli.common import aligned, check_output, labelled, promise_in_words, share
+from dtp.detector.fitting import Options
 from dtp.detector.fitting.fit import fit_model
 from dtp.detector.neyman_pearson import percent
 from dtp.detector.tables.source import counted
@@ -16,15 +17,9 @@ def run(options: Namespace) -> None:
     data = labelled(options)
     rows, positives = counted(len(data.positive), "row"), int(data.positive.sum())
     print(f"Read {rows}, {positives:,} of them positive.", file=sys.stderr)
+    training = Options(options.method, options.fpr, options.seed, options.epochs)
     try:
-        model = fit_model(
-            data,
-            fpr=options.fpr,
-            delta=options.delta,
-            method=options.method,
-            seed=options.seed,
-            epochs=options.epochs,
-        )
+        model = fit_model(data, training, options.delta)
     except FloatingPointError as error:
         raise data.source.error(str(error)) from None
     model.save(options.out)
@@ -44,11 +39,12 @@ def _comparison(report: dict[str, Any]) -> str:
         rates = ["-"] * 3
         if trial["auc"] is not None:
             rates = [share(trial["partial_auc"]), share(trial["tpr_at_fpr"]), f"{trial['auc']:.4f}"]
-        remarks = ["kept"] * (trial["method"] == report["method"])
-        remarks += [trial["status"]] * (trial["status"] != "ok")
+        remarks = ["kept"] if trial["method"] == report["method"] else []
+        if trial["status"] != "ok":
+            remarks.append(trial["status"])
         rows.append([trial["method"], *rates, ", ".join(remarks)])
-    rule = "\nCross-entropy is kept unless another method leads by more than chance explains."
-    return aligned(rows) + rule * (len(report["comparison"]) > 1)
+    rule = "\nThe first is kept unless another has a clear lead." if len(rows) > 2 else ""
+    return aligned(rows) + rule
 
 
 def _rows(report: dict[str, Any]) -> str:

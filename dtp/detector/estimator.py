@@ -1,6 +1,5 @@
 """The model of `dtp fit` as a scikit-learn classifier."""
 
-from dataclasses import asdict
 from numbers import Integral
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_consistent_length, validate_data
 
 from dtp.detector.budget import BudgetClassifier, groups_of
-from dtp.detector.fitting import METHODS
+from dtp.detector.fitting import METHODS, Options
 from dtp.detector.fitting.dense import dense_scores
 from dtp.detector.fitting.dense_training import train_dense
 from dtp.detector.tables.scaling import Scale
@@ -52,10 +51,13 @@ class DeepTopPushClassifier(BudgetClassifier):
         related = groups_of(X, positive, groups)
         split, seed = self._split(positive, related)
         self._scales = [Scale.learn(column[split.train]) for column in X.T]
-        options: dict[str, Any] = {"method": self.method, "fpr": self.fpr, "epochs": self.epochs}
-        choice = train_dense(self._inputs(X), positive, split, seed=seed, progress=False, **options)
-        self._weights, self.method_ = choice.weights, choice.method
-        self.comparison_ = [asdict(trial) for trial in choice.trials]
+        options = Options(self.method, self.fpr, seed, self.epochs, progress=False)
+        kept, report = train_dense(self._inputs(X), positive, split, options)
+        self._weights, self.method_, self.comparison_ = (
+            kept.weights,
+            kept.method,
+            report["comparison"],
+        )
         if hasattr(self, "feature_names_in_"):  # which scoring then checks
             X = pd.DataFrame(X, columns=self.feature_names_in_)
         return self._set_threshold(X, positive, related, split.held_out)

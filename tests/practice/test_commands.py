@@ -40,7 +40,7 @@ def test_fit_leads_with_what_the_saved_model_then_delivers(dtp, payments):
     result = dtp("fit a.csv --label fraud --out m.dtp")
     assert result.out.startswith("Catches ")
     assert "at most 1%, with probability 95%" in result.out.splitlines()[1]
-    assert all(name in result.out and name in result.err for name in ("patmat_np", "deeptoppush"))
+    assert result.out.endswith("Saved the cross_entropy+trees model to m.dtp\n")
     with safe_open("m.dtp", "numpy") as file:
         report = json.loads(file.metadata()["model"])["report"]
 
@@ -171,7 +171,7 @@ def test_a_mistake_gets_a_message_and_changes_nothing(dtp, payments, command, me
     Path("link").symlink_to("a.csv")
     Path("m.dtp").write_bytes(MODEL.read_bytes())
     Path("cut.dtp").write_bytes(MODEL.read_bytes()[:-9])
-    save_file(load_file(MODEL), "later.dtp", {"format": "3", "model": "{}"})
+    save_file(load_file(MODEL), "later.dtp", {"format": "4", "model": "{}"})
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = dtp(command)
     assert result.status
@@ -336,3 +336,6 @@ def test_a_file_without_a_header(dtp, payments):
     assert all("--no-header" in dtp(fit, label).err for label in ("7", "ok"))
     assert "Read 200 rows" in dtp(fit, "7", "--no-header").err
     assert scored(dtp, "m.dtp", "a.csv", "--no-header")["7"].tolist() == frame.fraud.tolist()
+    for command in ("evaluate", "evaluate --no-header", "threshold --no-header"):
+        found = dtp(f"{command} s.csv --label 7 --positive bad --score score --json").json
+        assert found["positives"] == (frame.fraud == "bad").sum()

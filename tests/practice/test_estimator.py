@@ -10,10 +10,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from dtp import DeepTopPushClassifier, TooFewNegativesWarning, metrics, tpr_at_fpr_scorer
-from dtp.detector.fitting import methods
+from dtp.detector.fitting import METHODS, selection
 from dtp.detector.fitting.dense import LAYERS, dense_scores
 from dtp.detector.fitting.groups import find_copies
-from dtp.detector.fitting.splits import Split, split_for_threshold
+from dtp.detector.fitting.splits import split_for_threshold
 from dtp.trainer.networks import Network
 
 
@@ -49,17 +49,13 @@ def test_cross_entropy_is_left_for_a_real_lead_and_not_for_noise(monkeypatch, ga
     """Training is replaced by scores of known quality. Two of three equal fits have a leader."""
     random, y = np.random.default_rng(0), np.arange(1000) % 5 == 0
 
-    def train(self, method, *_):
-        scores = random.normal(size=len(y)) + y * (1.5 + gain * (method == "deeptoppush"))
-        return methods._Trained(self._validate(method, scores), {}, 0.0, scores)
+    def kept():
+        gains = {method: 1.5 + gain * (method == "deeptoppush") for method in METHODS}
+        fits = [selection.Candidate(m, {}, random.normal(y * g)) for m, g in gains.items()]
+        return selection.MethodSelector(y, 0.01).choose(fits)[0].method
 
-    monkeypatch.setattr(methods.Contest, "_train", train)
-    monkeypatch.setattr(methods, "RESAMPLES", 120)
-    task, rows = methods.Task(None, None, 32, 10, 0.1, 0.1, (0.0,)), np.arange(len(y))
-    contest = methods.Contest(task, y, Split(rows, rows, rows[:0]), 0.01, 1, progress=False)
-    assert (
-        fewest <= sum(contest.choose("best").method != "cross_entropy" for _ in range(40)) <= most
-    )
+    monkeypatch.setattr(selection, "RESAMPLES", 120)
+    assert fewest <= sum(kept() != "cross_entropy" for _ in range(40)) <= most
 
 
 def test_the_promise_holds_over_repeated_fits():

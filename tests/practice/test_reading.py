@@ -62,6 +62,11 @@ SAVED = {
     "capitals": lambda f: csv(f).upper(),
     "reversed columns": lambda f: csv(f.iloc[:, ::-1]),
     "pandas' index": lambda f: csv(f, index=True),
+    "R's row numbers": lambda f: csv(f.set_axis(f.id), index=True, index_label=False, sep="\t"),
+    "R's row names": lambda f: csv(f.set_axis("r" + f.note), index=True, index_label=False),
+    "trailing separator below the header": lambda f: csv(f, lineterminator=",\n").replace(
+        ",\n", "\n", 1
+    ),
     "trailing separator": lambda f: csv(f, lineterminator=",\n"),
     "NA": lambda f: csv(f, na_rep="NA"),
     "yes and no": lambda f: csv(f.assign(fraud=np.where(f.fraud, "Yes", "no"))),
@@ -154,6 +159,7 @@ AMBIGUOUS = {
     ),
     r"row 4: it has 3 cells": lambda f: with_row(f, "0,2024-01-01,1"),
     r"row 4: cell 9, '1', has no name": lambda f: with_row(f, "0,2024-01-01,1,1,a,b,c,no,1"),
+    r"row 1: each row has one cell more": lambda f: csv(f[::-1], index=True, index_label=False),
     r"row 4: a quote opens": lambda f: with_row(f, '0,2024-01-01,1,1,a,b,no,"1'),
     r"no column 'fraud' \(is it 'frauds'\?\)": lambda f: csv(f.rename(columns={"fraud": "frauds"})),
     r"no column is left": lambda f: csv(f[["id", "fraud"]]),
@@ -263,22 +269,22 @@ def test_times_of_day(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
 @pytest.mark.parametrize("word", ["café", "½", "€5", "„Fuß“", "µm", "ÉCOLE", "°C"])
-def test_an_accent_is_read_in_a_tiny_file_and_late_in_a_long_one(
-    encoding, word, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("dtp.detector.tables.lines.SAMPLE_BYTES", 64)
-    for rows in (0, *range(40, 56)):  # so that the word also straddles the end of a block
+def test_an_accent_is_read_in_a_tiny_file_and_late_in_a_long_one(encoding, word, tmp_path):
+    for rows in (0, 3000):
         source = saved(tmp_path, ("x,y\n" + "a,1\n" * rows + f"{word},2\n").encode(encoding))
         assert read_table(source, ["x"]).columns["x"][-1].as_py() == word
 
 
-def test_mixed_encodings_are_named(tmp_path, monkeypatch):
-    warnings, utf8, windows = [], "Zürich,1\n".encode(), b"caf\xe9,0\n"
-    read_table(saved(tmp_path, b"x,y\n" + windows * 9 + utf8, alert=warnings.append), ["x"])
-    assert "from row 11, may be in UTF-8" in warnings[0]
-    monkeypatch.setattr("dtp.detector.tables.lines.SAMPLE_BYTES", 64)
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_a_file_of_two_encodings_is_refused(encodings, tmp_path):
+    most, one = ("Zürich,1\n".encode(encoding) for encoding in encodings)
     with pytest.raises(InputError, match=r"row 52: .*another encoding"):
-        read_table(saved(tmp_path, b"x,y\n" + utf8 * 50 + windows), ["x"])
+        read_table(saved(tmp_path, b"x,y\n" + most * 50 + one), ["x"])
+
+
+def test_row_numbers_from_r_are_no_data_when_the_last_column_is_empty(tmp_path):
+    source = saved(tmp_path, "score\tlabel\tnote\n1\t0.5\t1\t\n2\t-0.1\t0\t\n")
+    assert read_numbers(read_table(source, ["score"]), "score").tolist() == [0.5, -0.1]
 
 
 @pytest.mark.parametrize("separator", ["\t", ","])

@@ -1,20 +1,20 @@
 """Training the network for rows of numbers."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from dtp.detector.fitting import Options
 from dtp.detector.fitting.dense import LAYERS
 from dtp.detector.fitting.groups import Mask
-from dtp.detector.fitting.methods import Choice, Contest, Task, steps_for
+from dtp.detector.fitting.methods import Task, train_network
+from dtp.detector.fitting.selection import Candidate
 from dtp.detector.fitting.splits import Split
 from dtp.trainer.learner import array_fetch
 from dtp.trainer.networks import Network
-
-BATCH_SIZE = 256
 
 
 class _Gated(nn.Module):
@@ -32,30 +32,23 @@ class _Gated(nn.Module):
 
 
 def train_dense(
-    inputs: NDArray[np.float32],
-    positive: Mask,
-    split: Split,
-    *,
-    method: str,
-    fpr: float,
-    seed: int,
-    epochs: int | None,
-    progress: bool,
-) -> Choice:
+    inputs: NDArray[np.float32], positive: Mask, split: Split, options: Options
+) -> tuple[Candidate, dict[str, Any]]:
     """The chosen method, with weights that `dense_scores` takes."""
     # As with a prior, the penalty fades as the rarer class grows.
     rarer = int(np.bincount(positive[split.train], minlength=2).min())
     penalty = 4 / (rarer + 100)
     task = Task(
-        network=lambda: _Gated(inputs.shape[1], seed),
+        network=lambda: _Gated(inputs.shape[1], options.seed),
         fetch=array_fetch(inputs),
-        batch_size=BATCH_SIZE,
-        steps=steps_for(len(split.train), BATCH_SIZE, epochs, usual_epochs=20, most=600),
+        batch_size=256,
+        epochs=20,
+        enough_steps=600,
         lr=2e-2,
         continued_lr=2e-3,
         penalties=(penalty, penalty / 5),
     )
-    choice = Contest(task, positive, split, fpr, seed, progress).choose(method)
+    choice, report = train_network(task, positive, split, options)
     weights = {name.removeprefix("network.layers."): w for name, w in choice.weights.items()}
     weights["0.weight"] = weights["0.weight"] * weights.pop("gate")
-    return replace(choice, weights=weights)
+    return choice._replace(weights=weights), report

@@ -13,7 +13,8 @@ import torch
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from dtp.detector.fitting.methods import Choice, Contest, Task, steps_for
+from dtp.detector.fitting import Options
+from dtp.detector.fitting.methods import Task, train_network
 from dtp.detector.fitting.scorers import Scored, Scores
 from dtp.detector.fitting.splits import Split
 from dtp.detector.tables.documents import numbered_documents, without
@@ -122,35 +123,29 @@ class DocumentScorer:
 
 
 def train_documents(
-    data: Labelled,
-    split: Split,
-    *,
-    method: str,
-    fpr: float,
-    seed: int,
-    epochs: int | None,
-    progress: bool,
-) -> tuple[DocumentScorer, Choice]:
+    data: Labelled, split: Split, options: Options
+) -> tuple[DocumentScorer, dict[str, Any]]:
     def read(rows: NDArray[np.int64], activity: str) -> Iterable[Any]:
         documents = data.documents(rows)
-        return tqdm(documents, activity, len(rows), disable=not progress, mininterval=1)
+        return tqdm(documents, activity, len(rows), mininterval=1)
 
     with _naming(data.source):
         schema = infer_schema(read(split.train, "schema"))
     everything = read(np.arange(len(data.positive)), "extraction")
     with _extracted(data.source, everything, schema) as extracted:
         task = Task(
-            network=lambda: Hmil(schema, seed, width=WIDTH, dropout=DROPOUT),
+            network=lambda: Hmil(schema, options.seed, width=WIDTH, dropout=DROPOUT),
             fetch=extracted.fetch,
             batch_size=BATCH_SIZE,
-            steps=steps_for(len(split.train), BATCH_SIZE, epochs, usual_epochs=10, most=800),
+            epochs=10,
+            enough_steps=800,
             lr=2e-3,
             continued_lr=1e-3,
             penalties=(1e-4,),
         )
-        choice = Contest(task, data.positive, split, fpr, seed, progress).choose(method)
+        choice, report = train_network(task, data.positive, split, options)
     roles = data.roles
-    return DocumentScorer(schema, WIDTH, roles.label, roles.hidden, choice.weights), choice
+    return DocumentScorer(schema, WIDTH, roles.label, roles.hidden, choice.weights), report
 
 
 @contextmanager

@@ -8,20 +8,23 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from dtp.detector.fitting.scorers import Scored, Scorer, Scores, TableScorer
+from dtp.detector.fitting.scorers import Scored, Scores, TableScorer
 from dtp.detector.neyman_pearson import Threshold
 from dtp.detector.tables.drift import DriftCounts, is_clearly_above
 from dtp.detector.tables.features import Encoding
 from dtp.detector.tables.source import InputError, Source
 from dtp.records.records import Arrays, write_arrays
 
-FORMAT, READABLE_FORMATS = "2", ("1", "2")
+if TYPE_CHECKING:
+    from dtp.detector.fitting.documents import DocumentScorer
+
+FORMAT, READABLE_FORMATS = "3", ("1", "2", "3")
 MOST_DRIFT_WARNINGS = 10
 #: A share of flags is far from the expected one if it is this many times as large or as small.
 FLAG_RATIO = 2
@@ -29,7 +32,7 @@ FLAG_RATIO = 2
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    scorer: Scorer
+    scorer: "TableScorer | DocumentScorer"
     threshold: Threshold
     missing: list[str]  # the words of `--missing`, which hold for later files too
     report: dict[str, Any]  # what `fit` measured
@@ -138,7 +141,7 @@ def _is_sane(weights: Arrays) -> bool:
     return all(np.isfinite(a).all() for a in weights.values()) and all(a.any() for a in matrices)
 
 
-def _scorer(inputs: dict[str, Any], weights: Arrays) -> Scorer:
+def _scorer(inputs: dict[str, Any], weights: Arrays) -> Any:
     if inputs["kind"] == "table":
         return TableScorer(Encoding.from_json(inputs["columns"]), weights)
     from dtp.detector.fitting.documents import DocumentScorer  # only this kind needs torch

@@ -1,8 +1,9 @@
-"""What turns a model's inputs into scores. The scorer of JSON documents is in documents.py."""
+"""What turns a table into scores. `DocumentScorer` does the same for JSON documents."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,25 +21,12 @@ Scores = NDArray[np.float32]
 Scored = Iterator[tuple[Table, Scores]]
 
 
-class Scorer(Protocol):
-    """Scoring also counts, in `drift`, the inputs that are missing, unseen or out of range."""
-
-    @property
-    def weights(self) -> Arrays: ...
-
-    def to_json(self) -> dict[str, Any]: ...
-
-    def score_file(self, source: Source, drift: DriftCounts) -> Scored:
-        """The file's rows in order, a chunk at a time, with their scores."""
-
-    def score_data(self, source: Source, data: Any, drift: DriftCounts) -> Scores:
-        """The scores of a DataFrame, or of a list of documents."""
-
-
 @dataclass(frozen=True)
 class TableScorer:
+    """Scoring also counts, in `drift`, the inputs that are missing, unseen or out of range."""
+
     encoding: Encoding
-    weights: Arrays
+    weights: Arrays  # of the network, of the trees, or of both
 
     def to_json(self) -> dict[str, Any]:
         return {"kind": "table", "columns": self.encoding.to_json()}
@@ -58,4 +46,14 @@ class TableScorer:
         return self.scores(Table(source, columns, np.arange(len(data)), marks), drift)
 
     def scores(self, table: Table, drift: DriftCounts) -> Scores:
-        return dense_scores(self.weights, self.encoding.apply(table, drift))
+        inputs, network = self.encoding.apply(table, drift), dict(self.weights)
+        scores = np.zeros(len(inputs), np.float32)
+        if network.pop("trees", None) is not None and len(inputs):
+            scores += self._trees(inputs[:, self.encoding.for_trees])
+        return scores + dense_scores(network, inputs) if network else scores
+
+    @cached_property
+    def _trees(self) -> Any:
+        from dtp.detector.fitting.trees import load_trees  # slow, and not every model has trees
+
+        return load_trees(self.weights["trees"])

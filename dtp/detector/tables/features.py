@@ -78,6 +78,15 @@ class Encoding:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def for_trees(self) -> NDArray[np.bool_]:
+        """The inputs without the ramps, which would tell a tree nothing new and slow it down."""
+        masks = [np.ones(column.width, bool) for column in self.columns]
+        for mask, column in zip(masks, self.columns, strict=True):
+            if not isinstance(column, Text):
+                mask[1 : len(column.scale.knots)] = False
+        return np.concatenate(masks)
+
     def apply(self, table: Table, drift: DriftCounts | None = None) -> Inputs:
         """The inputs. Those that are missing, unseen or out of range add to `drift`."""
         drift = drift or DriftCounts()

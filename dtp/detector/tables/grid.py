@@ -21,7 +21,7 @@ def chunks(
     top = list(islice(rows, TOP_ROWS))
     if all(is_blank(cells) for _, cells in top):
         raise source.error("the file is empty; export it again")
-    names, used = read_header(source, top, wanted)
+    names, used = read_header(source, top, wanted, ragged)
     body = _Body(source, names, ragged)
     yield from chunks_of_rows(names, body.regular(chain(top[used:], rows)))
     if body.blank:

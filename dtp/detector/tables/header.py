@@ -21,6 +21,7 @@ IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(u?u?id|index)$|^unnamed: \d+$)|[a-z]I[Dd]$"
     r"|(?i:^(customer|client|user|account|patient|subject)[\W_]?(id|no|nr|number|key)?$)"
 )
+ADDED_BY_SCORE = ("score", "flagged")
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
@@ -45,10 +46,10 @@ def find_header(top: Sequence[Row], wanted: Sequence[str]) -> Header:
 
 
 def read_header(
-    source: Source, top: Sequence[Row], wanted: Sequence[str]
+    source: Source, top: Sequence[Row], wanted: Sequence[str], ragged: bool
 ) -> tuple[dict[int, str], int]:
     """The names by position, without columns that have no name and no values, and the rows used."""
-    if source.no_header:
+    if source.no_header and tuple(top[0][1][-2:]) != ADDED_BY_SCORE:  # `score` writes one
         width = max(len(cells) for _, cells in top if not is_blank(cells))
         return {position: str(position + 1) for position in range(width)}, 0
     first = last = find_header(top, wanted).position
@@ -60,6 +61,9 @@ def read_header(
     pairs = zip_longest(top[first][1], top[last][1], fillvalue="")
     header = [lower.strip(PADDING) or upper.strip(PADDING) for upper, lower in pairs]
     _check_is_no_data(source, number, header, below, wanted)
+    if not ragged and _has_row_names(source, number, header, below):
+        source.note("each row starts with a name that the header does not list, as R saves it")
+        header.insert(0, "")
 
     names = {}
     for position, name in enumerate(header):
@@ -99,6 +103,29 @@ def _is_two_rows(rows: Sequence[Row]) -> bool:
     is_title = len(above) < 2 or above - below == {0} < above  # over an unnamed first column
     has_numbers = any(map(is_number, upper + lower))
     return bool(above - below and below - above) and names_numbers and not (is_title or has_numbers)
+
+
+def _has_row_names(source: Source, number: int, header: list[str], below: list[list[str]]) -> bool:
+    """Whether the one cell that each row has beyond the header is its first, and not its last."""
+    rows = [cells for cells in below if not is_blank(cells)]
+    if {len(cells) for cells in rows} != {len(header) + 1}:
+        return False
+    names, ends_empty = _column(rows, 0), is_blank(_column(rows, len(header)))
+    has_fractions = any(is_number(name) and not name.isdecimal() for name in names)
+    if (
+        len(set(names)) < len(names)
+        or has_fractions
+        or (ends_empty and IDENTIFIER.search(header[0]))
+    ):
+        return False
+    if names == [str(row + 1) for row in range(len(names))]:
+        return True
+    if ends_empty or all(map(is_number, names)):
+        raise source.error(
+            "each row has one cell more than the header; name the first or the last column",
+            row=number,
+        )
+    return True
 
 
 def _check_is_no_data(
