@@ -61,10 +61,10 @@ class LibAUC(PlainDeepTopPush):
         from libauc.optimizers import SOPAs
 
         super().__init__(layers, inputs, recipe, device)
-        self.loss = pAUCLoss("1w", data_len=len(inputs))
+        self.criterion = pAUCLoss("1w", data_len=len(inputs))
         self.optimizer = SOPAs(self.model.parameters(), lr=recipe.lr, verbose=False)
         self.labels = torch.from_numpy(batch_labels(recipe.batch_size)).long()
 
     def step(self, rows: Tensor) -> Tensor:
         scores = torch.sigmoid(self.model(self.inputs[rows]))
-        return self.descend(self.loss(scores, self.labels.to(rows.device), rows))
+        return self.descend(self.criterion(scores, self.labels.to(rows.device), rows))

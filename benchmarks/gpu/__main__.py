@@ -1,123 +1,104 @@
-"""Check that every torch method trains correctly on this GPU, and measure how fast."""
+"""Measure how fast this GPU trains, and check that every method trains correctly on it."""
 
 import argparse
 import json
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
-from dataclasses import asdict
+import time
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import torch
 
-from benchmarks.gpu import pace
-from benchmarks.gpu.cases import NETWORKS, generate, papers_epochs, torch_methods
-from benchmarks.gpu.checks import Check, check
-from benchmarks.gpu.pace import NOT_LAZY, PLAIN, Case, Pace
-from benchmarks.gpu.report import as_text
+from benchmarks.cases import NETWORKS, generate, missing_package, steps_of
+from benchmarks.gpu.checks import check
+from benchmarks.gpu.hours import EPOCHS, FIVE, paper_hours
 from data import DATASETS
-from data.files.progress import say
-from dtp.trainer.recipe import Recipe
-from figures.paper import SECONDS_PER_EPOCH
+from data.prepared import Prepared
+from workflow.measure.rounds import paired_rounds
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, MachineError, cpu_name
 from workflow.running.torch_device import torch_device
+
+Result = dict[str, Any]
+ROUNDS = 3
+
+
+def pace(method: str, data: Prepared, device: str, precision: str, seconds: float) -> Result:
+    """The milliseconds of one run's step."""
+    steps = partial(steps_of, data=data, device=device, precision=precision)
+    plain = steps("plain") if method == "deeptoppush" else steps(method, shortcuts=False)
+    times = paired_rounds({"plain": plain, "alone": steps(method)}, ROUNDS, seconds / ROUNDS)
+    ms = {name: 1e3 * median(each) for name, each in times.items()}
+    return {"ms": ms, "times_plain": ms["plain"] / min(ms[n] for n in ms if n != "plain")}
+
+
+def plan(networks: list[str], precisions: list[str]) -> Iterator[Result]:
+    """The most valuable first: the paper's methods on its costliest network."""
+    torch_methods = [name for name, method in METHODS.items() if method.framework == "torch"]
+    for methods in FIVE, [name for name in torch_methods if name not in FIVE]:
+        for network, method in product(networks, methods):
+            only, case = METHODS[method].only, {"network": network, "method": method}
+            if not only or {network, DATASETS[network].kind} & set(only):
+                if method in FIVE and (network, method) in EPOCHS:
+                    yield from ({"kind": "pace", **case, "precision": p} for p in precisions)
+                yield {"kind": "check", **case}
+
+
+def measure(case: Result, data_of: Callable[[str], Prepared], options: Any) -> Result:
+    if absent := missing_package(case["method"]):
+        return {"skipped": f"{absent} is not installed"}
+    try:
+        given = case["method"], data_of(case["network"]), options.device
+        if case["kind"] == "check":
+            return check(*given)
+        return pace(*given, case["precision"], options.seconds)
+    except ModuleNotFoundError as error:  # documents need SciPy and tqdm
+        return {"skipped": f"{error.name} is not installed"}
+    except Exception as error:  # the other cases are still worth knowing
+        return {"failed": f"{type(error).__name__}: {error}"}
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        return "(" + ", ".join(f"{key} {as_text(part)}" for key, part in value.items()) + ")"
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.gpu", description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda", help="cpu rehearses")
     parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=list(NETWORKS))
-    parser.add_argument("--jobs", type=int, default=4, help="that share the card, beside one alone")
-    parser.add_argument("--seconds", type=float, default=0.6, help="of each timing")
-    parser.add_argument("--json", action="store_true", help="print data in place of tables")
+    parser.add_argument("--seconds", type=float, default=0.3, help="of each timing")
+    parser.add_argument("--minutes", type=float, default=4.5, help="after which nothing starts")
+    parser.add_argument("--json", action="store_true", help="print each result as a line of JSON")
     options = parser.parse_args()
-    if options.jobs < 1 or not options.seconds > 0:
-        parser.error("--jobs and --seconds must be above 0")
+    end = time.monotonic() + 60 * options.minutes
     try:
         is_gpu = torch_device(Machine(options.device)).type == "cuda"
     except MachineError as error:
         sys.exit(f"Error: {error}\nThis check can be rehearsed with --device cpu.")
+    precisions, found = ["float32", "tf32"] if is_gpu else ["float32"], []
 
-    checks: list[Check] = []
-    paces: dict[Case, Pace] = {}
-    with tempfile.TemporaryDirectory() as scratch, ExitStack() as held:
-        jobs = [held.enter_context(pace.start_job()) for _ in range(options.jobs)]
-        for network in dict.fromkeys(options.networks):
-            say(f"Checking and timing the network of {DATASETS[network].label}")
-            try:
-                data = generate(network, Path(scratch, network))
-            except ModuleNotFoundError as error:  # documents need SciPy and tqdm
-                say(f"It is left out, since {error.name} is not installed.")
-                continue
-            own = [check(method, data, options.device) for method in torch_methods(network)]
-            checks += own
-            # Documents are batched on the CPU, so generated ones say little about the real pace.
-            if data.facts["kind"] == "arrays" and not any(each.problem for each in own):
-                try:
-                    paces |= {
-                        case: pace.measure(case, jobs, data.folder, options.device, options.seconds)
-                        for case in _cases(network, is_gpu, options.jobs)
-                    }
-                except (RuntimeError, ValueError) as error:  # as when the card's memory runs out
-                    problem = f"the timing failed, perhaps for too many --jobs: {error}"
-                    checks.append(Check(network, None, problem))
-    found = {
-        "format": 1,
-        "device": torch.cuda.get_device_name() if is_gpu else cpu_name(),
-        "is_gpu": is_gpu,
-        "torch": torch.__version__,
-        "checks": list(map(asdict, checks)),
-        "paces": [_per_epoch(case, paces) for case in paces],
-        "paper": paper_hours(paces),
-    }
-    print(json.dumps(found, indent=1) if options.json else as_text(found))
-    return int(any(each.problem for each in checks))
+    def write(kind: str, **result: Any) -> None:
+        found.append({"kind": kind, **result})
+        print(json.dumps(found[-1]) if options.json else f"{kind} {as_text(result)}", flush=True)
 
-
-def _cases(network: str, is_gpu: bool, jobs: int) -> Iterator[Case]:
-    methods = [name for name in torch_methods(network) if METHODS[name].by_default]
-    precisions = ("float32", "tf32") if is_gpu else ("float32",)
-    for step, precision, count in product(
-        [PLAIN, *methods, NOT_LAZY], precisions, sorted({1, jobs})
-    ):
-        if count == 1 or step in methods:
-            yield Case(network, step, precision, count)
-
-
-def _per_epoch(case: Case, paces: dict[Case, Pace]) -> dict[str, Any]:
-    seconds, plain = paces[case].seconds_per_step, Case(case.network, PLAIN, case.precision, 1)
-    return {
-        **asdict(case),
-        **asdict(paces[case]),
-        "seconds_per_epoch": seconds * _steps_per_epoch(case.network),
-        "papers_seconds_per_epoch": SECONDS_PER_EPOCH.get(case.network, {}).get(case.step),
-        "speedup_over_plain": paces[plain].seconds_per_step / seconds,
-    }
-
-
-def paper_hours(paces: dict[Case, Pace]) -> dict[str, Any]:
-    """The runs of the preset `paper` at these paces, and which of them were not timed."""
-    hours = dict.fromkeys(((case.precision, case.jobs) for case in paces), 0.0)
-    timed, left_out = {(case.network, case.step) for case in paces}, []
-    for (dataset, method), epochs in papers_epochs().items():
-        network = next(name for name, datasets in NETWORKS.items() if dataset in datasets)
-        if (network, method) not in timed:
-            whole = (network, PLAIN) not in timed
-            left_out.append(DATASETS[dataset].label if whole else METHODS[method].label)
-            continue
-        for setup in hours:
-            seconds = paces[Case(network, method, *setup)].seconds_per_step
-            hours[setup] += epochs * _steps_per_epoch(dataset) * seconds / 3600
-    times = [{"precision": p, "jobs": jobs, "hours": total} for (p, jobs), total in hours.items()]
-    return {"times": times, "left_out": list(dict.fromkeys(left_out))}
-
-
-def _steps_per_epoch(dataset: str) -> int:
-    return DATASETS[dataset].train_rows // Recipe().batch_size
+    name = torch.cuda.get_device_name() if is_gpu else cpu_name()
+    write("device", name=name, torch=torch.__version__, format=2)
+    with tempfile.TemporaryDirectory() as folder:
+        data_of = cache(lambda network: generate(network, Path(folder, network)))
+        for case in plan(options.networks, precisions):
+            late = time.monotonic() > end
+            result = {"skipped": "out of --minutes"} if late else measure(case, data_of, options)
+            write(**case, **result)
+    for precision in precisions:
+        write("paper", **paper_hours([each for each in found if "ms" in each], precision))
+    return int(any("failed" in each for each in found))
 
 
 if __name__ == "__main__":

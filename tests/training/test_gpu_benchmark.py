@@ -6,96 +6,106 @@ import sys
 
 import pytest
 
+from benchmarks.cases import NETWORKS, generate
 from benchmarks.gpu import __main__ as command
-from benchmarks.gpu.cases import generate, papers_epochs, torch_methods
 from benchmarks.gpu.checks import check
-from benchmarks.gpu.pace import Case, Pace
-from benchmarks.gpu.report import as_text
+from benchmarks.gpu.hours import EPOCHS, paper_hours
 from dtp.trainer.learner import Learner
 from workflow.identity import ROOT
+from workflow.methods import METHODS
 from workflow.planning.experiment import Experiment
 
 
-def run(monkeypatch, capsys, *arguments):
-    monkeypatch.setattr(sys, "argv", ["gpu", "--device", "cpu", "--json", *arguments])
-    return command.main(), json.loads(capsys.readouterr().out)
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(network, *more):
+        options = ["--device", "cpu", "--json", "--seconds", "0.001", "--networks", network]
+        monkeypatch.setattr(sys, "argv", ["gpu", *options, *more])
+        return command.main(), list(map(json.loads, capsys.readouterr().out.splitlines()))
+
+    return run
 
 
-def test_the_rehearsal_checks_and_times_every_method(monkeypatch, capsys):
-    status, found = run(
-        monkeypatch, capsys, "--networks", "3a4", "--jobs", "2", "--seconds", "0.01"
-    )
+@pytest.mark.slow
+def test_the_rehearsal_checks_and_times_every_method(run):
+    status, found = run("3a4")
     assert status == 0
-    assert [each["method"] for each in found["checks"]] == torch_methods("3a4")
-    assert {each["resumed"] for each in found["checks"]} == {0}
-    timed = {(pace["step"], pace["jobs"]) for pace in found["paces"]}
-    assert timed >= {("plain", 1), ("deeptoppush_not_lazy", 1), ("ap_perf", 1), ("ap_perf", 2)}
-    assert {"TFCO", "SVHN"} <= set(found["paper"]["left_out"])
-    assert "float32, 2 jobs" in as_text(found)
+    checks = {each["method"]: each for each in found if each["kind"] == "check"}
+    limited = {"patmat_np_1e-3"}
+    assert set(checks) == {n for n, m in METHODS.items() if m.framework == "torch"} - limited
+    assert {each["resumed"] for each in checks.values() if "skipped" not in each} == {0}
+    timed = {each["method"]: set(each["ms"]) for each in found if "ms" in each}
+    assert timed["deeptoppush"] == timed["patmat_np"] == {"plain", "alone"}
+    assert "deeptoppush on svhn" in found[-1]["not_counted"]
 
 
-@pytest.mark.parametrize("network", ["fashion_mnist", "imagenet", "ember"])
+@pytest.mark.parametrize("network", ["imagenet", "ember"])
 def test_the_other_networks_pass(tmp_path, network):
-    assert check("deeptoppush", generate(network, tmp_path / "data"), "cpu").problem == ""
+    assert check("deeptoppush", generate(network, tmp_path / "data"), "cpu")["from_cpu"] < 1e-3
 
 
-def test_a_wrong_step_and_a_lost_checkpoint_are_found(monkeypatch, capsys):
+@pytest.mark.parametrize("fault", ["step", "restore"])
+def test_a_wrong_step_and_a_lost_checkpoint_are_found(fault, run, monkeypatch):
     step = Learner.step
 
     def stale(self, rows):
-        return step(
-            self, self.__dict__.setdefault("first", rows) if self.recipe.shortcuts else rows
-        )
+        return step(self, vars(self).setdefault("first", rows) if self.recipe.shortcuts else rows)
 
-    monkeypatch.setattr(Learner, "step", stale)
-    monkeypatch.setattr(Learner, "restore", lambda self, state: None)
-    monkeypatch.setattr(command, "torch_methods", lambda network: ["baseline"])
-    status, found = run(monkeypatch, capsys, "--networks", "imagenet")
-    assert (status, found["paces"]) == (1, [])
-    assert "differ from the CPU's; it resumes to other weights" in as_text(found)
+    monkeypatch.setattr(Learner, fault, stale if fault == "step" else lambda self, state: None)
+    case = {"kind": "check", "network": "imagenet", "method": "baseline"}
+    monkeypatch.setattr(command, "plan", lambda *_: [case])
+    status, found = run("imagenet")
+    assert status == 1 and "too far" in found[1]["failed"]
+
+
+def test_the_most_valuable_result_is_written_before_the_next_is_begun(run, monkeypatch, capsys):
+    def measure(case, *_):
+        if case["kind"] == "check":
+            raise KeyboardInterrupt
+        return {}
+
+    monkeypatch.setattr(command, "measure", measure)
+    with pytest.raises(KeyboardInterrupt):
+        run(*NETWORKS)
+    first = json.loads(capsys.readouterr().out.splitlines()[1])
+    assert (first["kind"], first["network"], first["method"]) == ("pace", "cifar100", "deeptoppush")
+
+
+def test_what_the_time_did_not_allow_is_named(run):
+    _, (_, *cases, paper) = run("3a4", "--minutes", "0")
+    assert cases and all("skipped" in case for case in cases)
+    assert "deeptoppush on 3a4" in paper["not_counted"]
 
 
 def test_the_papers_hours_count_both_datasets_of_the_colour_network():
-    steps = ("plain", "deeptoppush")
-    paces = {Case("cifar100", step, "tf32", 1): Pace(0.001, 0) for step in steps}
-    (found,) = command.paper_hours(paces)["times"]
+    case = {"network": "cifar100", "method": "deeptoppush", "precision": "tf32"}
+    found = paper_hours([{**case, "ms": {"plain": 9, "alone": 1}}], "tf32")
     assert found["hours"] == pytest.approx(10 * 200 * (1_562 + 18_887) * 0.001 / 3600)
 
 
 def test_the_papers_epochs_are_the_presets():
     paper = Experiment("paper", {})
-    assert papers_epochs() == {
+    assert {
         (dataset, method): epochs * len(paper.seeds(dataset, method))
-        for dataset in paper.selected
+        for dataset in set(paper.selected) - {"ember"}
         for method in paper.methods(dataset)
         if (epochs := paper.training(dataset, method, 1).get("epochs"))
-    }
+    } == EPOCHS
 
 
-def test_it_needs_only_what_a_run_without_snakemake_needs(tmp_path, monkeypatch):
+@pytest.mark.slow
+def test_it_needs_only_what_a_run_without_snakemake_needs():
     absent = "highspy matplotlib pandas PIL pyarrow requests scipy sklearn snakemake tqdm yaml"
-    (tmp_path / "sitecustomize.py").write_text(
-        f"import sys; sys.modules.update(dict.fromkeys({absent.split()}))"
-    )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))  # so that its jobs lack them too
-    options = [
-        "--device",
-        "cpu",
-        "--networks",
-        "imagenet",
-        "ember",
-        "--jobs",
-        "1",
-        "--seconds",
-        "0.01",
-    ]
+    absent += " tensorflow tensorflow_constrained_optimization"
+    code = f"import runpy, sys; sys.modules.update(dict.fromkeys({absent.split()})); "
+    code += "runpy.run_module('benchmarks.gpu', run_name='__main__')"
+    options = ["--device", "cpu", "--networks", "imagenet", "ember", "--seconds", "0.01"]
     done = subprocess.run(
-        [sys.executable, "-m", "benchmarks.gpu", *options],
+        [sys.executable, "-c", code, *options],
         cwd=ROOT,
         capture_output=True,
         text=True,
         check=False,
     )
-    assert done.returncode == 0, done.stderr
-    assert "float32, 1 job: " in done.stdout
-    assert "left out, since" in done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "times_plain" in done.stdout and "is not installed" in done.stdout
