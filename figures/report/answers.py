@@ -83,16 +83,18 @@ def answers(results: Results, claims: Sequence[Claim]) -> dict[str, list[Line]]:
     }
 
 
-def context(results: Results, found: dict[str, list[Line]]) -> Iterator[str]:
-    """What the presets are, and which of the paper's seeds and datasets are lacking."""
-    yield _PRESETS.get(results.preset, "")
-    if any(line.source == _SOURCES["quick"] for lines in found.values() for line in lines):
-        yield _PRESETS["quick"]
+def about_presets(results: Results, found: dict[str, list[Line]]) -> list[str]:
+    stands_in = any(line.source == _SOURCES["quick"] for lines in found.values() for line in lines)
+    return [_PRESETS.get(results.preset, ""), _PRESETS["quick"] if stands_in else ""]
+
+
+def lacking(results: Results) -> Iterator[str]:
+    """Which of the paper's seeds and datasets these results lack."""
     finished = grouped([entry for entry in results.of("run") if entry.record], "dataset")
     for dataset, made in finished.items():
         counts = {m: sum(e.method == m for e in made) for m in paper.TPR.get((dataset, 0.01), {})}
-        lacking = any(count < paper.SEEDS for count in counts.values())
-        if lacking and not notes.not_comparable(results, dataset, made):
+        too_few = any(count < paper.SEEDS for count in counts.values())
+        if too_few and not notes.not_comparable(results, dataset, made):
             parts = [f"{n or 'none'} of {results.method_label(m)}" for m, n in counts.items()]
             if len(set(counts.values())) == 1:
                 parts = [f"{max(counts.values())} of each method"]

@@ -23,11 +23,12 @@ def make(results: Results, stem: Path) -> None:
     environment.filters["as_html"] = _as_html
     claims = judged_claims(results)
     found = answers.answers(results, claims)
-    said = [*notes.caveats_by_dataset(results, results.entries), *answers.context(results, found)]
+    said = [*notes.caveats_by_dataset(results, results.entries), *answers.lacking(results)]
+    said += [*results.notes, *notes.provenance(results, results.entries)]
     page = environment.get_template("report.html.jinja").render(
         results=results,
         notes=notes,
-        said=[*said, *results.notes, *notes.provenance(results, results.entries)],
+        said=[*answers.about_presets(results, found), *said],
         headline=headline(results, claims),
         answers=found,
         meanings=answers.SUMMARIES,

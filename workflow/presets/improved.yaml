@@ -1,5 +1,5 @@
 # Beyond the paper, with its network. Chosen for DeepTopPush on the validation split, by the trials
-# in docs/improved.md; the other two methods get all of it that applies to them.
+# in docs/results.md; the other two methods get all of it that applies to them.
 extends: quick
 
 settings:

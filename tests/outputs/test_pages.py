@@ -1,0 +1,157 @@
+"""What the README and docs/results.md say is what the published records and tables say."""
+
+import numpy as np
+import pytest
+from outputs.committed import published
+
+from docs.update import PARTS, ROOT, read, updated
+from figures import paper
+from figures.render.wording import percent
+from figures.stats.probes import STARTS, probed
+from workflow.planning.plan import Plan
+
+TABULAR = ["3a4_sample", "magic", "bank", "cover"]
+
+
+def says(text):
+    return text in " ".join((ROOT / "docs/results.md").read_text("utf-8").split())
+
+
+def leads(preset, *rivals, dataset="fashion_mnist"):
+    """DeepTopPush's: at the top for each rival, and then at 1%."""
+    claims = read(preset, "claims").query("topic == 'Accuracy' and dataset == @dataset")
+    starts = tuple(f"DeepTopPush beats {rival} at" for rival in rivals)
+    return list(claims[claims.claim.str.startswith(starts)].itertuples())
+
+
+def means(preset, dataset="fashion_mnist"):
+    return read(preset, "tpr_at_fpr").query("dataset == @dataset").set_index("method")
+
+
+def board(dataset):
+    rows = read("field", "leaderboard").query("dataset == @dataset").set_index("method")
+    return rows.assign(clear=rows.lead_p_value < 0.05).sort_values("pauc_0.01_mean")[::-1]
+
+
+@pytest.mark.parametrize("page", PARTS)
+def test_the_generated_parts_are_up_to_date(page):
+    assert (ROOT / page).read_text("utf-8") == updated(page), "run `python -m docs.update`"
+
+
+def test_the_words_on_baseline_and_the_delayed_samples_gain():
+    assert says("which is cross-entropy, is reproduced")
+    assert [lead.verdict for lead in leads("paper", "BaseLine")] == ["reproduced"] * 2
+    top, low = leads("paper", "Pat&Mat-NP")
+    assert says("we see no gain, but the paper's gain lies just inside our interval")
+    assert top.ours < 0 < top.paper < top.high and low.high < 0
+    assert says(f"p-value is {low.corrected_p_value:.4f}")
+    curves = read("paper", "learning_fashion_mnist")
+    tops = curves.query("quantity == 'tpr_at_top'").set_index(["epoch", "method"])["mean"]
+    assert says(
+        f"catches {tops[60, 'deeptoppush']:.1%}, and Pat&Mat-NP {tops[60, 'patmat_np']:.1%}"
+    )
+    assert says("closed by epoch 120") and tops[120, "deeptoppush"] <= tops[120, "patmat_np"]
+
+
+def test_the_words_on_the_earlier_methods_and_on_other_test_sets():
+    assert says("Our TFCO and our AP-Perf both catch more than the paper's")
+    table = means("paper").loc[["tfco", "ap_perf"]]
+    for key in "tpr_at_top_mean", "tpr_at_0.01_mean":
+        assert (table[key] > table[f"paper_{key}"]).all()
+    assert says("only the leads over BaseLine and AP-Perf keep intervals that leave out zero")
+    found = leads("paper", "BaseLine", "Pat&Mat-NP", "TFCO", "AP-Perf")
+    clear = [lead for lead in found if lead.other_test_sets_low * lead.other_test_sets_high > 0]
+    assert [lead.claim.split()[2] for lead in clear] == ["BaseLine", "AP-Perf"] * 2
+
+
+def test_the_words_on_quick():
+    rivals = "BaseLine", "Pat&Mat-NP", "TFCO", "AP-Perf"
+    cheap, full = leads("quick", *rivals), leads("paper", *rivals)
+    assert says("on the same side of every other method at the top, but three verdicts differ")
+    assert [lead.ours > 0 for lead in cheap[:4]] == [lead.ours > 0 for lead in full[:4]]
+    verdicts = [lead.verdict for lead in leads("quick", *rivals[1:])]
+    assert verdicts == ["inconclusive", "agrees", "agrees", "disagrees", "inconclusive", "agrees"]
+    top, low = leads("quick", "BaseLine", dataset="cifar100")
+    assert says(f"by {percent(top.ours)} points at the top and {percent(low.ours)} at 1%")
+    others = leads("quick", *rivals[1:], dataset="cifar100")
+    assert {lead.verdict for lead in others} == {"inconclusive"}
+    assert says("it is third at the top") and says("a random forest is the best")
+    assert means("quick", "3a4_sample").tpr_at_top_mean.rank(ascending=False).deeptoppush == 3
+    assert means("quick", "sandbox_reports").tpr_at_top_mean.idxmax() == "random_forest"
+
+
+def test_the_words_on_tuned_and_improved():
+    rates = {e.method: e.facts["winner"]["lr"] for e in published("tuned").of("search")}
+    assert says("BaseLine's best rate is ten times the others'")
+    assert rates.pop("baseline") == 0.03 and set(rates.values()) == {0.003}
+    assert says("Every verdict is `inconclusive`") and says("clearly smaller than the paper's")
+    assert set(read("tuned", "claims").verdict) == {"inconclusive", "not run"}
+    assert {lead.size for lead in leads("tuned", "BaseLine")} == {"smaller"}
+    top = leads("field", "BaseLine")[0]
+    assert says(f"is {percent(top.ours)} points, and still {top.verdict}")
+    assert says("Pat&Mat-NP does so on both measures, and DeepTopPush only at 1%")
+    beats = means("improved")[["tpr_at_top_beats_paper", "tpr_at_0.01_beats_paper"]]
+    assert beats.to_numpy().tolist() == [[0, 0], [0, 1], [1, 1]]
+
+
+def test_the_words_on_the_probes():
+    def figure_5(kind, method, fact):
+        return probed(published("paper").of(kind, "cifar100", method), fact)
+
+    for kind in STARTS:
+        angles, hits = (figure_5(kind, "deeptoppush", fact) for fact in ("angle", "is_true"))
+        assert says(f"{(angles >= 90).sum()} of the {len(angles)} probes from {STARTS[kind]}")
+        assert says("within 15°") and angles[hits == 1].max() < 15 < angles[hits == 0].min()
+    assert says(f"only {len(figure_5('trained_tracking', 'patmat_np', 'angle'))} of Pat&Mat-NP's")
+    true = figure_5("trained_tracking", "deeptoppush", "true_threshold")
+    assert says(f"true threshold starts near {true[0]:.0f},")
+    compared = read("paper", "claims").query("claim.str.contains('With the delayed sample')")
+    assert says("are all `inconclusive`") and list(compared.verdict) == ["inconclusive"] * 4
+    points = read("paper", "threshold_by_rate").query("method == 'deeptoppush'")
+    fprs = points.fpr[points.lr == paper.LEARNING_RATE]
+    assert says(f"range from {fprs.min():.1%} to {fprs.max():.1%}")
+    hits = probed(published("paper").of("rate_tracking", method="deeptoppush"), "is_true")
+    assert says(f"at none of the {len(hits)} probes") and not hits.any()
+
+
+def test_the_advice():
+    assert says("highest mean on three of the four datasets, and is not clearly behind")
+    assert [name for name in TABULAR if board(name).index[0] != "gradient_boosting"] == ["magic"]
+    assert not board("magic").clear["gradient_boosting"]
+    assert says("clearly beat it only on Bank, where SOPA-s is the best of them")
+    for name in TABULAR:
+        networks = board(name).drop("gradient_boosting")
+        assert (networks.clear & (networks.lead > 0)).any() == (name == "bank")
+    assert board("bank").index[1] == "sopa_s"
+    images = board("fashion_mnist")
+    assert says("start with TFCO or DeepTopPush")
+    assert list(images.index[:2]) == ["tfco", "deeptoppush"] and images.clear[:2].all()
+    base, ours, tfco = images["tpr_at_0.01_mean"][["baseline", "deeptoppush", "tfco"]]
+    assert says(f"only {percent(ours - base)} points, while TFCO's is {percent(tfco - base)}")
+
+
+def test_the_words_on_where_deeptoppush_fails():
+    assert says("comes last on MAGIC and Bank") and says("no method catches a third")
+    for name in "magic", "bank":
+        assert board(name).index[-1] == "deeptoppush" and board(name).clear["deeptoppush"]
+        assert board(name)["tpr_at_0.01_mean"].max() < 1 / 3
+        (search,) = published("field").of("search", name, "deeptoppush")
+        ruined = [trial for trial in search.facts["trials"] if (trial["partial_auc"] or 0) < 0.005]
+        assert min(trial["settings"]["lr"] for trial in ruined) > search.facts["winner"]["lr"]
+    tops = board("cover").tpr_at_top_mean
+    assert says(f"catches {percent(tops.baseline - tops.deeptoppush)} points fewer")
+
+
+def test_the_limits_of_the_comparison():
+    edges = [bool(search.facts["on_edge"]) for search in published("field").of("search")]
+    assert says(f"In {sum(edges)} of the {len(edges)} searches")
+    assert says("No run failed") and not read("field", "leaderboard").failed.any()
+    loss = means("quick", "3a4_sample")["pauc_0.01_mean"] - board("3a4_sample")["pauc_0.01_mean"]
+    assert says("about ten points worse")
+    assert np.allclose(loss[["tfco", "patmat_np"]], 0.1, atol=0.02)
+
+
+def test_every_planned_run_of_field_is_published():
+    jobs = Plan("field", {}, []).jobs
+    runs = {(run.kind, run.dataset, run.method, run.seed) for run in published("field").of("run")}
+    assert runs == set(jobs.keys("run", jobs.experiment.selected))
