@@ -17,18 +17,11 @@ from typing import Any
 from dtp.records.files import RECORD_STARTED, atomic, finished_metadata, locked, write_json
 from dtp.trainer.checkpoints import CHECKPOINT
 from dtp.trainer.recipe import Recipe
+from workflow import receipts
 from workflow.identity import ROOT, digest
 from workflow.job import attempt
 from workflow.methods import METHODS
-from workflow.receipts import (
-    Job,
-    Receipt,
-    forget,
-    is_forced,
-    obstacle_to,
-    read_receipt,
-    write_receipt,
-)
+from workflow.receipts import Job, Receipt
 from workflow.running.dispatch import key_here
 from workflow.running.recording import RecordKey, started_as
 
@@ -45,11 +38,11 @@ def accept(jobs: list[Job]) -> None:
     unfinished = [path.parent for path in root.glob(f"*/{CHECKPOINT}")]
     in_use = {name for stamp in root.parent.glob("*/drawn/*") for name in stamp.read_text().split()}
     for job in jobs:
-        if is_forced(job):
-            forget(job)
+        if receipts.is_forced(job):
+            receipts.forget(job)
         if job.kind == "dataset" and any(job.key.dataset == dataset for dataset, *_ in finished):
             attempt([job], 1, Path(os.devnull))
-        if job.kind == "dataset" or obstacle_to(job) or read_receipt(job).record:
+        if job.kind == "dataset" or receipts.obstacle_to(job) or receipts.read_receipt(job).record:
             continue
         own = root / digest(key := key_here(job))
         similar = finished[tuple(map(job.settings.get, _SUBJECT))]
@@ -58,7 +51,7 @@ def accept(jobs: list[Job]) -> None:
         if not found:
             resumed += take_over(own, key, unfinished)
         elif _is_one(found):
-            write_receipt(job, Receipt("ok", record=found[0], other_code=found != [own]))
+            receipts.write_receipt(job, Receipt("ok", record=found[0], other_code=found != [own]))
             accepted += found != [own]
     said = f"Records of other code that were accepted: {accepted}. Unfinished runs: {resumed}."
     print(said, file=sys.stderr)

@@ -87,7 +87,7 @@ def read_receipt(job: Job) -> Receipt:
         return obstacle
     is_named = job.needs and not is_forced(job)
     own = _of_record(job.records / digest(key_of(job))) if is_named else None
-    return own or _as_stored(job)
+    return own or _as_stored(job) or Receipt("pending")
 
 
 def obstacle_to(job: Job) -> Receipt | None:
@@ -118,7 +118,7 @@ def write_receipt(job: Job, receipt: Receipt) -> None:
     fields = {"status": receipt.status, "reason": receipt.reason, "other_code": receipt.other_code}
     fields["record"] = receipt.record.name if receipt.record else ""
     fields["forced"] = is_forced(job) and not receipt.is_done
-    write_json(job.receipt, fields | {"key": _basis(job), "place": _place(job, receipt.status)})
+    write_json(job.receipt, fields | _basis(job, receipt.status))
     read_receipt.cache_clear()
 
 
@@ -143,15 +143,18 @@ def _stored(job: Job) -> dict[str, Any]:
     return {}
 
 
-def _as_stored(job: Job) -> Receipt:
-    with suppress(KeyError):
-        stored = _stored(job)
-        if stored["key"] == _basis(job) and (job.place["partial"] or _is_in_place(job, stored)):
-            if not stored["record"]:
-                return Receipt(stored["status"], stored["reason"])
-            if found := _of_record(job.records / stored["record"], stored["other_code"]):
-                return found
-    return Receipt("pending")
+def _as_stored(job: Job) -> Receipt | None:
+    stored, downloads = _stored(job), Path(job.place["resources"], "downloads", job.key.dataset)
+    basis = _basis(job, stored.get("status"))
+    if job.place["partial"]:  # a copy of the records counts, wherever it was made
+        del basis["place"]
+    elif stored and job.kind == "dataset" and changed_since(downloads, job.receipt):
+        return None
+    if not basis.items() <= stored.items():
+        return None
+    if stored["record"]:
+        return _of_record(job.records / stored["record"], stored["other_code"])
+    return Receipt(stored["status"], stored["reason"])
 
 
 def _of_record(folder: Path, other_code: bool = False) -> Receipt | None:
@@ -161,19 +164,9 @@ def _of_record(folder: Path, other_code: bool = False) -> Receipt | None:
     return None
 
 
-def _basis(job: Job) -> str:
-    return digest(key_of(job)) if job.needs else ""
-
-
-def _is_in_place(job: Job, stored: dict[str, Any]) -> bool:
-    downloads = Path(job.place["resources"], "downloads", job.key.dataset)
-    has_new_files = job.kind == "dataset" and changed_since(downloads, job.receipt)
-    return bool(stored["place"] == _place(job, stored["status"])) and not has_new_files
-
-
-def _place(job: Job, status: str) -> str:
-    """What else the outcome rests on. With `partial`, a copy of the records does without it."""
-    parts: list[Any] = [job.settings, job.place["resources"]] if job.kind == "dataset" else []
+def _basis(job: Job, status: str | None) -> dict[str, str]:
+    """What a receipt rests on: the key of the job's record, and what the job found where it ran."""
+    place: list[Any] = [job.settings, job.place["resources"]] if job.kind == "dataset" else []
     if status == "skipped" or job.kind in TIMINGS:  # new packages may bring TensorFlow, or the GPU
-        parts += [job.place["device"], _installed_at()]
-    return digest(parts)
+        place += [job.place["device"], _installed_at()]
+    return {"key": digest(job.needs and key_of(job)), "place": digest(place)}

@@ -37,8 +37,9 @@ def start(inputs: RuleInputs) -> None:
         if due:
             _run(inputs, inputs.python("workflow.accept"), json.dumps([*map(asdict, due)]))
         return
-    if any(job.trains or wants_gpu(job) for job in due):
-        _require_gpu_if_asked_for(inputs)
+    for key, value in ("device", "cuda"), ("precision", "tf32"):
+        if due and inputs.config.get(key) == value:
+            _require_gpu(inputs, f"{key}={value}")
     for job in due:
         if job.kind in inputs.orders.forced_kinds:
             force(job)
@@ -55,7 +56,8 @@ def after_dry_run(inputs: RuleInputs) -> None:
 def finish(inputs: RuleInputs) -> None:
     """Snakemake draws nothing that waits for a failed job, so that is drawn here."""
     read_receipt.cache_clear()
-    said, jobs = [], {}
+    said: list[str] = []
+    jobs: dict[str, Job] = {}
     for plan in inputs.plans.values():
         waited = {name: plan.waits_for(name) for of, name in inputs.asked if of is plan}
         jobs |= {job.name: job for each in waited.values() for job in each}
@@ -86,13 +88,10 @@ def _run(inputs: RuleInputs, command: str, stdin: str = "") -> None:
     subprocess.run(command, shell=True, input=stdin, text=True, check=False)
 
 
-def _require_gpu_if_asked_for(inputs: RuleInputs) -> None:
+def _require_gpu(inputs: RuleInputs, asker: str) -> None:
     device, is_local = inputs.config.get("device"), inputs.command.is_local()
-    asker = "device=cuda" if device == "cuda" else "precision=tf32"
-    if device != "cuda" and inputs.config.get("precision") != "tf32":
-        return
     if device == "cpu" or (device != "cuda" and not is_local):
-        raise SettingsError("precision=tf32 acts only on a GPU. Leave it out, or add device=cuda.")
+        raise SettingsError(f"{asker} acts only on a GPU. Leave it out, or add device=cuda.")
     if is_local and not has_nvidia_driver():
         raise SettingsError(f"{asker} needs an NVIDIA driver, and there is none. Leave it out.")
     if is_local and (cause := find_gpu(_python(inputs)).problem):

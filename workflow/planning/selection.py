@@ -109,8 +109,8 @@ class Selection:
             for key in runs
             if key.seed == 1
         ]
-        options = {name: set(dataset.options) for name, dataset in experiment.datasets.items()}
-        unread = set[str]().union(*options.values()).difference(*map(options.get, self.datasets))
+        options = {option for dataset in experiment.datasets.values() for option in dataset.options}
+        unread = options.difference(*(experiment.datasets[name].options for name in self.datasets))
         # Asked for by its path, a figure about one dataset is made even if that is not selected.
         homes = [experiment.general[f"{use}_dataset"] for use in ("probe", "rate", "timing")]
         swept = [(key, value) for key in sweep for value in sweep[key]]
