@@ -60,5 +60,5 @@ def _records(stream: IO[bytes], rows: int, origin: str) -> NDArray[np.uint8]:
             f"file. Get it again from {SOURCE.mirrors[0]}"
         )
     records = np.frombuffer(content, np.uint8).reshape(-1, RECORD)
-    hashes = [hashlib.sha256(record[1:]).digest() for record in records]
+    hashes = [hashlib.sha256(record[1:].tobytes()).digest() for record in records]
     return records[sorted(range(rows), key=hashes.__getitem__)]

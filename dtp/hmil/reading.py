@@ -55,11 +55,12 @@ def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
     try:
         buffered = io.BufferedReader(stream, 1 << 16)  # type: ignore[type-var]
         utf16 = buffered.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = io.TextIOWrapper(buffered, "utf-16" if utf16 else "utf-8-sig", "surrogateescape")
-        while line := text.readline(MAX_CHARACTERS + 1):
-            _check_size(len(line.rstrip("\n")), f"{name}, line {number}")
-            yield number, line
-            number += 1
+        encoding = "utf-16" if utf16 else "utf-8-sig"
+        with io.TextIOWrapper(buffered, encoding, "surrogateescape") as text:
+            while line := text.readline(MAX_CHARACTERS + 1):
+                _check_size(len(line.rstrip("\n")), f"{name}, line {number}")
+                yield number, line
+                number += 1
     except (*DAMAGE, UnicodeError) as error:
         raise ValueError(
             f"{name}, line {number}: the file is damaged or cut short ({error}); copy it again"
