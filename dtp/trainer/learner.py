@@ -54,7 +54,6 @@ class Learner:
         self.fetch = self._augmentation.fetch if self._augmentation else fetch
         self._labels = torch.from_numpy(batch_labels(recipe.batch_size)).to(self.device)
         self._distributed = process_count() > 1
-        self._cached_derived_weights = getattr(model, "cached_derived_weights", nullcontext)
         self._random = score_wrappers.is_random(model)
 
         self._parameters = [p for p in model.parameters() if p.requires_grad]
@@ -157,9 +156,8 @@ class Learner:
     def _descend(self, loss: Loss, score: score_wrappers.Score, rows: Tensor) -> Tensor:
         self.optimizer.zero_grad()
         self._context.batch, labels = loss.enhance(rows, self._labels)
-        with self._cached_derived_weights():
-            value: Tensor = loss(score(self._context.batch), labels)
-            value.backward()
+        value: Tensor = loss(score(self._context.batch), labels)
+        value.backward()
         if self._distributed:
             distributed.sum_gradients(self._parameters)
         loss.adjust_gradients()
@@ -178,8 +176,6 @@ class Learner:
         return self.recipe.chunk_size or EVALUATION_ROWS * (1 if self.device.type == "cpu" else 16)
 
     def _forward(self, rows: Tensor) -> Tensor:
-        if self.recipe.precision != "bf16":
-            return self.model(self.fetch(rows))  # type: ignore[no-any-return]
         with self.autocast():
             scores: Tensor = self.model(self.fetch(rows))
         return scores.float() if scores.dtype == torch.bfloat16 else scores

@@ -14,8 +14,6 @@ from torch.optim.sgd import sgd
 
 from dtp.trainer.recipe import Recipe
 
-_ADAM = ("exp_avg", "exp_avg_sq", "step")
-
 
 class Optimizer:
     def __init__(self, penalised: Sequence[Tensor], free: Sequence[Tensor], recipe: Recipe) -> None:
@@ -40,23 +38,31 @@ class Optimizer:
     @torch.no_grad()
     def step(self) -> None:
         for pairs, decay in self._groups:
-            if used := [(p, p.grad, state) for p, state in pairs if p.grad is not None]:
-                self._update(*map(list, zip(*used, strict=True)), decay)
+            used = [_as_stored(p, p.grad, *own.values()) for p, own in pairs if p.grad is not None]
+            if used:
+                self._update(decay, *map(list, zip(*used, strict=True)))
 
-    def _update(self, params: list[Any], grads: list[Any], state: list[Any], decay: float) -> None:
+    def _update(self, decay: float, params: list[Any], grads: list[Any], *state: list[Any]) -> None:
         shared: dict[str, Any] = {"lr": self._rate, "weight_decay": decay, "maximize": False}
         if self._recipe.optimizer == "adam":
-            means, squares, steps = ([own[name] for own in state] for name in _ADAM)
+            means, squares, steps = state
             usual: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
             adam(params, grads, means, squares, [], steps, fused=self._fused, **usual, **shared)
         else:
-            buffers = [own.get("momentum_buffer") for own in state]
+            buffers = state[0] if state else [None] * len(params)
             plain = {"momentum": self._recipe.momentum, "dampening": 0.0, "nesterov": False}
             sgd(params, grads, buffers, fused=self._fused, **plain | shared)
 
     def _new_state(self, parameter: Tensor) -> dict[str, Tensor]:
         if self._recipe.optimizer == "adam":
             step = torch.zeros((), device=parameter.device if self._recipe.shortcuts else "cpu")
-            state = torch.zeros_like(parameter), torch.zeros_like(parameter), step
-            return dict(zip(_ADAM, state, strict=True))
+            moments = {name: torch.zeros_like(parameter) for name in ("exp_avg", "exp_avg_sq")}
+            return moments | {"step": step}
         return {"momentum_buffer": torch.zeros_like(parameter)} if self._recipe.momentum else {}
+
+
+def _as_stored(*tensors: Tensor) -> Sequence[Tensor]:
+    """A fused step would copy a parameter whose channels lie last, and the tensors beside it."""
+    if tensors[0].ndim != 4 or tensors[0].is_contiguous():
+        return tensors
+    return [tensor.permute(0, 2, 3, 1) if tensor.ndim else tensor for tensor in tensors]
