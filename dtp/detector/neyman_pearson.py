@@ -33,7 +33,7 @@ class Threshold:
     fpr: float  # the budget
     promised_fpr: float  # the budget, or more if the negatives are too few for it
     delta: float  # the most probability with which the true rate exceeds the promise
-    negatives: int  # of which a group has one
+    negatives: int  # their effective number, if they come in groups
 
     def shortfall(self) -> str:
         """Why the budget cannot be promised, or nothing if it can."""
@@ -61,19 +61,18 @@ def choose_threshold(
     """The lowest threshold that keeps the promise, or the highest score if none does.
 
     With `groups` the rule is applied to one random negative of each, which is exact for the mean
-    of the groups' rates. Large groups and placeholders weigh more in the rate over rows, so the
-    rule must also hold for all rows, counted by their effective number (Kish's).
+    of the groups' rates. Large groups weigh more in the rate over rows, so the rule must also hold
+    for the rows, counted by their effective number, and with any placeholders too.
     """
-    scores = np.asarray(negative_scores, dtype=np.float64)
-    counted = scores if groups is None else scores[groups.counted(np.zeros(len(scores), bool))]
-    count, needed = len(counted), negatives_needed(fpr, delta)
+    scores, needed = np.asarray(negative_scores, dtype=np.float64), negatives_needed(fpr, delta)
+    count = len(scores) if groups is None else groups.effective_size()
     if count == 0 or np.isnan(scores).any():
         raise ValueError("a threshold needs the scores of some negatives, and none may be NaN")
-    value = _order_statistic(counted, count, fpr, delta)
+    samples = [(scores, count)]
     if groups is not None:
-        effective = len(scores) ** 2 // int(np.square(np.bincount(groups.ids)).sum())
-        # Fewer than are needed cannot keep the promise anyway, and would only cost catches.
-        value = max(value, _order_statistic(scores, max(effective, min(count, needed)), fpr, delta))
+        counted = scores[groups.counted(np.zeros(len(scores), bool))]
+        samples += [(counted, len(counted)), (scores[~groups.placeholder], count)]
+    value = max(_order_statistic(*sample, fpr, delta) for sample in samples)
     promised = fpr if count >= needed else 1 - delta ** (1 / count)
     return Threshold(_with_margin(value, scores), fpr, promised, delta, count)
 
@@ -81,7 +80,7 @@ def choose_threshold(
 def _order_statistic(scores: NDArray[np.float64], count: int, fpr: float, delta: float) -> float:
     """The rule, for scores that are worth `count` independent ones."""
     rank = max(1, bisect_right(range(count), delta, key=lambda above: bdtr(above, count, fpr)))
-    return float(np.sort(scores)[-math.ceil(rank * len(scores) / count)])
+    return float(np.sort(scores)[-math.ceil((rank - 0.5) * len(scores) / count)])
 
 
 def _with_margin(value: float, scores: NDArray[np.float64]) -> float:

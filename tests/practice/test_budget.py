@@ -1,16 +1,21 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import IsolationForest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from dtp import DeepTopPushClassifier, FalseAlarmBudget, metrics, tpr_at_fpr_scorer
@@ -100,3 +105,85 @@ def test_pos_label_chooses_the_class_that_is_flagged(model):
         assert scorer(model, x, labels) == own
     with pytest.raises(ValueError, match="pos_label is 'scam'"):
         model.set_params(pos_label="scam").fit(x, labels)
+
+
+@pytest.mark.parametrize(
+    ("rare", "common", "positive"),
+    [("Yes", "no", "Yes"), ("no", "Yes", "Yes"), (0, 1, 1), (-1, 1, 1), (1, 2, 1), (2, 1, 2)],
+)
+def test_known_spellings_decide_the_positive_class_and_else_the_rarer(rare, common, positive):
+    x, y = shifted(1000)
+    labels, model = np.where(y, rare, common), FalseAlarmBudget(LogisticRegression(), 0.1)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        flagged = model.fit(x, labels).predict(x) == positive
+    assert flagged[labels != positive].mean() < 0.2 < 0.9 < flagged[labels == positive].mean()
+    assert any("the rarer" in str(each.message) for each in caught) == (2 in (rare, common))
+
+
+def test_the_scorer_finds_the_positive_class_within_a_search():
+    x, y = shifted(1000)
+    x, y = x + np.random.default_rng(1).normal(size=x.shape) * 3 * y[:, None], 1 - y
+    budget = FalseAlarmBudget(LogisticRegression(), 0.1, pos_label=0, random_state=0)
+    grid = {"falsealarmbudget__estimator__C": [1]}
+    search = GridSearchCV(make_pipeline(budget), grid, scoring=tpr_at_fpr_scorer(), cv=2).fit(x, y)
+    expected = metrics.tpr_at_fpr(y == 0, -search.decision_function(x), 0.01)
+    assert tpr_at_fpr_scorer()(search, x, y) == expected
+    assert tpr_at_fpr_scorer(pos_label=1)(search, x, y) < expected - 0.2
+
+
+def test_a_score_of_nan_is_an_error_and_not_a_negative():
+    model = FalseAlarmBudget(Spy(), 0.1).fit(*shifted(500))
+    with pytest.raises(ValueError, match="1 rows as NaN"):
+        model.predict(np.array([[np.nan, 0], [1, 0]]))
+
+
+def test_a_model_with_few_scores_is_told_of_its_ties():
+    with pytest.warns(UserWarning, match=r"of the negatives and \d+ of the positives tie"):
+        FalseAlarmBudget(DecisionTreeClassifier(max_depth=1), random_state=0).fit(*shifted(4000))
+
+
+def test_fit_parameters_reach_the_estimator_with_their_rows():
+    class Weighted(Spy):
+        def fit(self, x, y, sample_weight, note):
+            self.given_ = sample_weight, note
+            return super().fit(x, y)
+
+    x, y = shifted(500)
+    model = FalseAlarmBudget(Weighted(), 0.1).fit(x, y, sample_weight=x[:, 1] ** 2, note="kept")
+    np.testing.assert_equal(model.estimator_.given_, (model.estimator_.trained_[:, 1] ** 2, "kept"))
+
+
+@pytest.mark.parametrize("wrap", [lambda search: search, make_pipeline])
+def test_groups_reach_an_inner_splitter(wrap):
+    x, y = shifted(600)
+    x[:, 1] = groups = np.arange(600) // 3
+
+    def shares_a_group(spy, x, y):
+        return float(np.isin(x[:, 1], spy.trained_[:, 1]).any())
+
+    search = GridSearchCV(Spy(), {}, scoring=shares_a_group, cv=GroupKFold(2, shuffle=True))
+    trained = FalseAlarmBudget(wrap(search), 0.1).fit(x, y, groups).estimator_
+    assert (trained[-1] if wrap is make_pipeline else trained).best_score_ == 0
+
+
+@pytest.mark.parametrize("with_positives", [True, False])
+@pytest.mark.parametrize("frozen", ["classifier", "forest", None])
+def test_an_outlier_detector_and_a_frozen_model_need_only_negatives(frozen, with_positives):
+    (x, y), (old_x, old_y), (new_x, new_y) = (shifted(1000, seed) for seed in range(3))
+    estimator = IsolationForest(n_estimators=10, random_state=0)
+    if frozen == "classifier":
+        estimator = FrozenEstimator(LogisticRegression().fit(old_x, old_y))
+    elif frozen:
+        estimator = FrozenEstimator(estimator.fit(old_x[~old_y]))
+    rows = ~y | with_positives
+    flagged = FalseAlarmBudget(estimator, 0.1, random_state=0).fit(x[rows], y[rows]).predict(new_x)
+    assert flagged[~new_y].mean() < 0.12 < 0.9 < flagged[new_y].mean()
+
+
+def test_copies_in_a_sparse_matrix_count_once_but_its_categories_do_not():
+    x, y = shifted(200)
+    categories = OneHotEncoder().fit_transform(np.random.default_rng(0).integers(2, size=(4000, 6)))
+    model = FalseAlarmBudget(LogisticRegression(), random_state=0)
+    assert model.fit(categories, np.tile(y, 20)).promised_fpr_ == 0.01
+    with pytest.warns(UserWarning, match="independent held-out negatives"):
+        model.fit(sparse.csr_array(np.tile(x, (20, 1))), np.tile(y, 20))

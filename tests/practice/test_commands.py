@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -339,3 +340,78 @@ def test_a_file_without_a_header(dtp, payments):
     for command in ("evaluate", "evaluate --no-header", "threshold --no-header"):
         found = dtp(f"{command} s.csv --label 7 --positive bad --score score --json").json
         assert found["positives"] == (frame.fraud == "bad").sum()
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--negative BENIGN a.csv", 6),
+        ("a.csv --negative benign scan", 3),
+        ("--positive DoS Bot a.csv", 3),
+        ("a.csv --positive DoS --positive Scan", 4),
+        ("a.csv --positive dos bot scan --negative benign", 6),
+        ("a.csv --positive dos bot --negative benign", "row 5, column 'y': 'Scan' is given for"),
+        ("a.csv --negative benign worm", "no label is 'worm'"),
+        ("a.csv --negative benign dos bot scan", "one class"),
+    ],
+)
+def test_either_class_may_be_given_by_several_labels(dtp, options, expected):
+    labels = ["DoS", "Bot", "Bot", "Scan", "Scan", "Scan", *["BENIGN"] * 4]
+    pd.DataFrame({"y": labels, "p": range(10, 0, -1)}).to_csv("a.csv", index=False)
+    result = dtp(f"evaluate {options} --label y --score p --json")
+    assert expected in result.err if result.status else result.json["positives"] == expected
+
+
+@pytest.mark.parametrize(
+    ("label", "options"), [(0, ""), ("ok", "--negative ok"), ("ok", "--positive bad")]
+)
+def test_a_threshold_needs_only_negatives(dtp, label, options):
+    pd.DataFrame({"y": label, "p": range(299)}).to_csv("a.csv", index=False)
+    command = f"threshold a.csv --label y --score p {options}"
+    found = dtp(f"{command} --json").json
+    assert (int(found["threshold"]), found["promised_fpr"], found["tpr"]) == (298, 0.01, None)
+    assert dtp(command).out.startswith("There are no positives")
+
+
+@pytest.mark.parametrize("file", ["a.csv", "a.jsonl"])
+def test_a_word_that_gives_the_label_away_is_named(dtp, payments, file):
+    frame, words = payments(400), np.array(["chargeback", "refund", "cleared", "paid"])
+    outcome = words[np.arange(400) % 2 + 2 * (1 - frame.fraud)]
+    frame["case"] = [f"the case {i} of {i % 7} was {word}" for i, word in enumerate(outcome)]
+    frame.to_csv("a.csv", index=False)
+    frame.assign(case=frame.case.str.split()).to_json("a.jsonl", orient="records", lines=True)
+    fit = f"fit {file} --label fraud --out m.dtp --epochs 1 --method cross_entropy --json"
+    [warning] = [each for each in dtp(fit).json["warnings"] if "leak" in each]
+    assert warning.startswith("'case' alone")
+
+
+def test_trees_catch_sharp_rules_and_score_a_row_wherever_it_stands(dtp):
+    x = np.random.default_rng(0).lognormal(size=(14_000, 8))
+    rules = ((x[:, 0] > 2) & (x[:, 1] < 0.6)) | ((x[:, 2] > 1.2) & (x[:, 2] < 1.4))
+    frame = pd.DataFrame(x.round(4)).add_prefix("x").assign(fraud=rules)
+    frame[:3000].to_csv("a.csv", index=False)
+    frame[3000:].to_csv("new.csv", index=False)  # more than one chunk
+    assert dtp(f"{QUICK} --json --method cross_entropy").json["tpr"] < 0.6
+    report = dtp(f"{QUICK} --json").json
+    assert [each["method"] for each in report["comparison"]] == [
+        "cross_entropy+trees",
+        "cross_entropy",
+        "trees",
+    ]
+    new = scored(dtp, "m.dtp", "new.csv")
+    assert new.flagged[new.fraud].mean() > 0.9
+    assert (new.score > report["threshold"]).tolist() == new.flagged.tolist()
+    for part in (new.sample(50, random_state=0), new[-1:], new[:0]):
+        part[frame.columns].to_csv("b.csv", index=False)
+        assert scored(dtp, "m.dtp", "b.csv").score.tolist() == part.score.tolist()
+
+
+def test_the_kept_model_is_the_sum_of_the_network_and_the_trees(dtp, payments):
+    payments(600).to_csv("a.csv", index=False)
+    assert dtp(f"{QUICK} --epochs 30 --json").json["method"] == "cross_entropy+trees"
+    model, new = load("m.dtp"), payments(20, seed=1)
+    network = dict(model.scorer.weights)
+    trees = {"trees": network.pop("trees")}
+    parts = [replace(model, scorer=replace(model.scorer, weights=w)) for w in (network, trees)]
+    assert all(np.ptp(part.score(new)) > 1 for part in parts)
+    assert model.score(new).tolist() == sum(part.score(new) for part in parts).tolist()

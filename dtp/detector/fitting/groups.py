@@ -42,6 +42,15 @@ class Groups:
         first = np.unique(2 * self.ids[rows] + positive[rows], return_index=True)[1]
         return np.bincount(rows[first], minlength=len(positive)) > 0
 
+    def effective_size(self) -> int:
+        """The rows over the size of a large group: the number of groups, if all are as large.
+
+        Kish's mean size alone would overstate it where the large groups get the high scores.
+        """
+        ids = self.ids[~self.placeholder]
+        sizes = np.bincount(ids)[ids]
+        return int(len(ids) / max(sizes.mean(), np.quantile(sizes, 0.9))) if len(ids) else 0
+
 
 def coarsest_identifier(identifiers: Mapping[str, Rows]) -> str | None:
     """Of the identifiers with many values, each on a few rows, the one with the fewest values."""

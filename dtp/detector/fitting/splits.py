@@ -37,13 +37,14 @@ def split_for_threshold(
     times: NDArray[Any] | None = None,
     hold_out_positives: bool = True,
 ) -> Split:
-    counted = groups.counted(positive)
-    wanted = negatives_needed(fpr, delta) / (counted & ~positive).sum()
-    share = max(wanted, HELD_OUT) if wanted <= MOST_HELD_OUT else 0.5
-    shares = [(share, HELD_OUT if hold_out_positives else 0.0), (VALIDATION, VALIDATION)]
-    held, validation, train = divide(
-        positive, shares, seed, times, groups.together, counted=counted
-    )
+    counted, needed = groups.counted(positive), negatives_needed(fpr, delta)
+    least = max(needed / (counted & ~positive).sum(), HELD_OUT)
+    # Unequal groups need more than the least. If no share is enough, half is held out.
+    for share in [*np.arange(least, MOST_HELD_OUT, 0.05), 0.5]:
+        shares = [(share, HELD_OUT if hold_out_positives else 0.0), (VALIDATION, VALIDATION)]
+        held, validation, train = divide(positive, shares, seed, times, groups.together, counted)
+        if groups.take(held[~positive[held]]).effective_size() >= needed:
+            break
     return Split(train, validation, held)
 
 
@@ -53,7 +54,6 @@ def divide(
     seed: int,
     times: NDArray[Any] | None = None,
     groups: NDArray[Any] | None = None,
-    *,
     counted: Mask | bool = True,
 ) -> list[Rows]:
     """Parts that each take at least their shares of what is left, and then the rest.
