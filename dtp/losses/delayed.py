@@ -104,7 +104,7 @@ class DelayedSample(nn.Module):
         """A sample can also have a finite score and a gradient that overflows. GradScaler then
         skips every step, and so the sample stays. The sign is that the loss's scale halves."""
         if value.requires_grad and self.parts and not torch.compiler.is_compiling():
-            value.register_hook(self._note_scale)  # type: ignore[no-untyped-call]
+            value.register_hook(self._note_scale)
 
     def _note_scale(self, scale: Tensor) -> None:
         if self._loss_scale is not None and self.parts:
@@ -132,7 +132,7 @@ class DelayedSample(nn.Module):
             )
 
     def _stored_like(self, name: str, batch: Tensor) -> Tensor:
-        stored = self.parts.get(name)
+        stored: Tensor | None = self.parts.get(name)
         if stored is None:
             raise ValueError(f"earlier batches had no {name}; give all batches the same parts")
         if stored.shape[1:] != batch.shape[1:]:
@@ -151,7 +151,7 @@ class DelayedSample(nn.Module):
         return {**self.__dict__, "_private": private, "_enhanced": {}}
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, *rest: Any) -> None:
-        super()._save_to_state_dict(destination, prefix, *rest)  # type: ignore[no-untyped-call]
+        super()._save_to_state_dict(destination, prefix, *rest)
         if self._saved:
             torch.save(self._private, packed := io.BytesIO())
             destination[prefix + _PACKED] = packed.getvalue()

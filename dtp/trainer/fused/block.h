@@ -20,12 +20,6 @@
 #define VECTOR_BYTES 16
 #endif
 
-#if defined(__AVX512F__) || defined(__aarch64__)
-#define REGISTERS 32
-#else
-#define REGISTERS 16
-#endif
-
 typedef REAL Vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef WHOLE Mask __attribute__((vector_size(VECTOR_BYTES)));
 

@@ -69,7 +69,7 @@ class _Fused(torch.autograd.Function):
         images, weight, bias, corners = context.saved_tensors
         given = images, corners, gradient.contiguous(memory_format=_LAYOUT)
         found = torch.empty_like(weight), torch.zeros_like(bias)
-        if hasattr(block.library, "backward_to_weights") and not context.needs_input_grad[1]:
+        if not context.needs_input_grad[1]:
             block._call("backward_to_weights", *given, *found)
             return None, None, *found
         to_images = torch.empty_like(images)

@@ -1,31 +1,34 @@
-/* The gradients of a layer whose images need none, and have too few channels to fill a vector.
-   Here a vector holds output channels, and all four corners of a pool are visited. */
+/* The gradients of a first layer: its images need none, and have too few channels to fill a vector.
+   Here a vector holds output channels, and each of them picks the pixels of its own winner. */
 
 #include "block.h"
 
-#if INPUTS <= 4
-
-enum { HELD = CEILING(TAPS, CEILING(TAPS, REGISTERS - 4)) }; /* taps in one pass */
-
 typedef struct {
-    Vector sums[OUTPUT_VECTORS][TAPS];
-    REAL framed[FRAMED], gradient[POOLED + LANES], corners[POOLED + LANES];
+    Vector sums[OUTPUT_VECTORS][INPUTS][WINDOW];
+    REAL framed[FRAMED], gradient[POOLED + LANES];
+    WHOLE corners[POOLED + LANES];
 } Scratch;
 
-INLINE void add_taps(Scratch *scratch, int v, int first, int width) {
-    Vector sums[HELD];
-    UNROLLED (int i = 0; i < width; i++) sums[i] = scratch->sums[v][first + i];
+static void add_sample(Scratch *scratch, int v, int input) {
+    Vector sums[WINDOW];
+    UNROLLED (int i = 0; i < WINDOW; i++) sums[i] = scratch->sums[v][input][i];
     for (int pool = 0; pool < POOLS; pool++) {
-        Vector gradient = load(scratch->gradient + pool * OUTPUTS + v * LANES, 0, LANES);
-        Vector winners = load(scratch->corners + pool * OUTPUTS + v * LANES, 0, LANES);
-        _Pragma("GCC unroll 1") for (int corner = 0; corner < 4; corner++) {
-            const REAL *patch = scratch->framed + (pool_start(pool) + offset(corner, 2)) * INPUTS;
-            Vector own = WHERE(winners == (REAL)corner, gradient, (Vector){0});
-            UNROLLED (int i = 0; i < width; i++)
-                sums[i] += own * patch[(first + i) / PATCH_LINE * LINE + (first + i) % PATCH_LINE];
-        }
+        Vector gradient, above[KERNEL];
+        Mask corner;
+        memcpy(&gradient, scratch->gradient + pool * OUTPUTS + v * LANES, VECTOR_BYTES);
+        memcpy(&corner, scratch->corners + pool * OUTPUTS + v * LANES, VECTOR_BYTES);
+        Mask is_right = (corner & 1) != 0, is_lower = corner > 1;
+        const REAL *pixel = scratch->framed + pool_start(pool) * INPUTS + input;
+        UNROLLED (int y = 0; y <= KERNEL; y++, pixel += LINE)
+            UNROLLED (int x = 0; x < KERNEL; x++) {
+                /* Subtracting a vector of zeros repeats a number in every lane. */
+                Vector left = pixel[x * INPUTS] - (Vector){0};
+                Vector here = WHERE(is_right, pixel[(x + 1) * INPUTS] - (Vector){0}, left);
+                if (y) sums[(y - 1) * KERNEL + x] += gradient * WHERE(is_lower, here, above[x]);
+                above[x] = here;
+            }
     }
-    UNROLLED (int i = 0; i < width; i++) scratch->sums[v][first + i] = sums[i];
+    UNROLLED (int i = 0; i < WINDOW; i++) scratch->sums[v][input][i] = sums[i];
 }
 
 /* Returns 0, or 1 if memory has run out. `to_bias` starts at zero. */
@@ -39,14 +42,12 @@ int backward_to_weights(long samples, const REAL *images, const char *corners,
         for (int i = 0; i < POOLED; i++) scratch->corners[i] = corners[sample * POOLED + i];
         frame(scratch->framed, images + sample * IMAGE);
         for (int v = 0; v < OUTPUT_VECTORS; v++)
-            UNROLLED (int first = 0; first < TAPS; first += HELD)
-                add_taps(scratch, v, first, MIN(HELD, TAPS - first));
+            for (int input = 0; input < INPUTS; input++) add_sample(scratch, v, input);
     }
     for (int output = 0; output < OUTPUTS; output++)
         for (int tap = 0; tap < TAPS; tap++)
-            to_weight[output * TAPS + tap] = scratch->sums[output / LANES][tap][output % LANES];
+            to_weight[output * TAPS + tap] =
+                scratch->sums[output / LANES][tap % INPUTS][tap / INPUTS][output % LANES];
     free(scratch);
     return 0;
 }
-
-#endif

@@ -5,7 +5,7 @@
 
 #include "block.h"
 
-enum { PANEL = REGISTERS == 32 ? 4 : 3 };
+enum { PANEL = VECTOR_BYTES == 64 ? 4 : 3 }; /* AVX-512 has 32 registers, and AVX2 has 16 */
 
 typedef short Shorts __attribute__((vector_size(2 * LANES)));
 typedef char Bytes __attribute__((vector_size(LANES)));
@@ -25,7 +25,8 @@ typedef struct {
     char *corners;
 } Pooled;
 
-/* Add to four rows of sums the products of four rows of numbers with a panel of weights. */
+/* Add to four rows of sums the products of four rows of numbers with a panel of weights.
+   Meanwhile `ahead`, if given, is fetched into the cache. */
 INLINE void multiply(Vector sums[4][PANEL], const REAL *rows[4], const Vector *panel, int width,
                      int length, const Vector *ahead) {
     _Pragma("GCC unroll 4") for (int i = 0; i < length; i++) {
