@@ -21,9 +21,8 @@ def make(results: Results, stem: Path) -> None:
                 canvas.notes.append("None of these methods trains in epochs.")
             return
         runs = results.runs[results.runs.dataset == entries[0].dataset]
-        quantities = {
-            k: f"{name} (%)" for k, name in PAPER_METRICS.items() if runs[k].notna().any()
-        }
+        measured = [key for key in PAPER_METRICS if runs[key].notna().any()]
+        quantities = {key: f"{PAPER_METRICS[key]} (%)" for key in measured}
         if len(quantities) < 2:
             quantities["auc"] = "AUC (%)"
         quantities["loss"] = "Training loss"

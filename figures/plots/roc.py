@@ -65,7 +65,8 @@ def _draw(results: Results, canvas: Canvas, runs: list[Entry], marked: list[floa
         theirs = {at: paper.reported(runs[0].dataset, at, method) for at in marked}
         values = {false_positives(negatives, at): own.mean for at, own in theirs.items() if own}
         points["paper_tpr"] = points.false_positives.map(values).astype(float)
-        axes.scatter(fprs, 100 * points.paper_tpr, 14, look["color"], marker=look["marker"])
+        dots = axes.scatter(fprs, 100 * points.paper_tpr, 22, look["color"], marker=look["marker"])
+        dots.set(edgecolor="white", linewidth=0.4, zorder=4)
     if aimed:
         look |= {"markevery": [2 * counts.index(aimed)], "markersize": 6.5, "clip_on": False}
     else:

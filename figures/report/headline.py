@@ -27,7 +27,7 @@ def headline(results: Results, claims: Sequence[Claim]) -> str:
     verdicts = {claim.verdict for claim in judged}
     state = "does not hold" if verdicts & {*FAILS} else "is undecided"
     if verdicts & {*HOLDS}:
-        state = "holds" if verdicts <= {*HOLDS} else "holds in part"
+        state = "holds as far as tested" if verdicts <= {*HOLDS} else "holds in part"
     changed = results.preset != "paper" or any(notes.differences(c.entries) for c in judged)
     start = "With other settings than its own, the paper" if changed else "The paper"
     return f"{start} {state}: {'; '.join(parts)}."

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dtp.metrics import Ranks, Vector
 from dtp.records.runs import Level, false_positives
-from figures.results import DIVERGED_COUNTS_AS, Entry
+from figures.results import DIVERGED_COUNTS_AS, Entry, class_sizes
 from figures.stats.intervals import LEVEL, Interval
 
 RESAMPLES = 4_000
@@ -47,9 +47,8 @@ class OtherTestSets:
                     "scored on different test rows; one of them is damaged, so make it again"
                 )
         positive, scores = labels == labels.max(), [run.arrays["scores"] for run in self.runs]
-        allowed = {
-            at: k for at in self.levels if (k := false_positives(int((~positive).sum()), at))
-        }
+        _, negatives = class_sizes(self.runs)
+        allowed = {at: count for at in self.levels if (count := false_positives(negatives, at))}
         tprs = resample_rows(positive, scores, [*allowed.values()], RESAMPLES, default_rng(0))
         keys = product([run.record for run in self.runs], allowed)
         return dict(zip(keys, tprs.reshape(-1, RESAMPLES), strict=True))

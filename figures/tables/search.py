@@ -20,23 +20,18 @@ def as_table(results: Results) -> Table:
     for dataset, planned in grouped(results.of("search"), "dataset").items():
         winners, trials = [], []
         for entry in (entry for entry in planned if entry.record):
-            name, chosen = (
-                notes.method_name(results, [entry]),
-                ["no trial succeeded", ABSENT, ABSENT],
-            )
+            name = notes.method_name(results, [entry])
+            chosen = ["no trial succeeded", ABSENT, ABSENT]
             about = {"dataset": dataset, "method": entry.method, "source": notes.source([entry])}
             for number, trial in enumerate(entry.facts["trials"], start=1):
                 is_ok, values = trial["status"] == "ok", settings(trial["settings"])
                 won = is_ok and trial["settings"] == entry.facts["winner"]
                 rows.append(trial | about | {"trial": number, "winner": won, "settings": values})
-                cells = [
-                    str(number),
-                    values,
-                    percent(trial["partial_auc"]) if is_ok else trial["status"],
-                ]
+                area = percent(trial["partial_auc"]) if is_ok else trial["status"]
+                cells = [str(number), values, area]
                 trials.append([name, *(map(Bold, cells) if won else cells)])
                 if won:
-                    chosen = [*cells[1:], listed(entry.facts["on_edge"]) or "none"]
+                    chosen = [values, area, listed(entry.facts["on_edge"]) or "none"]
             winners.append([name, str(len(entry.facts["trials"])), *chosen])
         label = results.dataset_label(dataset)
         said = notes.protocol(results, planned, by_method=False) + notes.problems(results, planned)

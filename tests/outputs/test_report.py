@@ -97,9 +97,8 @@ def test_the_headline_says_what_holds_and_joins_the_datasets_whatever_seeds_they
     for dataset in "fashion_mnist", "cifar100":
         lab.seeds("deeptoppush", 3.5, 10, dataset=dataset)
     lab.seeds("baseline", 2, 10)
-    assert "The paper holds: on FashionMNIST, DeepTopPush beats cross-entropy." in words(
-        lab.make("report")
-    )
+    said = "The paper holds as far as tested: on FashionMNIST, DeepTopPush beats cross-entropy."
+    assert said in words(lab.make("report"))
     lab.seeds("patmat_np", 3.5, 10)
     lab.seeds("tfco", 6, 10)
     lab.seeds("baseline", 3.5, 2, dataset="cifar100")
