@@ -38,28 +38,17 @@ def read_numbered(path: str | Path) -> Iterator[tuple[int, Any]]:
 
 def read_stream(stream: IO[bytes], name: str) -> Iterator[tuple[int, Any]]:
     """The numbered documents of unpacked bytes, such as a member of an archive."""
-    lines = _lines(stream, name)
-    indented = None
-    for number, text in lines:
-        if not _CONTENT.search(text):
-            continue
-        if indented is None:
-            indented = text.strip() in ("[", "{", "[{")
-        if indented:
-            text = _with_the_rest(text, lines, f"{name}, line {number}")
-        yield from _parse(text, name, number)
-
-
-def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
-    number = 1
+    number, at_start = 1, True
     try:
         buffered = io.BufferedReader(stream, 1 << 16)  # type: ignore[type-var]
         utf16 = buffered.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         encoding = "utf-16" if utf16 else "utf-8-sig"
-        with io.TextIOWrapper(buffered, encoding, "surrogateescape") as text:
-            while line := text.readline(MAX_CHARACTERS + 1):
-                _check_size(len(line.rstrip("\n")), f"{name}, line {number}")
-                yield number, line
+        with io.TextIOWrapper(buffered, encoding, "surrogateescape") as file:
+            while text := file.readline(MAX_CHARACTERS + 1):
+                if at_start and text.strip() in ("[", "{", "[{"):  # the file is indented
+                    text += file.read(MAX_CHARACTERS + 1)
+                at_start = at_start and not _CONTENT.search(text)
+                yield from _parse(text, name, number)
                 number += 1
     except (*DAMAGE, UnicodeError) as error:
         raise ValueError(
@@ -67,24 +56,12 @@ def _lines(stream: IO[bytes], name: str) -> Iterator[tuple[int, str]]:
         ) from None
 
 
-def _with_the_rest(first: str, lines: Iterator[tuple[int, str]], where: str) -> str:
-    joined = io.StringIO()
-    joined.write(first)
-    for _, line in lines:
-        joined.write(line)
-        _check_size(joined.tell(), where)
-    return joined.getvalue()
-
-
-def _check_size(characters: int, where: str) -> None:
-    if characters > MAX_CHARACTERS:
-        raise ValueError(
-            f"{where}: the document is longer than the limit of {MAX_CHARACTERS:,} characters; "
-            "shorten it, and give each document a line of its own"
-        )
-
-
 def _parse(text: str, name: str, number: int) -> Iterator[tuple[int, Any]]:
+    if len(text.removesuffix("\n")) > MAX_CHARACTERS:
+        raise ValueError(
+            f"{name}, line {number}: the document is longer than the limit of {MAX_CHARACTERS:,} "
+            "characters; shorten it, and give each document a line of its own"
+        )
     try:
         depth = _depth(text.encode())
     except UnicodeEncodeError as error:
