@@ -1,19 +1,19 @@
 """Documents to arrays, in one pass. What repeats is stored once."""
 
 import math
+import struct
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from dtp.hmil.schema import Node, Schema
-from dtp.hmil.storage import Writer
+from dtp.hmil.storage import TABLES, TableWriter, writing
 from dtp.hmil.values import Value, compressed, trigrams
 
-BUFFERED_ENTRIES = 2_000_000
 # Past about this many bytes, the memory of what was stored starts afresh. A later repeat is then
 # stored once more, which costs space and changes no score.
 REMEMBERED_BYTES = 500_000_000
@@ -24,21 +24,19 @@ VECTOR_CLIP = 5.0  # standard deviations
 
 def extract(documents: Iterable[Any], schema: Schema, folder: str | Path) -> None:
     """Write the documents to `folder`, for `Documents` to map. Memory stays bounded."""
-    writer = Writer(Path(folder))
-    extractor = _Extractor(schema, writer)
-    for number, document in enumerate(documents, 1):
-        try:
-            extractor.add(document)
-        except ValueError as error:
-            raise ValueError(f"document {number}: {error}") from None
-        if writer.buffered() > BUFFERED_ENTRIES:
-            writer.flush()
-    writer.finish(schema=schema.fingerprint, bags=schema.bags)
+    with writing(Path(folder), schema=schema.fingerprint, bags=schema.bags) as files:
+        extractor = _Extractor(schema, files)
+        for number, document in enumerate(documents, 1):
+            try:
+                extractor.add(document)
+            except ValueError as error:
+                raise ValueError(f"document {number}: {error}") from None
 
 
 class _Extractor:
-    def __init__(self, schema: Schema, writer: Writer) -> None:
-        self._schema, self._tables, self._columns = schema, writer.tables, writer.columns
+    def __init__(self, schema: Schema, files: dict[str, IO[bytes]]) -> None:
+        self._schema, self._files = schema, files
+        self._tables = {table: TableWriter(table, files) for table in TABLES}
         self._categories = {
             node: {value: start + 1 + i for i, value in enumerate(node.leaf.categories)}
             for node, start in schema.leaf_start.items()
@@ -54,7 +52,7 @@ class _Extractor:
 
     def add(self, document: Any) -> None:
         self._items_left = 1 + MAX_BAG_ITEMS
-        self._columns["roots"].append(self._item(self._schema.root, document))
+        self._files["roots"].write(struct.pack("<i", self._item(self._schema.root, document)))
         self._tally()
         if self._remembered > REMEMBERED_BYTES:
             self._forget()
@@ -72,7 +70,7 @@ class _Extractor:
             for counts in by_path.values()
             for feature, count in counts.items()
         }
-        self._tables["tallies"].add(weights, list(weights.values()))
+        self._tables["tallies"].add(weights, weights.values())
 
     def _forget(self) -> None:
         self._texts: dict[str, int] = {}
@@ -94,9 +92,9 @@ class _Extractor:
         key = (node, bags, *leaves)
         row = self._items.get(key)
         if row is None:
-            self._columns["kinds"].append(self._schema.kind_of[node])
+            self._files["kinds"].write(struct.pack("<i", self._schema.kind_of[node]))
             self._tables["fields"].add(leaves, [len(leaves) ** -0.5 for _ in leaves])
-            row = self._tables["members"].add((m for m, _ in bags), [count for _, count in bags])
+            row = self._tables["members"].add([m for m, _ in bags], [count for _, count in bags])
             self._items[key] = row
             self._remembered += _BYTES_PER_ROW + 8 * len(leaves) + 64 * len(bags)
         return row
@@ -164,7 +162,7 @@ class _Extractor:
             self._remembered += 4 * length
         return self._items[key]
 
-    def _add_leaf(self, features: Iterable[int], weights: list[float], text: str | None) -> int:
+    def _add_leaf(self, features: Collection[int], weights: list[float], text: str | None) -> int:
         if text is None:
             self._tables["wording"].add([], [])
         else:

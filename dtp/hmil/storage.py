@@ -10,10 +10,11 @@
 `kinds` gives each item's kind, and `roots` each document's item.
 """
 
-from array import array
-from collections.abc import Iterable
+import struct
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ FORMAT = 1
 INDEX = "documents.json"
 TABLES = ("texts", "leaves", "wording", "fields", "members", "tallies")
 _PARTS = {"pointers": "q", "indices": "i", "weights": "f"}
-#: Each file's type, in the codes that `array` and NumPy share. On disk all are little-endian.
+#: Each file's type, in the codes that `struct` and NumPy share. On disk all are little-endian.
 _COLUMNS = {"kinds": "i", "roots": "i"} | {
     f"{table}.{part}": code for table in TABLES for part, code in _PARTS.items()
 }
@@ -50,49 +51,35 @@ class Rows(NamedTuple):
 
 
 class TableWriter:
-    def __init__(self, pointers: Any, indices: Any, weights: Any) -> None:
-        self._pointers, self._indices, self._weights = pointers, indices, weights
-        self._pointers.append(0)
-        self.rows = self.entries = 0
+    def __init__(self, table: str, files: dict[str, IO[bytes]]) -> None:
+        self._pointers, self._indices, self._weights = (files[f"{table}.{p}"] for p in _PARTS)
+        self._pointers.write(struct.pack("<q", 0))
+        self._rows = self._entries = 0
 
-    def add(self, indices: Iterable[int], weights: list[float]) -> int:
+    def add(self, indices: Collection[int], weights: Collection[float]) -> int:
         """Append a row, and return its number."""
-        self._indices.extend(indices)
-        self._weights.extend(weights)
-        self.entries += len(weights)
-        self._pointers.append(self.entries)
-        self.rows += 1
-        return self.rows - 1
+        self._indices.write(struct.pack(f"<{len(indices)}i", *indices))
+        self._weights.write(struct.pack(f"<{len(weights)}f", *weights))
+        self._entries += len(indices)
+        self._pointers.write(struct.pack("<q", self._entries))
+        self._rows += 1
+        return self._rows - 1
 
 
-class Writer:
-    """Appends to the files. The index comes last, so an unfinished folder never opens."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in (INDEX, *(f"{column}.bin" for column in _COLUMNS)):
-            (folder / name).unlink(missing_ok=True)  # truncating would crash whoever has it mapped
-        self.columns: dict[str, array[Any]] = {name: array(code) for name, code in _COLUMNS.items()}
-        self._lengths = dict.fromkeys(_COLUMNS, 0)
-        self.tables = {
-            table: TableWriter(*(self.columns[f"{table}.{part}"] for part in _PARTS))
-            for table in TABLES
-        }
-
-    def buffered(self) -> int:
-        return sum(map(len, self.columns.values()))
-
-    def flush(self) -> None:
-        for name, column in self.columns.items():
-            with (self._folder / f"{name}.bin").open("ab") as file:
-                file.write(np.array(column, f"<{column.typecode}").tobytes())
-            self._lengths[name] += len(column)
-            del column[:]
-
-    def finish(self, **facts: Any) -> None:
-        self.flush()
-        write_json(self._folder / INDEX, {"format": FORMAT, **facts, "lengths": self._lengths})
+@contextmanager
+def writing(folder: Path, **facts: Any) -> Iterator[dict[str, IO[bytes]]]:
+    """Each column's open file. The index comes last, so an unfinished folder never opens."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = {name: folder / f"{name}.bin" for name in _COLUMNS}
+    for path in (folder / INDEX, *paths.values()):
+        path.unlink(missing_ok=True)  # truncating would crash whoever has it mapped
+    with ExitStack() as stack:
+        yield {name: stack.enter_context(path.open("wb")) for name, path in paths.items()}
+    lengths = {
+        name: paths[name].stat().st_size // np.dtype(code).itemsize
+        for name, code in _COLUMNS.items()
+    }
+    write_json(folder / INDEX, {"format": FORMAT, **facts, "lengths": lengths})
 
 
 class Store:

@@ -120,12 +120,11 @@ def test_repeats_are_stored_and_computed_once(tmp_path):
     assert batch.bags[1].sizes.tolist() == [1000]
 
 
-def test_flushing_and_forgetting_change_no_score(scorer, monkeypatch):
+def test_forgetting_changes_no_score(scorer, monkeypatch):
     documents = REPORTS + list(generated_ember.rows(10, (0, 1), seed=1))
     score = scorer(documents)
     expected = score(*documents)
     monkeypatch.setattr(extraction, "REMEMBERED_BYTES", 20_000)
-    monkeypatch.setattr(extraction, "BUFFERED_ENTRIES", 5_000)
     assert score(*documents) == close(expected)
 
 
