@@ -49,11 +49,6 @@ def find(order: Order, *patterns: str) -> Path | None:
     return None
 
 
-def find_copy(source: Source, order: Order) -> Path | None:
-    """The source's file, which a browser may have unpacked."""
-    return find(order, source.name, source.name.removesuffix(".gz"))
-
-
 def find_container(order: Order, archives: Sequence[str], member: str) -> Path | None:
     """One of the archives, or else the folder where `member` was unpacked."""
     path = find(order, *archives, member, f"*/{member}", f"*/*/{member}")
@@ -64,7 +59,8 @@ def obtain(source: Source, order: Order) -> Path:
     """The source's file, verified: the user's copy if there is one, else a download."""
     path = find(order, source.name)
     if path is None:
-        return _fetch_all([source], order)[0]
+        _download([source], order)
+        return order.downloads / source.name
     try:
         source.verify(path)
     except DataError as error:
@@ -76,29 +72,23 @@ def obtain(source: Source, order: Order) -> Path:
 
 def find_or_obtain(wanted: Mapping[str, Source], order: Order) -> dict[str, Path]:
     """Several files. The user's copies are for their reader to judge."""
-    found = {key: path for key, source in wanted.items() if (path := find_copy(source, order))}
-    missing = {key: source for key, source in wanted.items() if key not in found}
-    return found | dict(zip(missing, _fetch_all(list(missing.values()), order), strict=True))
+    # A browser may have unpacked a file.
+    found = {key: find(order, s.name, s.name.removesuffix(".gz")) for key, s in wanted.items()}
+    _download([source for key, source in wanted.items() if not found[key]], order)
+    return {key: found[key] or order.downloads / source.name for key, source in wanted.items()}
 
 
-def _fetch_all(wanted: list[Source], order: Order) -> list[Path]:
-    try:
-        return [fetch(source, order) for source in wanted]
-    except DataMissing as error:
-        missing = [source for source in wanted if not (order.downloads / source.name).exists()]
-        also = "".join(f"\nAlso needed: {source.mirrors[0]}" for source in missing[1:])
-        names = ", ".join(source.name for source in missing)
-        raise DataMissing(f"{error}{also}\n{by_hand(order, names)}") from None
-
-
-def fetch(source: Source, order: Order) -> Path:
-    """Download the file, unless another process does so first."""
-    target = order.downloads / source.name
+def _download(wanted: list[Source], order: Order) -> None:
     waiting = f"Waiting for another download into {order.downloads}"
-    with locked(order.downloads / ".lock", lambda: say(waiting)):
-        if not target.exists():
-            download(source.mirrors, target, source.verify)
-    return target
+    for position, source in enumerate(wanted):
+        try:
+            with locked(order.downloads / ".lock", lambda: say(waiting)):
+                if not (target := order.downloads / source.name).exists():
+                    download(source.mirrors, target, source.verify)
+        except DataMissing as error:
+            also = "".join(f"\nAlso needed: {later.mirrors[0]}" for later in wanted[position + 1 :])
+            names = ", ".join(missing.name for missing in wanted[position:])
+            raise DataMissing(f"{error}{also}\n{by_hand(order, names)}") from None
 
 
 def supplied(order: Order, *patterns: str, advice: str) -> Path:

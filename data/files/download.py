@@ -11,7 +11,6 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,44 +33,34 @@ class _Failure(Exception):
         self.worth_retrying = worth_retrying
 
 
-@dataclass
-class _Mirror:
-    address: str
-    part: Path  # one for each mirror, so that a wrong copy cannot spoil another's bytes
-    furthest: int = 0
-    fruitless: int = 0
-
-    def size(self) -> int:
-        return self.part.stat().st_size if self.part.exists() else 0
-
-
 def download(addresses: Sequence[str], target: Path, check: Callable[[Path], None]) -> None:
     """Write `target` from the first mirror whose file `check` passes without a DataError."""
-    mirrors = [_Mirror(address, _part_of(target, address)) for address in addresses]
-    waiting = deque(sorted(mirrors, key=_Mirror.size, reverse=True))
+    # One for each mirror, so that a wrong copy cannot spoil another's bytes.
+    parts = {address: _part_of(target, address) for address in addresses}
+    furthest = {address: _size(part) for address, part in parts.items()}
+    waiting = deque((address, 0) for address in sorted(parts, key=lambda a: -furthest[a]))
     reasons: dict[str, str] = {}
     while waiting:
-        mirror = waiting.popleft()
-        mirror.furthest = max(mirror.furthest, mirror.size())
-        time.sleep(PAUSES[mirror.fruitless])
+        address, fruitless = waiting.popleft()
+        part = parts[address]
+        time.sleep(PAUSES[fruitless])
         try:
-            _fetch(mirror, target.name)
-            _inspect(mirror.part, check)
+            _fetch(address, part, target.name, TIMEOUTS[fruitless])
+            _inspect(part, check)
         except _Failure as failure:
-            reasons[mirror.address] = str(failure)
-            if mirror.size() > mirror.furthest:
-                mirror.fruitless = 0
-                waiting.appendleft(mirror)
-            elif failure.worth_retrying and mirror.fruitless + 1 < len(PAUSES):
-                mirror.fruitless += 1
-                waiting.append(mirror)
+            reasons[address] = str(failure)
+            if _size(part) > furthest[address]:
+                furthest[address] = _size(part)
+                waiting.appendleft((address, 0))
+            elif failure.worth_retrying and fruitless + 1 < len(PAUSES):
+                waiting.append((address, fruitless + 1))
         else:
-            mirror.part.replace(target)
-            for other in mirrors:
-                other.part.unlink(missing_ok=True)
+            part.replace(target)
+            for other in parts.values():
+                other.unlink(missing_ok=True)
             return
     tried = "".join(f"\n  {address}\n    ({reason})" for address, reason in reasons.items())
-    if kept := max(map(_Mirror.size, mirrors)):
+    if kept := max(map(_size, parts.values())):
         tried += f"\n{kept:,} bytes are kept, and the next command goes on from there."
     raise DataMissing(f"Could not download {target.name} from{tried}")
 
@@ -91,24 +80,27 @@ def _part_of(target: Path, address: str) -> Path:
     return target.with_name(f".unfinished-{mark}-{target.name}")
 
 
-def _fetch(mirror: _Mirror, name: str) -> None:
+def _size(part: Path) -> int:
+    return part.stat().st_size if part.exists() else 0
+
+
+def _fetch(address: str, part: Path, name: str, timeout: tuple[float, float]) -> None:
     import requests
     from urllib3.exceptions import HTTPError, MaxRetryError
 
-    have = mirror.size()
-    say(f"Downloading {mirror.address}" + (f", from byte {have:,}" if have else ""))
+    have = _size(part)
+    say(f"Downloading {address}" + (f", from byte {have:,}" if have else ""))
     # Uncompressed, so that the bytes which a range counts are the file's.
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    timeout = TIMEOUTS[mirror.fruitless]
     try:
-        with requests.get(mirror.address, headers=headers, stream=True, timeout=timeout) as answer:
+        with requests.get(address, headers=headers, stream=True, timeout=timeout) as answer:
             status = answer.status_code
             if status == 416 and have:  # there is nothing after our last byte
                 return
             if status not in (200, 206):
                 passing = status >= 500 or status in _PASSING_REFUSALS
                 raise _Failure(f"HTTP status {status}", worth_retrying=passing)
-            _receive(answer, mirror, name)
+            _receive(answer, part, name)
     except requests.Timeout:
         raise _Failure("no answer in time") from None
     except requests.exceptions.SSLError as error:
@@ -122,12 +114,12 @@ def _fetch(mirror: _Mirror, name: str) -> None:
         raise _Failure(_BROKE_OFF) from None
 
 
-def _receive(answer: "Response", mirror: _Mirror, name: str) -> None:
+def _receive(answer: "Response", part: Path, name: str) -> None:
     start, total = 0, answer.raw.length_remaining or 0  # a server may ignore the range
     if answer.status_code == 206:
         span = re.fullmatch(r"bytes (\d+)-\d+/(\d+|\*)", answer.headers.get("Content-Range", ""))
-        if not span or int(span[1]) > mirror.size():
-            mirror.part.unlink(missing_ok=True)
+        if not span or int(span[1]) > _size(part):
+            part.unlink(missing_ok=True)
             raise _Failure("another part came than was asked for")
         start, total = int(span[1]), int(span[2].replace("*", "0"))
     blocks = answer.raw.stream(1 << 16, decode_content=False)
@@ -135,13 +127,13 @@ def _receive(answer: "Response", mirror: _Mirror, name: str) -> None:
     if start == 0 and _starts_a_web_page(first):  # before it can replace what we have
         raise _Failure("a web page came in place of the file", worth_retrying=False)
     left = max(total - start, 0)
-    with mirror.part.open("ab") as file:
+    with part.open("ab") as file:
         file.truncate(start)
         for block in progress(itertools.chain([first], blocks), name, "bytes", left, len):
             file.write(block)
         file.flush()
         os.fsync(file.fileno())
-    if mirror.size() < total:
+    if _size(part) < total:
         raise _Failure(_BROKE_OFF)
 
 
