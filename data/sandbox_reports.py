@@ -1,22 +1,24 @@
 """Sandbox reports of Windows programs, which the user supplies: malicious against benign."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 
 from data import sources
 from data.files.documents import save_documents
-from data.files.masking import masked
 from data.generated import generated_reports, smoke_data
 from data.order import DataError, Description, Order
 from dtp.hmil.reading import read_numbered
 
 NETWORK = {"width": 32, "dropout": 0.5}
 TEST_EVERY = 4
+MASK = "sample"
+_SHORT = 6  # the characters that an 8.3 name keeps
 SMOKE_ROWS = {"train": 192, "test": 200}  # enough negatives to measure an FPR of 1%
 
 LAYOUT = '{"label": 0 or 1, "report": {"processes": [{"threads": [{"calls": [{"op": ...}]}]}]}}'
@@ -73,3 +75,38 @@ def _save_counts(folder: Path, calls: dict[str, list[Counter[str]]]) -> None:
     for split, reports in calls.items():
         counts = np.array([[report[name] for name in names] for report in reports], np.int32)
         np.save(folder / f"{split}_counts.npy", counts, allow_pickle=False)
+
+
+def masked(report: dict[str, Any]) -> dict[str, Any]:
+    """A copy with `MASK` for the first process's file name and MD5, which give the label away."""
+    target = report["processes"][0] if report["processes"] else {}
+    filename, md5 = (str(target.get(key) or "") for key in ("filename", "md5"))
+    # A file called "calls.exe" must not rename the report's keys, so they lose only the MD5.
+    mask, mask_key = _masker(filename, md5), _masker("", md5)
+
+    def copy(value: Any) -> Any:
+        if isinstance(value, str):
+            return mask(value)
+        if isinstance(value, dict):
+            return {mask_key(key): copy(child) for key, child in value.items()}
+        return [copy(item) for item in value] if isinstance(value, list) else value
+
+    return dict(copy(report))
+
+
+def _masker(filename: str, md5: str) -> Callable[[str], str]:
+    path = PureWindowsPath(filename)
+    forms = []
+    for stem in sorted({path.stem.lower(), md5.lower()} - {""}):
+        if re.fullmatch(r"[0-9a-f]{32}", stem):
+            # Nothing else looks like a hash, so it counts inside a word, and when cut short.
+            forms += [stem[:8] + "".join(f"(?:{digit}" for digit in stem[8:]) + ")?" * 24]
+        else:
+            forms += [rf"(?<![^\W_]){re.escape(stem)}(?![^\W_])"]
+        # Windows's short names: ABCDEF~1, and from the fifth alike AB12CD~1.
+        forms += [rf"\b(?:{re.escape(stem[:_SHORT])}|{re.escape(stem[:2])}[0-9a-f]{{4}})~\d+"]
+    if not forms:
+        return str
+    ending = rf"(?:{re.escape(path.suffix)}(?![a-z]))?" if path.suffix else ""
+    pattern = re.compile(f"(?:{'|'.join(forms)}){ending}", re.IGNORECASE)
+    return cache(partial(pattern.sub, MASK))
