@@ -24,7 +24,7 @@ from workflow.running.torch_device import torch_device
 NETWORKS = {
     "cifar100": "data.colour_network",
     "fashion_mnist": "data.fashion_mnist",
-    "3a4": "data.merck.molecules",
+    "3a4": "data.merck",
     "imagenet": "data.imagenet",
     "ember": "data.ember",
 }

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from data import DATASETS, colour_network, fashion_mnist, imagenet, open_tables, sources
-from data.merck import molecules
+from data import DATASETS, colour_network, fashion_mnist, imagenet, merck, open_tables, sources
 from data.order import Order
 from data.prepared import seal
 from dtp.layers import initial_weights
@@ -19,7 +18,7 @@ NETWORKS = {
     "fashion_mnist": fashion_mnist,
     "imagenet": imagenet,
     **dict.fromkeys(["cifar100", "svhn"], colour_network),
-    **dict.fromkeys(["3a4", "3a4_sample"], molecules),
+    **dict.fromkeys(["3a4", "3a4_sample"], merck),
 }
 #: Users' runs are compared with the published ones by these.
 PUBLISHED = {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from data import merck
-from data.merck import molecule_tables, molecules
+from data.files import molecule_tables
 from data.order import DataError, DataMissing
 from tests.datasets.packing import pack
 
@@ -53,7 +53,7 @@ def offer(server, monkeypatch, combined):
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
-    monkeypatch.setattr(molecules, "COMPONENTS", 4)
+    monkeypatch.setattr(merck, "COMPONENTS", 4)
     monkeypatch.setattr(merck, "DESCRIPTORS", 12)
     for name in ("ROWS", "SAMPLE_ROWS"):
         monkeypatch.setattr(merck, name, {"train": 200, "test": 100})

@@ -1,8 +1,7 @@
 import pytest
 
-from data import fashion_mnist, imagenet, svhn
+from data import fashion_mnist, imagenet, merck, svhn
 from data.files.supplied import SYSTEM
-from data.merck import molecules
 from data.order import Description, Order
 from data.paper_tasks import departure
 from data.prepared import seal
@@ -12,7 +11,7 @@ from data.prepared import seal
     ("name", "network", "positives"),
     [
         ("svhn", svhn.NETWORK, svhn.POSITIVE_DIGIT),
-        ("3a4", molecules.NETWORK, molecules.POSITIVE_SHARE),
+        ("3a4", merck.NETWORK, merck.POSITIVE_SHARE),
         ("imagenet", imagenet.NETWORK, sorted(imagenet.TURTLES)),
     ],
 )

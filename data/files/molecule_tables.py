@@ -27,11 +27,11 @@ class Molecules:
     activity: NDArray[np.float64]
 
 
-def read_members(path: Path, names: Mapping[str, str], column: str) -> dict[str, list[Molecules]]:
+def read_members(path: Path, names: Mapping[str, str], column: str) -> dict[str, Molecules]:
     """For each split, the table of that name, at any depth of an archive or a folder."""
     found = archives.named_members(path, names.values())
     tables = {name: read(stream, f"{name} in {path}", column) for name, stream in found}
-    return {split: [tables[name]] for split, name in names.items()}
+    return {split: tables[name] for split, name in names.items()}
 
 
 def read(stream: IO[bytes], origin: str, column: str, *, many_tasks: bool = False) -> Molecules:
@@ -71,3 +71,18 @@ def read(stream: IO[bytes], origin: str, column: str, *, many_tasks: bool = Fals
     except ValueError as error:
         raise DataError(f"{origin} is no table below its header ({error}); {_REMEDY}") from None
     return Molecules(origin, list(numbers.values()), table[:, 1:], table[:, [0]].toarray().ravel())
+
+
+def join(parts: list[Molecules]) -> Molecules:
+    """The rows of all parts, under all their columns. A file omits those that are 0 throughout."""
+    from scipy.sparse import csr_array, vstack
+
+    descriptors = sorted({number for part in parts for number in part.descriptors})
+    blocks = []
+    for part in parts:
+        columns = np.searchsorted(descriptors, part.descriptors)[part.counts.indices]
+        shape = (len(part.activity), len(descriptors))
+        blocks.append(csr_array((part.counts.data, columns, part.counts.indptr), shape=shape))
+    origin = " and ".join(part.origin for part in parts)
+    activity = np.concatenate([part.activity for part in parts])
+    return Molecules(origin, descriptors, vstack(blocks, format="csr"), activity)
