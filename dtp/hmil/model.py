@@ -5,8 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from dtp.hmil.batching import Bags, Batch
-from dtp.hmil.links import Links
+from dtp.hmil.batching import Bags, Batch, Links
 from dtp.hmil.schema import Schema
 from dtp.hmil.values import TRIGRAM_BUCKETS
 

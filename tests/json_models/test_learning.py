@@ -7,7 +7,7 @@ import torch
 from data.generated import generated_reports
 from dtp import BalancedCrossEntropy, BalancedSampler, DeepTopPush, PatMatNP
 from dtp.hmil import Hmil, infer_schema
-from dtp.hmil.links import Links
+from dtp.hmil.batching import Links
 from dtp.metrics import auc
 from dtp.trainer import score_wrappers
 from dtp.trainer.learner import Learner
