@@ -79,7 +79,11 @@ def prepare(order: Order) -> Description:
     found = fetch(order)
     if isinstance(found, Path):
         files, column = (SAMPLE_FILES, "Act_3A4") if is_sample else (FILES, "Act")
-        tables = molecule_tables.read_members(found, files, column)
+        by_name = {
+            name: molecule_tables.read(stream, f"{name} in {found}", column)
+            for name, stream in archives.named_members(found, files.values())
+        }
+        tables = {split: by_name[name] for split, name in files.items()}
         caveat = _check_shape(tables, SAMPLE_ROWS if is_sample else ROWS, DESCRIPTORS)
     else:
         tables = {

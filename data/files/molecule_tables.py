@@ -2,15 +2,12 @@
 
 import csv
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from data.files import archives
 from data.files.progress import progress
 from data.order import DataError
 
@@ -25,13 +22,6 @@ class Molecules:
     descriptors: list[int]  # the number in each column's name, which D_7 and D_00007 share
     counts: Any  # a SciPy sparse array, molecules by descriptors
     activity: NDArray[np.float64]
-
-
-def read_members(path: Path, names: Mapping[str, str], column: str) -> dict[str, Molecules]:
-    """For each split, the table of that name, at any depth of an archive or a folder."""
-    found = archives.named_members(path, names.values())
-    tables = {name: read(stream, f"{name} in {path}", column) for name, stream in found}
-    return {split: tables[name] for split, name in names.items()}
 
 
 def read(stream: IO[bytes], origin: str, column: str, *, many_tasks: bool = False) -> Molecules:
