@@ -5,7 +5,7 @@ from typing import Any
 
 from dtp.cli.common import labelled, print_results, promise_in_words, read_scores
 from dtp.detector.fitting.checks import groups_in, note_groups
-from dtp.detector.fitting.promise import measure_promise
+from dtp.detector.neyman_pearson import measure_promise
 from dtp.detector.tables.table import codes
 
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, validate_data
 from dtp.detector.budget import BudgetClassifier, groups_of
 from dtp.detector.fitting import METHODS, Options
 from dtp.detector.fitting.dense import dense_scores
-from dtp.detector.fitting.dense_training import train_dense
+from dtp.detector.fitting.methods import train_dense
 from dtp.detector.tables.scaling import Scale
 
 

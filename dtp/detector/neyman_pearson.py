@@ -15,12 +15,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import bdtr, betaincinv
 
-from dtp.detector.fitting.groups import Groups
+from dtp.detector.fitting.groups import Groups, Mask
 
 #: What rounding may add to a score in float32 and in float64, as a share of the scores' size.
 SINGLE_MARGIN, DOUBLE_MARGIN = 5e-7, 1e-12
 #: A tie at the threshold is worth a warning if it holds this share of the positives.
 NOTABLE_TIE = 0.02
+FEW_POSITIVES = 30
+CONDITIONS = (
+    "The promise holds if these negatives are independent, are drawn like the future ones and were "
+    "used for nothing else, and if the model is not refitted."
+)
 
 
 class TooFewNegativesWarning(UserWarning):
@@ -53,6 +58,29 @@ def negatives_needed(fpr: float, delta: float) -> int:
         if not 0 < rate < 1:
             raise ValueError(f"{name} must lie strictly between 0 and 1 (1% is 0.01), not {rate}")
     return math.ceil(math.log(delta) / math.log1p(-fpr))
+
+
+def measure_promise(
+    scores: NDArray[Any], positive: Mask, groups: Groups, fpr: float, delta: float
+) -> tuple[Threshold, dict[str, Any]]:
+    """From held-out rows, which need not include a positive."""
+    negatives = np.flatnonzero(~positive)
+    threshold = choose_threshold(scores[negatives], fpr, delta, groups.take(negatives))
+    hits = scores[positive & groups.counted(positive)] > threshold.value
+    warnings = [threshold.shortfall(), tie_warning(positive, scores, threshold.value)]
+    if 0 < len(hits) < FEW_POSITIVES:
+        warnings.append("few positives were held out, so go by the interval and not by the share")
+    return threshold, {
+        "tpr": float(hits.mean()) if len(hits) else None,
+        "tpr_interval": exact_interval(int(hits.sum()), len(hits)),
+        "caught": int(hits.sum()),
+        "promised_fpr": threshold.promised_fpr,
+        "fpr": fpr,
+        "delta": delta,
+        "threshold": threshold.value,
+        "conditions": CONDITIONS,
+        "warnings": [warning for warning in warnings if warning],
+    }
 
 
 def choose_threshold(

@@ -320,7 +320,7 @@ def test_chunks_are_bounded_by_bytes(tmp_path, monkeypatch):
 
 
 def test_an_endless_line_is_refused_without_reading_it_all(tmp_path, monkeypatch):
-    monkeypatch.setattr("dtp.detector.tables.lines.LONGEST_LINE", 1000)
+    monkeypatch.setattr("dtp.detector.tables.delimited.LONGEST_LINE", 1000)
     cut_short = gzip.compress(b"a" * 5_000_000)[:-8]  # its end would give another message
     with pytest.raises(InputError, match=r"row 1: .*limit of 1,000 characters"):
         read_table(saved(tmp_path, cut_short), ["x"])

@@ -11,7 +11,7 @@ import pytest
 
 from dtp import load
 from dtp.cli import main
-from dtp.detector.fitting.scorers import TableScorer
+from dtp.detector.fitting.model import TableScorer
 
 FORMAT1 = Path(__file__).parent / "format1"
 

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from dtp.detector.fitting import Options
 from dtp.detector.fitting.methods import Task, train_network
-from dtp.detector.fitting.scorers import Scored, Scores
+from dtp.detector.fitting.model import Scored, Scores
 from dtp.detector.fitting.splits import Split
 from dtp.detector.tables.documents import numbered_documents, without
 from dtp.detector.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, DriftCounts

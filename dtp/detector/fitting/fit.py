@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from dtp import __version__
 from dtp.detector.fitting import Options
 from dtp.detector.fitting.checks import giveaways, groups_in, note_groups
-from dtp.detector.fitting.model import Model
-from dtp.detector.fitting.promise import measure_promise
-from dtp.detector.fitting.scorers import TableScorer
+from dtp.detector.fitting.model import Model, TableScorer
 from dtp.detector.fitting.splits import Split, split_for_threshold
+from dtp.detector.neyman_pearson import measure_promise
 from dtp.detector.tables.drift import DriftCounts
 from dtp.detector.tables.labelled import Labelled
 from dtp.detector.tables.source import listed
@@ -60,7 +59,7 @@ def _train_table(
     encoding = data.encoding(split.train)
     inputs = encoding.apply(data.table)
     # Imported late, so that a mistake in the file is reported before torch has loaded.
-    from dtp.detector.fitting.dense_training import train_dense
+    from dtp.detector.fitting.methods import train_dense
 
     method = "cross_entropy" if options.method == "best" else options.method
     kept, report = train_dense(inputs, data.positive, split, replace(options, method=method))

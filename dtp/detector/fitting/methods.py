@@ -1,4 +1,4 @@
-"""A network trained by each method.
+"""A network trained by each method, and the training of a table's network.
 
 Cross-entropy goes first, and the two methods at the top continue from its weights. On tables with
 noisy labels they learn far less from a random start, where only one negative a step has a gradient.
@@ -11,17 +11,21 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
 from tqdm import tqdm
 
 from dtp import BalancedCrossEntropy, DeepTopPush, PatMatNP
 from dtp.detector.fitting import METHODS, Options
+from dtp.detector.fitting.dense import LAYERS
 from dtp.detector.fitting.groups import Mask
 from dtp.detector.fitting.selection import Candidate, MethodSelector
 from dtp.detector.fitting.splits import Split
 from dtp.records.records import Arrays
 from dtp.trainer.checkpoints import Progress
-from dtp.trainer.learner import Fetch, Learner, fetch_among
+from dtp.trainer.learner import Fetch, Learner, array_fetch, fetch_among
 from dtp.trainer.loop import train
+from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
 
 AVERAGED_SHARE = 0.25
@@ -91,3 +95,40 @@ def train_network(
 
     wanted = METHODS if options.method == "best" else [options.method]
     return selector.choose([start if m == "cross_entropy" else continued(m) for m in wanted])
+
+
+class _Gated(nn.Module):
+    """A factor on each input. Penalising it with the weights switches useless inputs off."""
+
+    def __init__(self, width: int, seed: int) -> None:
+        super().__init__()
+        self.gate = nn.Parameter(torch.ones(width))
+        with torch.random.fork_rng([]):  # torch draws weights of its own before they are replaced
+            self.network = Network(LAYERS, (width,), seed)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        scores: Tensor = self.network(inputs * self.gate)
+        return scores
+
+
+def train_dense(
+    inputs: NDArray[np.float32], positive: Mask, split: Split, options: Options
+) -> tuple[Candidate, dict[str, Any]]:
+    """The chosen method, with weights that `dense_scores` takes."""
+    # As with a prior, the penalty fades as the rarer class grows.
+    rarer = int(np.bincount(positive[split.train], minlength=2).min())
+    penalty = 4 / (rarer + 100)
+    task = Task(
+        network=lambda: _Gated(inputs.shape[1], options.seed),
+        fetch=array_fetch(inputs),
+        batch_size=256,
+        epochs=20,
+        enough_steps=600,
+        lr=2e-2,
+        continued_lr=2e-3,
+        penalties=(penalty, penalty / 5),
+    )
+    choice, report = train_network(task, positive, split, options)
+    weights = {name.removeprefix("network.layers."): w for name, w in choice.weights.items()}
+    weights["0.weight"] = weights["0.weight"] * weights.pop("gate")
+    return choice._replace(weights=weights), report

@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,11 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from dtp.detector.fitting.scorers import Scored, Scores, TableScorer
+from dtp.detector.fitting.dense import dense_scores
 from dtp.detector.neyman_pearson import Threshold
+from dtp.detector.tables.decimal_marks import DecimalMarks
 from dtp.detector.tables.drift import DriftCounts, is_clearly_above
 from dtp.detector.tables.features import Encoding
+from dtp.detector.tables.reading import stream_table
 from dtp.detector.tables.source import InputError, Source
+from dtp.detector.tables.table import CHUNK_ROWS, Table
 from dtp.records.records import Arrays, write_arrays
 
 if TYPE_CHECKING:
@@ -28,6 +32,46 @@ FORMAT, READABLE_FORMATS = "3", ("1", "2", "3")
 MOST_DRIFT_WARNINGS = 10
 #: A share of flags is far from the expected one if it is this many times as large or as small.
 FLAG_RATIO = 2
+Scores = NDArray[np.float32]
+Scored = Iterator[tuple[Table, Scores]]
+
+
+@dataclass(frozen=True)
+class TableScorer:
+    """Scoring also counts, in `drift`, the inputs that are missing, unseen or out of range."""
+
+    encoding: Encoding
+    weights: Arrays  # of the network, of the trees, or of both
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": "table", "columns": self.encoding.to_json()}
+
+    def score_file(self, source: Source, drift: DriftCounts) -> Scored:
+        for table in stream_table(source, self.encoding.names):
+            yield table, self.scores(table, drift)
+
+    def score_data(self, source: Source, data: Any, drift: DriftCounts) -> Scores:
+        import pandas as pd
+
+        from dtp.detector.tables.parquet import frame_columns
+
+        columns = frame_columns(source, pd.DataFrame(data))
+        head = {name: cells[:CHUNK_ROWS] for name, cells in columns.items()}
+        marks = DecimalMarks(head, source.decimal, ".")
+        return self.scores(Table(source, columns, np.arange(len(data)), marks), drift)
+
+    def scores(self, table: Table, drift: DriftCounts) -> Scores:
+        inputs, network = self.encoding.apply(table, drift), dict(self.weights)
+        scores = np.zeros(len(inputs), np.float32)
+        if network.pop("trees", None) is not None and len(inputs):
+            scores += self._trees(inputs[:, self.encoding.for_trees])
+        return scores + dense_scores(network, inputs) if network else scores
+
+    @cached_property
+    def _trees(self) -> Any:
+        from dtp.detector.fitting.trees import load_trees  # slow, and not every model has trees
+
+        return load_trees(self.weights["trees"])
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from dtp.detector.tables.formulas import unescaped
 from dtp.detector.tables.source import quoted
-from dtp.detector.tables.table import Table, distinct, trimmed
+from dtp.detector.tables.table import Table, distinct, trimmed, unescaped
 from dtp.hmil.folding import fold
 
 _MEANINGS = {

@@ -26,6 +26,8 @@ MISSING_WORDS = (
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
 )
 PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
+_FORMULA = r"(?s)^([=@]|[+-].)"
+_SIGNED_NUMBER = r"(?i)^[+-]([\d.,][\d.,' \xa0]*(e[+-]?\d+)?%?|inf)$"
 
 
 @dataclass(frozen=True)
@@ -103,3 +105,12 @@ def cell_text(value: Any) -> str:
         return text.lower()
     # A typed 1.234 is not in doubt, and must not be taken for a thousand and more.
     return text + "0" if isinstance(value, float) and re.match(AMBIGUOUS_POINT, text) else text
+
+
+def escaped(cells: Cells) -> Cells:
+    risky = pc.and_not(*(pc.match_substring_regex(cells, p) for p in (_FORMULA, _SIGNED_NUMBER)))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
+
+
+def unescaped(cells: Cells) -> Cells:
+    return pc.replace_substring_regex(cells, r"^'([=@+-])", r"\1")
