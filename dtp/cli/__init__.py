@@ -4,9 +4,8 @@ import io
 import os
 import signal
 import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 
 from dtp.cli.arguments import parse
@@ -23,10 +22,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a column's name, in any locale
     try:
-        with _cleaning_up_when_stopped():
+        with ExitStack() as stack:
+            # `kill` and a closed terminal become an exit, which removes temporary files.
+            for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+                if signal.getsignal(stop) == signal.SIG_DFL:
+                    signal.signal(stop, lambda number, _: sys.exit(128 + number))
+                    stack.callback(signal.signal, stop, signal.SIG_DFL)
             import_module(f"dtp.cli.{options.command}").run(options)
         sys.stdout.flush()
-    except InputError as error:
+    except (InputError, FloatingPointError) as error:
         return _fail(str(error))
     except BrokenPipeError:  # as under `| head`; Python would try to flush again on leaving
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -39,21 +43,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _fail("interrupted")
         return 130
     return 0
-
-
-@contextmanager
-def _cleaning_up_when_stopped() -> Iterator[None]:
-    """Turn `kill` and a closed terminal into an exit, on whose way temporary files are removed."""
-    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    may_set = threading.current_thread() is threading.main_thread()
-    stops = [stop for stop in stops if may_set and signal.getsignal(stop) == signal.SIG_DFL]
-    for stop in stops:
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        for stop in stops:
-            signal.signal(stop, signal.SIG_DFL)
 
 
 def _fail(message: str) -> int:

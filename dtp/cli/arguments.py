@@ -53,7 +53,7 @@ def _fit(parser: ArgumentParser) -> None:
     add("--drop", **_several("COL"), help="columns that the model must not see")
     add("--text", **_several("COL"), help="columns to take as text, such as codes in digits")
     add("--time", metavar="COL", help="hold out the rows that are latest in this column")
-    _grouping(parser)
+    _promise(parser)
     add(
         "--method",
         type=lambda name: name.lower().replace("-", "_"),
@@ -61,7 +61,6 @@ def _fit(parser: ArgumentParser) -> None:
         default="best",
         help="default: a network and boosted trees for a table, and the best of three for JSON",
     )
-    _delta(parser)
     add("--epochs", type=_whole(1), metavar="N", help="default: suited to the number of rows")
     add("--seed", type=_whole(0), default=1, metavar="N", help="default: 1")
 
@@ -70,19 +69,12 @@ def _score(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="what `dtp fit` saved")
     add("file", type=Path, metavar="FILE", help=_FILES)
-    add(
-        "--out",
-        type=Path,
-        required=True,
-        metavar="SCORES.csv",
-        help="gets the rows in order, with `score` and `flagged`",
-    )
+    add("--out", type=Path, required=True, metavar="SCORES.csv", help="gets the scored rows")
 
 
 def _threshold(parser: ArgumentParser) -> None:
     _scored_file(parser, _rate(ends=False))
-    _grouping(parser)
-    _delta(parser)
+    _promise(parser)
 
 
 def _evaluate(parser: ArgumentParser) -> None:
@@ -92,15 +84,12 @@ def _evaluate(parser: ArgumentParser) -> None:
     add("--roc", type=Path, metavar="PICTURE", help="draw the ROC curve to a .png, .pdf or .svg")
 
 
-def _grouping(parser: ArgumentParser) -> None:
+def _promise(parser: ArgumentParser) -> None:
+    meaning = "the most probability of exceeding the budget (default: 0.05)"
+    parser.add_argument("--delta", type=_rate(ends=False), default=0.05, help=meaning)
     add = parser.add_mutually_exclusive_group().add_argument
     add("--group", metavar="COL", help="rows with the same value here are one case")
     add("--no-group", action="store_true", help="let no identifier group the rows")
-
-
-def _delta(parser: ArgumentParser) -> None:
-    meaning = "the most probability of exceeding the budget (default: 0.05)"
-    parser.add_argument("--delta", type=_rate(ends=False), default=0.05, help=meaning)
 
 
 def _scored_file(parser: ArgumentParser, rate: Callable[[str], float]) -> None:

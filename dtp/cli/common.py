@@ -5,7 +5,7 @@ import os
 import sys
 import textwrap
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -19,16 +19,14 @@ from dtp.detector.neyman_pearson import percent
 from dtp.detector.tables.labelled import Labelled, Roles
 from dtp.detector.tables.numbers import read_numbers
 from dtp.detector.tables.source import InputError, Source, counted
-from dtp.detector.tables.table import Table
+from dtp.detector.tables.table import FILL_IN, Table
 
 Result = dict[str, Any]
 
 
 def source_of(options: Namespace, missing: Sequence[str] = ()) -> Source:
-    words = [*options.missing, *missing]
-    reading = options.sheet, options.decimal, options.dates, words
-    tell, alert = (partial(print, word, file=sys.stderr) for word in ("note:", "warning:"))
-    return Source(options.file, *reading, tell, alert, options.no_header)
+    reading = options.sheet, options.decimal, options.dates, [*options.missing, *missing]
+    return Source(options.file, *reading, partial(print, file=sys.stderr), options.no_header)
 
 
 def labelled(options: Namespace) -> Labelled:
@@ -37,12 +35,11 @@ def labelled(options: Namespace) -> Labelled:
 
 
 def read_scores(table: Table, name: str, positive: NDArray[np.bool_]) -> NDArray[np.float64]:
-    column, remedy = table.find(name), "fill in the score, or delete the row"
-    scores = read_numbers(table, column, remedy=remedy)
+    scores = read_numbers(table, column := table.find(name), remedy=FILL_IN)
     if np.isnan(scores).any():
-        raise table.error_at(np.isnan(scores), column, "{} is no score", remedy)
+        raise table.error_at(np.isnan(scores), column, "{} is no score")
     if positive.any() and metrics.auc(positive, scores) < 0.5:
-        table.source.warn("the AUC is below 0.5; check --positive, and that higher means positive")
+        table.source.note("the AUC is below 0.5; check --positive and the scores' sign", "warning")
     return scores
 
 
@@ -57,29 +54,27 @@ def check_output(path: Path, *inputs: Path) -> None:
         raise InputError(f"{path} cannot be written in {folder}; give another place")
 
 
-def print_results(
-    results: list[Result], as_json: bool, in_words: Callable[[list[Result]], str]
-) -> None:
+def print_results(results: list[Result], as_json: bool, in_words: str) -> None:
     """There is a result for each rate. In JSON one is an object, and several are a list."""
     content = results if len(results) > 1 else results[0]
     # JSON has no word for an infinite threshold, but its readers take 1e999 as one.
     text = json.dumps(content, indent=1).replace("Infinity", "1e999")
-    print(text if as_json else in_words(results))
+    print(text if as_json else in_words)
 
 
-def promise_in_words(result: Result, held_out: dict[str, int]) -> str:
+def promise_in_words(result: Result) -> str:
     catches = "There are no positives, so what it catches is not measured."
-    if held_out["positives"]:
+    if result["positives"]:
         catches = (
             f"Catches {share(result['tpr'])} of positives ({interval(result['tpr_interval'])}): "
-            f"{result['caught']:,} of {held_out['positives']:,} held out."
+            f"{result['caught']:,} of {result['positives']:,} held out."
         )
     paragraphs = [
         catches,
         f"Promises a false-positive rate of at most {percent(result['promised_fpr'])}, with "
         f"probability {100 - 100 * result['delta']:.10g}%.",
         f"Flag the scores above {result['threshold']!r}. That threshold was set on "
-        f"{counted(held_out['negatives'], 'held-out negative')}. {result['conditions']}",
+        f"{counted(result['negatives'], 'held-out negative')}. {result['conditions']}",
         *(f"Warning: {warning}." for warning in result["warnings"]),
     ]
     return "\n".join(textwrap.fill(text, 100, break_on_hyphens=False) for text in paragraphs)
@@ -92,10 +87,3 @@ def share(rate: float) -> str:
 
 def interval(ends: Sequence[float]) -> str:
     return f"95% interval {share(ends[0])} to {share(ends[1])}"
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """A table with its first column to the left, and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
-    return "\n".join("  ".join(cells).rstrip() for cells in lines)

@@ -7,13 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dtp import metrics
-from dtp.cli.common import check_output, interval, print_results, read_scores, share, source_of
+from dtp.cli.common import (
+    Result,
+    check_output,
+    interval,
+    print_results,
+    read_scores,
+    share,
+    source_of,
+)
 from dtp.detector.neyman_pearson import exact_interval, percent, tie_warning
 from dtp.detector.tables.labels import read_flags, read_labels
 from dtp.detector.tables.reading import read_table
 from dtp.detector.tables.source import InputError
 
 PICTURES = (".png", ".pdf", ".svg")
+RATES = ("tpr", "true_positives", "positives"), ("fpr", "false_positives", "negatives")
 
 
 def run(options: Namespace) -> None:
@@ -36,17 +45,15 @@ def run(options: Namespace) -> None:
     results = [overall | _at_rate(positive, scores, fpr) for fpr in options.fpr or [0.01]]
     for threshold in (each["threshold"] for each in results):
         if threshold is not None and (ties := tie_warning(positive, scores, threshold)):
-            table.source.warn(ties)
+            table.source.note(ties, "warning")
     if options.roc:
         from dtp.cli.roc import draw_roc
 
         draw_roc(options.roc, positive, scores, results)
-    print_results(results, options.json, _in_words)
+    print_results(results, options.json, _in_words(results))
 
 
-def _at_rate(
-    positive: NDArray[np.bool_], scores: NDArray[np.float64], fpr: float
-) -> dict[str, Any]:
+def _at_rate(positive: NDArray[np.bool_], scores: NDArray[np.float64], fpr: float) -> Result:
     negatives = np.sort(scores[~positive])[::-1]
     allowed = metrics.allowed_false_positives(len(negatives), fpr)
     threshold = float(negatives[allowed]) if allowed < len(negatives) else None
@@ -61,10 +68,7 @@ def _at_rate(
 
 def _achieved(positive: NDArray[np.bool_], flagged: NDArray[np.bool_]) -> dict[str, Any]:
     achieved: dict[str, Any] = {}
-    for rate, count, rows in (
-        ("tpr", "true_positives", flagged[positive]),
-        ("fpr", "false_positives", flagged[~positive]),
-    ):
+    for (rate, count, _), rows in zip(RATES, (flagged[positive], flagged[~positive]), strict=True):
         hits = int(rows.sum())
         achieved |= {count: hits, rate: hits / len(rows)}
         achieved[f"{rate}_interval"] = exact_interval(hits, len(rows))
@@ -88,10 +92,7 @@ def _in_words(results: list[dict[str, Any]]) -> str:
         f"auc         {result['auc']:.4f}",
     ]
     if flagged := result.get("flagged"):
-        for rate, count, noun in (
-            ("tpr", "true_positives", "positives"),
-            ("fpr", "false_positives", "negatives"),
-        ):
+        for rate, count, noun in RATES:
             lines.append(
                 f"flagged     {share(flagged[rate])} of {noun} "
                 f"({interval(flagged[f'{rate}_interval'])}): {flagged[count]:,} of {result[noun]:,}"

@@ -12,7 +12,7 @@ from dtp.cli.common import check_output, share, source_of
 from dtp.detector.fitting.model import load
 from dtp.detector.tables.header import ADDED_BY_SCORE
 from dtp.detector.tables.source import InputError, Source, counted
-from dtp.detector.tables.table import Cells, escaped, trimmed
+from dtp.detector.tables.table import escaped, trimmed
 from dtp.hmil.folding import fold
 from dtp.records.files import atomic
 
@@ -35,18 +35,11 @@ def run(options: Namespace) -> None:
         writer = csv.writer(file, "excel-tab" if suffix == ".tsv" else "excel")
         for table, scores in model.score_file(source):
             if not rows:
-                writer.writerow(
-                    [
-                        *_for_spreadsheets(trimmed(_renamed(source, list(table.columns)))),
-                        *ADDED_BY_SCORE,
-                    ]
-                )
-            flagged = model.flags(scores)
-            columns = [
-                *map(_for_spreadsheets, table.columns.values()),
-                scores.astype(np.str_).tolist(),
-            ]
-            writer.writerows(zip(*columns, flagged.astype(int).tolist(), strict=True))
+                names = escaped(trimmed(_renamed(source, list(table.columns)))).to_pylist()
+                writer.writerow([*names, *ADDED_BY_SCORE])
+            columns = [escaped(cells).to_pylist() for cells in table.columns.values()]
+            flagged = model.flags(scores).astype(int)
+            writer.writerows(zip(*columns, scores.astype(np.str_), flagged.tolist(), strict=True))
             rows, flags = rows + len(table), flags + int(flagged.sum())
             bar.update(len(table))
     part = f" ({share(flags / rows)})" if rows else ""
@@ -65,8 +58,3 @@ def _renamed(source: Source, names: Sequence[str]) -> list[str]:
             source.note(f"its own column {name!r} is written as {new!r}")
         renamed.append(new)
     return renamed
-
-
-def _for_spreadsheets(cells: Cells) -> list[str]:
-    texts: list[str] = escaped(cells).to_pylist()
-    return texts

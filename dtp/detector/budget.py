@@ -1,7 +1,7 @@
 """A budget of false alarms for any scikit-learn classifier, and a scorer. Neither imports torch."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Self
 
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_outlier_detector
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import check_classification_targets
@@ -20,7 +19,7 @@ from sklearn.utils.validation import assert_all_finite, check_is_fitted, column_
 from dtp import metrics
 from dtp.detector.fitting.groups import Groups, find_copies
 from dtp.detector.fitting.splits import Split, split_for_threshold
-from dtp.detector.neyman_pearson import TooFewNegativesWarning, choose_threshold, tie_warning
+from dtp.detector.neyman_pearson import TooFewNegativesWarning, measure_promise
 from dtp.detector.tables.labels import meaning_of
 
 SPARSE_BUCKETS = 32  # in the search for copies, the columns of a sparse matrix share this many
@@ -33,24 +32,15 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     delta: float
     random_state: Any
     pos_label: Any = None
-    _positive = 1  # the positive class's place in `classes_`
-
-    def _scores(self, X: Any) -> NDArray[np.float64]:
-        """Higher means positive."""
-        raise NotImplementedError
+    _scores: Callable[[Any], NDArray[np.float64]]  # higher means positive
 
     def _learn_classes(self, y: NDArray[Any], also: Any = ()) -> NDArray[np.bool_]:
         """Which rows are positive. `also` has classes that y may lack."""
         check_classification_targets(y)
         self.classes_ = np.unique(np.append(y, also) if len(also) else y)
-        if len(self.classes_) > 2:
-            raise ValueError(
-                f"Only binary classification is supported, but the classes are {self.classes_}; "
-                "pass `y == positive_value`"
-            )
-        if len(self.classes_) < 2:
-            found = f"one class: {self.classes_[0]}" if len(y) else "no rows"
-            raise ValueError(f"both classes are needed, but y has {found}")
+        if len(self.classes_) != 2:
+            found = "one class" if len(self.classes_) == 1 else f"the classes {self.classes_}"
+            raise ValueError(f"Only binary classification is supported, but y has {found}")
         self._positive = _positive_place(self.classes_, self.pos_label, y)
         self.pos_label_ = self.classes_[self._positive]
         return np.asarray(y == self.pos_label_)
@@ -58,9 +48,7 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _split(self, positive: NDArray[np.bool_], groups: Groups) -> tuple[Split, int]:
         """The split, and the seed that made it."""
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        split = split_for_threshold(
-            positive, groups, self.fpr, self.delta, seed, hold_out_positives=False
-        )
+        split = split_for_threshold(positive, groups, self.fpr, self.delta, seed, positive_share=0)
         if set(positive[split.train]) != set(positive) or positive[split.held_out].all():
             raise ValueError(
                 "too few rows or groups: training needs both classes, and the threshold needs "
@@ -71,17 +59,13 @@ class BudgetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _set_threshold(
         self, X: Any, positive: NDArray[np.bool_], groups: Groups, held_out: NDArray[np.int64]
     ) -> Self:
-        negatives = held_out[~positive[held_out]]
-        rows = np.append(negatives, np.flatnonzero(positive))  # the positives only show ties
-        scores = self._scores(_safe_indexing(X, rows))
-        threshold = choose_threshold(
-            scores[: len(negatives)], self.fpr, self.delta, groups.take(negatives)
-        )
+        rows = np.union1d(held_out, np.flatnonzero(positive))  # the positives only show ties
+        sample = self._scores(_safe_indexing(X, rows)), positive[rows], groups.take(rows)
+        threshold, report = measure_promise(*sample, self.fpr, self.delta)
         self.threshold_, self.promised_fpr_ = threshold.value, threshold.promised_fpr
-        if shortfall := threshold.shortfall():
-            warnings.warn(shortfall, TooFewNegativesWarning, stacklevel=3)
-        if ties := tie_warning(positive[rows], scores, threshold.value):
-            warnings.warn(ties, stacklevel=3)
+        for text in report["warnings"]:
+            kind = TooFewNegativesWarning if text == threshold.shortfall() else UserWarning
+            warnings.warn(text, kind, stacklevel=3)
         return self
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
@@ -145,8 +129,7 @@ class FalseAlarmBudget(BudgetClassifier):
         related = groups_of(X, positive, groups)
 
         held_out = np.arange(len(y)) if is_frozen else self._split(positive, related)[0].held_out
-        rows = np.setdiff1d(np.flatnonzero(~(positive & finds_outliers)), held_out)
-        if not is_frozen:
+        if len(rows := np.setdiff1d(np.flatnonzero(~(positive & finds_outliers)), held_out)):
             params = dict.fromkeys(_group_parameters(self.estimator), related.ids) | params
             for name, value in params.items():
                 if np.ndim(value) == 1 and len(value) == len(y):
@@ -185,10 +168,8 @@ def _tpr_at_fpr(estimator: Any, X: Any, y_true: Any, *, fpr: float, pos_label: A
 
 def _flagged_label(estimator: Any) -> Any:
     """The positive class of the classifier within any pipelines and searches, if it has one."""
-    if isinstance(estimator, FrozenEstimator):
-        return _flagged_label(estimator.estimator)
-    if isinstance(estimator, Pipeline):
-        return _flagged_label(estimator[-1])
+    if hasattr(estimator, "steps"):
+        return _flagged_label(estimator.steps[-1][1])
     if hasattr(estimator, "best_estimator_"):
         return _flagged_label(estimator.best_estimator_)
     return getattr(estimator, "pos_label_", getattr(estimator, "pos_label", None))
@@ -240,12 +221,10 @@ def groups_of(X: Any, positive: NDArray[np.bool_], groups: Any) -> Groups:
         X = (X @ sparse.csr_array((factors, (columns, columns % SPARSE_BUCKETS)))).toarray()
     frame = pd.DataFrame(X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X)
     copies = find_copies((_codes(column) for _, column in frame.items()), positive)
-    ids = copies.ids if groups is None else _codes(column_or_1d(groups))
+    ids = copies.ids if groups is None else _codes(pd.Series(column_or_1d(groups)))
     return Groups(ids, ids, copies.placeholder)
 
 
 def _codes(values: Any) -> NDArray[Any]:
-    try:
-        return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
-    except TypeError:  # lists and dicts have no hash
-        return _codes(pd.Series(map(repr, values)))
+    hashable = values.map(repr) if values.dtype == object else values  # lists and dicts are not
+    return np.asarray(pd.factorize(hashable, use_na_sentinel=False)[0])

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import bdtr, betaincinv
 
 from dtp.detector.fitting.groups import Groups, Mask
@@ -21,7 +21,6 @@ from dtp.detector.fitting.groups import Groups, Mask
 SINGLE_MARGIN, DOUBLE_MARGIN = 5e-7, 1e-12
 #: A tie at the threshold is worth a warning if it holds this share of the positives.
 NOTABLE_TIE = 0.02
-FEW_POSITIVES = 30
 CONDITIONS = (
     "The promise holds if these negatives are independent, are drawn like the future ones and were "
     "used for nothing else, and if the model is not refitted."
@@ -68,12 +67,12 @@ def measure_promise(
     threshold = choose_threshold(scores[negatives], fpr, delta, groups.take(negatives))
     hits = scores[positive & groups.counted(positive)] > threshold.value
     warnings = [threshold.shortfall(), tie_warning(positive, scores, threshold.value)]
-    if 0 < len(hits) < FEW_POSITIVES:
-        warnings.append("few positives were held out, so go by the interval and not by the share")
     return threshold, {
         "tpr": float(hits.mean()) if len(hits) else None,
         "tpr_interval": exact_interval(int(hits.sum()), len(hits)),
         "caught": int(hits.sum()),
+        "positives": len(hits),
+        "negatives": threshold.negatives,
         "promised_fpr": threshold.promised_fpr,
         "fpr": fpr,
         "delta": delta,
@@ -83,23 +82,18 @@ def measure_promise(
     }
 
 
-def choose_threshold(
-    negative_scores: ArrayLike, fpr: float, delta: float, groups: Groups | None = None
-) -> Threshold:
+def choose_threshold(scores: NDArray[Any], fpr: float, delta: float, groups: Groups) -> Threshold:
     """The lowest threshold that keeps the promise, or the highest score if none does.
 
-    With `groups` the rule is applied to one random negative of each, which is exact for the mean
+    The rule is applied to one random negative of each group, which is exact for the mean
     of the groups' rates. Large groups weigh more in the rate over rows, so the rule must also hold
     for the rows, counted by their effective number, and with any placeholders too.
     """
-    scores, needed = np.asarray(negative_scores, dtype=np.float64), negatives_needed(fpr, delta)
-    count = len(scores) if groups is None else groups.effective_size()
+    count, needed = groups.effective_size(), negatives_needed(fpr, delta)
     if count == 0 or np.isnan(scores).any():
         raise ValueError("a threshold needs the scores of some negatives, and none may be NaN")
-    samples = [(scores, count)]
-    if groups is not None:
-        counted = scores[groups.counted(np.zeros(len(scores), bool))]
-        samples += [(counted, len(counted)), (scores[~groups.placeholder], count)]
+    counted = scores[groups.counted(np.zeros(len(scores), bool))]
+    samples = (counted, len(counted)), (scores[~groups.placeholder], count), (scores, count)
     value = max(_order_statistic(*sample, fpr, delta) for sample in samples)
     promised = fpr if count >= needed else 1 - delta ** (1 / count)
     return Threshold(_with_margin(value, scores), fpr, promised, delta, count)

@@ -19,7 +19,6 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from dtp import DeepTopPushClassifier, FalseAlarmBudget, metrics, tpr_at_fpr_scorer
-from dtp.detector.neyman_pearson import choose_threshold
 
 
 def shifted(rows, seed=0):
@@ -59,7 +58,8 @@ def test_related_rows_stay_on_one_side(related_by):
     if related_by == "copies":
         x, y, groups = x[groups], y[groups], None
     spy = FalseAlarmBudget(Spy(), random_state=0).fit(x, y, groups).estimator_
-    held_out = spy.scored_[0][: -y.sum()]
+    [scored] = spy.scored_
+    held_out = scored[~np.isin(scored[:, 0], x[y, 0])]  # all positives are scored, to find ties
     assert set(held_out[:, 1]).isdisjoint(spy.trained_[:, 1])
     assert len(np.unique(held_out, axis=0)) >= 299
 
@@ -68,8 +68,13 @@ def test_a_frozen_model_gives_all_negatives_to_the_threshold():
     (x, y), trained = shifted(600), LogisticRegression().fit(*shifted(200, 1))
     model = FalseAlarmBudget(FrozenEstimator(trained)).fit(x, y)
     scores = trained.decision_function(x)
-    assert model.threshold_ == pytest.approx(choose_threshold(scores[~y], 0.01, 0.05).value)
-    with pytest.raises(ValueError, match=r"the classes are \[0 1 2\]"):
+    above = (scores[~y] > model.threshold_).sum()
+    assert (
+        stats.binom.cdf(above, (~y).sum(), 0.01)
+        <= 0.05
+        < stats.binom.cdf(above + 1, (~y).sum(), 0.01)
+    )
+    with pytest.raises(ValueError, match=r"the classes \[0 1 2\]"):
         model.fit(x, y + 1)
 
 

@@ -14,7 +14,7 @@ from scipy import stats
 from dtp import load, metrics
 from dtp.detector.fitting.groups import find_copies
 from dtp.detector.fitting.splits import split_for_threshold
-from dtp.detector.neyman_pearson import choose_threshold, exact_interval
+from dtp.detector.neyman_pearson import exact_interval
 from dtp.detector.tables.reading import read_table
 from dtp.detector.tables.source import Source
 
@@ -56,8 +56,9 @@ def test_fit_leads_with_what_the_saved_model_then_delivers(dtp, payments):
     assert held_out.flagged[held_out.fraud == 1].sum() == report["caught"]
     assert report["tpr_interval"] == list(exact_interval(report["caught"], held_out.fraud.sum()))
     negatives = held_out[held_out.fraud == 0]
-    assert report["threshold"] == pytest.approx(choose_threshold(negatives.score, 0.01, 0.05).value)
-    assert stats.binom.cdf(negatives.flagged.sum(), len(negatives), 0.01) <= 0.05
+    assert report["threshold"] == pytest.approx(negatives.score[negatives.flagged == 0].max())
+    kept, one_more = stats.binom.cdf(negatives.flagged.sum() + np.arange(2), len(negatives), 0.01)
+    assert kept <= 0.05 < one_more
 
 
 def test_held_out_rows_influence_neither_the_encoding_nor_the_weights_nor_the_choice(dtp, payments):
@@ -89,8 +90,7 @@ def test_time_group_and_dropped_columns_are_not_inputs(dtp, payments):
     frame = payments(900).assign(customer=np.arange(900) // 3)
     frame.to_csv("a.csv", index=False)
     report = dtp(f"{QUICK} --time day --group customer --drop note City --json").json
-    assert report["warnings"][-1].startswith("with --time")
-    assert report["rows"]["held_out"]["negatives"] <= 150  # half of the customers
+    assert report["negatives"] <= 150  # half of the customers
     frame[["abroad", "amount", "balance"]].to_csv("b.csv", index=False)
     assert len(scored(dtp, "m.dtp", "b.csv")) == 900
 
@@ -287,7 +287,7 @@ def test_repeated_rows_count_once_toward_the_promise(dtp, payments):
     pd.concat([payments(300)] * 4).assign(id=range(1200)).to_csv("a.csv", index=False)
     result = dtp(f"{QUICK} --json")
     assert "900 of its rows are copies" in result.err
-    assert sum(sum(part.values()) for part in result.json["rows"].values()) == 300
+    assert 4 * result.json["negatives"] == result.json["rows"]["held_out"]["negatives"]
     assert result.json["promised_fpr"] > 0.02
 
 

@@ -73,7 +73,7 @@ def test_the_negatives_of_the_threshold_influence_nothing_else():
     x, y = gaussians(1000, 0)
     seed = np.random.RandomState(0).randint(2**31 - 1)
     separate = find_copies([np.arange(1000)], y)
-    held_out = split_for_threshold(y, separate, 0.01, 0.05, seed, hold_out_positives=False).held_out
+    held_out = split_for_threshold(y, separate, 0.01, 0.05, seed, positive_share=0).held_out
     changed = x.copy()
     changed[held_out] += 3
     one, other = (DeepTopPushClassifier(epochs=3, random_state=0).fit(v, y) for v in (x, changed))

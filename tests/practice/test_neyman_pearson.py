@@ -2,8 +2,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from dtp.detector import neyman_pearson
 from dtp.detector.fitting.groups import Groups
-from dtp.detector.neyman_pearson import choose_threshold, exact_interval, negatives_needed
+from dtp.detector.neyman_pearson import exact_interval, negatives_needed
+
+
+def choose_threshold(scores, fpr, delta, ids=None):
+    ids = np.arange(len(scores)) if ids is None else ids
+    groups = Groups(ids, ids, np.zeros(len(ids), bool))
+    return neyman_pearson.choose_threshold(np.asarray(scores, float), fpr, delta, groups)
 
 
 def test_one_percent_needs_299_negatives():
@@ -43,7 +50,7 @@ def test_each_end_of_an_interval_leaves_two_and_a_half_percent(hits, count):
 
 def test_copies_count_once_and_never_lower_the_threshold():
     ids = np.append(np.arange(1000), [999] * 50)
-    threshold = choose_threshold(ids, 0.01, 0.05, Groups(ids, ids, np.zeros(1050, bool)))
+    threshold = choose_threshold(ids, 0.01, 0.05, ids)
     assert (threshold.negatives, int(threshold.value)) == (1050**2 // (999 + 51**2), 999)
 
 

@@ -146,8 +146,7 @@ def test_fit_counts_a_customer_once_and_does_not_learn_the_identifier(dtp, file,
     frame.to_json("a.jsonl", orient="records", lines=True)
     fit = f"fit {file} --label y --out m.dtp --epochs 1 --method cross_entropy --json {options}"
     report = dtp(fit).json
-    counted = sum(sum(part.values()) for part in report["rows"].values())
-    assert counted == 60 if "--time" not in options else 60 <= counted < 90
+    assert report["negatives"] <= 30 < 250 < report["rows"]["held_out"]["negatives"]
     assert report["promised_fpr"] > 0.05
     inputs = load("m.dtp").scorer.to_json()
     assert "customer_id" not in str(inputs.get("columns") or inputs["schema"])
@@ -165,7 +164,7 @@ def test_fit_sees_copies_behind_a_stamp_and_leaves_a_counter_out(dtp):
     stamps = pd.date_range("2024-01-01", periods=1000, freq="s")
     frame.assign(exported=stamps, n=range(1000)).to_csv("a.csv", index=False)
     result = dtp("fit a.csv --label y --out m.dtp --epochs 1 --method cross_entropy")
-    assert all(words in result.err for words in ("200 independent cases", "left out 'n'"))
+    assert all(words in result.err for words in ("200 cases remain", "left out 'n'"))
 
 
 def test_a_printed_threshold_flags_the_same_rows_in_either_precision(dtp):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from dtp import metrics
 from dtp.detector.fitting.groups import Groups, Mask, find_copies
+from dtp.detector.tables.documents import leaves
 from dtp.detector.tables.labelled import Labelled
 from dtp.detector.tables.numbers import parse_numbers
 from dtp.detector.tables.table import Cells, Table, cell_text, codes, trimmed
@@ -33,22 +34,14 @@ def groups_in(data: Labelled, scores: Rows | None = None) -> Groups:
         earliest = data.times.copy()
         np.minimum.at(earliest, copies.ids, data.times)
         together = codes(earliest[copies.ids])
-    return Groups(ids, together, copies.placeholder)
-
-
-def note_groups(data: Labelled, groups: Groups) -> None:
-    if (count := len(np.unique(groups.ids))) < len(groups.ids):
+    if (count := len(np.unique(ids))) < len(ids):
         cause = "are copies of" if data.groups is None else "share a group with"
         data.source.note(
-            f"{len(groups.ids) - count:,} of its rows {cause} an earlier one, so it counts as "
-            f"{count:,} independent cases"
+            f"{len(ids) - count:,} of its rows {cause} another; {count:,} cases remain"
         )
-    if groups.placeholder.any():
-        data.source.note(
-            f"{groups.placeholder.sum():,} negatives, such as row "
-            f"{data.table.rows[groups.placeholder][0]}, look like a placeholder; the promise "
-            "holds with and without them"
-        )
+    if len(rows := data.table.rows[copies.placeholder]):
+        data.source.note(f"{len(rows):,} negatives, such as row {rows[0]}, look like a placeholder")
+    return Groups(ids, together, copies.placeholder)
 
 
 def input_columns(data: Labelled) -> Iterator[Rows]:
@@ -56,7 +49,7 @@ def input_columns(data: Labelled) -> Iterator[Rows]:
         return (codes(data.table.columns[name]) for name in data.inputs)
     hashes = np.zeros((KEY_BUCKETS, len(data.positive)), np.int64)
     for row, document in enumerate(data.documents(np.arange(len(data.positive)))):
-        for key, value in _leaves(document):
+        for key, value in leaves(document):
             bucket = zlib.crc32(key.encode(errors="replace")) % KEY_BUCKETS
             hashes[bucket, row] ^= hash(json.dumps([key, value], sort_keys=True))
     return map(codes, hashes)
@@ -72,7 +65,7 @@ def giveaways(data: Labelled, rows: Rows) -> list[str]:
     table, positive = data.table.take(rows), data.positive[rows]
     if data.source.holds_documents:
         flat = [
-            {key: ascii(cell_text(value)[:1000])[1:-1] for key, value in _leaves(document)}
+            {key: ascii(cell_text(value)[:1000])[1:-1] for key, value in leaves(document)}
             for document in data.documents(rows)
         ]
         keys = list(dict.fromkeys(key for each in flat for key in each))[:MOST_KEYS]
@@ -103,12 +96,3 @@ def _word_evidence(cells: Cells, positive: Mask) -> Any:
     np.maximum.at(highest, rows, odds)
     np.minimum.at(lowest, rows, odds)
     return highest + lowest
-
-
-def _leaves(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """The dotted paths through objects, each with its plain value or list."""
-    for key, value in document.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from dtp.detector.fitting import Options
@@ -21,7 +20,7 @@ from dtp.detector.tables.documents import numbered_documents, without
 from dtp.detector.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, DriftCounts
 from dtp.detector.tables.labelled import Labelled
 from dtp.detector.tables.reading import stream_table
-from dtp.detector.tables.source import InputError, Source, counted, listed
+from dtp.detector.tables.source import InputError, Source, listed
 from dtp.hmil import Documents, Hmil, Schema, extract, infer_schema
 from dtp.hmil.schema import Node
 from dtp.records.records import Arrays
@@ -53,10 +52,9 @@ class DocumentScorer:
     def score_file(self, source: Source, drift: DriftCounts) -> Scored:
         if not source.holds_documents:
             raise source.error("the model was fitted on JSON documents; give it a .jsonl file")
-        documents = self._documents(source)
+        documents = (without(document, self.hidden) for _, document in numbered_documents(source))
         for table in stream_table(source, [self.label]):
             yield table, self.scores(source, islice(documents, len(table)), drift)
-        next(documents, None)
 
     def score_data(self, source: Source, data: Any, drift: DriftCounts) -> Scores:
         if hasattr(data, "iterrows"):  # a DataFrame has a gap where a document lacks a key
@@ -72,7 +70,12 @@ class DocumentScorer:
         network.double().eval()
 
         def checked() -> Iterator[Any]:
+            known = self.schema.root.fields.keys()
             for document in documents:
+                if known and known.isdisjoint(map(self.schema.spelling.key, document)):
+                    source.note(
+                        f"a document has none of the keys {listed(known)}, and counts as empty"
+                    )
                 drift.rows += 1
                 drift.counts.update(set(self._drift(self.schema.root, document, "")))
                 yield document
@@ -109,29 +112,15 @@ class DocumentScorer:
             elif meant not in node.leaf.categories:
                 yield path, UNSEEN
 
-    def _documents(self, source: Source) -> Iterator[dict[str, Any]]:
-        known, strange = self.schema.root.fields.keys(), []
-        for line, document in numbered_documents(source):
-            if known and known.isdisjoint(map(self.schema.spelling.key, document)):
-                strange.append(line)
-            yield without(document, self.hidden)
-        if strange:
-            source.note(
-                f"{counted(len(strange), 'document')}, from line {strange[0]}, had none of the "
-                f"keys that the model knows ({listed(known)}), and so got the score of an empty one"
-            )
-
 
 def train_documents(
     data: Labelled, split: Split, options: Options
 ) -> tuple[DocumentScorer, dict[str, Any]]:
-    def read(rows: NDArray[np.int64], activity: str) -> Iterable[Any]:
-        documents = data.documents(rows)
-        return tqdm(documents, activity, len(rows), mininterval=1)
-
+    training = tqdm(data.documents(split.train), "schema", len(split.train), mininterval=1)
     with _naming(data.source):
-        schema = infer_schema(read(split.train, "schema"))
-    everything = read(np.arange(len(data.positive)), "extraction")
+        schema = infer_schema(training)
+    rows = np.arange(len(data.positive))
+    everything = tqdm(data.documents(rows), "extraction", len(rows), mininterval=1)
     with _extracted(data.source, everything, schema) as extracted:
         task = Task(
             network=lambda: Hmil(schema, options.seed, width=WIDTH, dropout=DROPOUT),

@@ -3,12 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from dtp import __version__
 from dtp.detector.fitting import Options
-from dtp.detector.fitting.checks import giveaways, groups_in, note_groups
+from dtp.detector.fitting.checks import giveaways, groups_in
 from dtp.detector.fitting.model import Model, TableScorer
 from dtp.detector.fitting.splits import Split, split_for_threshold
 from dtp.detector.neyman_pearson import measure_promise
@@ -16,23 +13,18 @@ from dtp.detector.tables.drift import DriftCounts
 from dtp.detector.tables.labelled import Labelled
 from dtp.detector.tables.source import listed
 from dtp.losses.health import diagnose
-from dtp.sampling import Rows
 
 
 def fit_model(data: Labelled, options: Options, delta: float) -> Model:
     groups, positive = groups_in(data), data.positive
-    note_groups(data, groups)
-    split = split_for_threshold(
-        positive, groups, options.fpr, delta, options.seed, times=data.times
-    )
+    split = split_for_threshold(positive, groups, options.fpr, delta, options.seed, data.times)
+    parts = {"training": split.train, "validation": split.validation, "held_out": split.held_out}
     data.check_parts({"held-out": split.held_out, "training": split.train})
     if options.method == "best":
         data.check_parts({"validation": split.validation})
-    parts = {"training": split.train, "validation": split.validation, "held_out": split.held_out}
-    parts = {name: rows[groups.take(rows).counted(positive[rows])] for name, rows in parts.items()}
+    counted = groups.counted(positive)
     if data.groups is None:  # copies would only be learnt by heart
-        placeholders = split.train[groups.placeholder[split.train]]
-        split = replace(split, train=np.union1d(parts["training"], placeholders))
+        split = replace(split, train=split.train[(counted | groups.placeholder)[split.train]])
 
     scorer: Any
     drift = DriftCounts()
@@ -47,8 +39,17 @@ def fit_model(data: Labelled, options: Options, delta: float) -> Model:
 
     held_out = positive[split.held_out], groups.take(split.held_out)
     threshold, report = measure_promise(scores, *held_out, options.fpr, delta)
-    report["warnings"] += _warnings(data, parts["training"], scores)
-    report["rows"] = {name: _counts(positive[rows]) for name, rows in parts.items()}
+    if leaks := giveaways(data, split.train[counted[split.train]]):
+        report["warnings"].append(
+            f"{listed(leaks)} alone {'gives' if len(leaks) == 1 else 'each give'} the label almost "
+            "perfectly; what is known only after the label is a leak, and belongs in --drop"
+        )
+    if diagnose(scores) == "collapsed":
+        report["warnings"].append("all rows get nearly the same score; add columns that differ")
+    report["rows"] = {
+        name: {"positives": int(positive[rows].sum()), "negatives": int((~positive[rows]).sum())}
+        for name, rows in parts.items()
+    }
     report |= choice | {"seed": options.seed, "version": __version__}
     return Model(scorer, threshold, list(data.source.missing), report, drift)
 
@@ -69,27 +70,3 @@ def _train_table(
         inputs = inputs[:, encoding.for_trees]
         kept, report = add_trees(kept, inputs, data.positive, split, options)
     return TableScorer(encoding, kept.weights), report
-
-
-def _counts(positive: NDArray[np.bool_]) -> dict[str, int]:
-    return {"positives": int(positive.sum()), "negatives": int((~positive).sum())}
-
-
-def _warnings(data: Labelled, training: Rows, scores: NDArray[np.float32]) -> list[str]:
-    found = []
-    if leaks := giveaways(data, training):
-        found.append(
-            f"{listed(leaks)} alone {'gives' if len(leaks) == 1 else 'each give'} the label almost "
-            "perfectly; what is known only after the label is a leak, and belongs in --drop"
-        )
-    if diagnose(scores) == "collapsed":
-        found.append(
-            "the model gives all rows nearly the same score; add columns that tell the classes "
-            "apart, or try another --method"
-        )
-    if data.times is not None:
-        found.append(
-            "with --time the held-out rows are the latest, not a random sample: the promise and "
-            "the interval hold only while the future resembles that period"
-        )
-    return found

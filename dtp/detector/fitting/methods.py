@@ -69,17 +69,13 @@ def train_network(
                 bar.update(progress.steps - bar.n)
 
             diverged = train(learner, labels, recipe, report=report).diverged
-        scores = np.full(int(diverged), np.nan, np.float32)
-        if len(split.validation) and not diverged:
-            scores = learner.scores(
-                fetch_among(task.fetch, split.validation), len(split.validation)
-            )
+        scores, rows = np.full(int(diverged), np.nan, np.float32), split.validation
+        if len(rows) and not diverged:
+            scores = learner.scores(fetch_among(task.fetch, rows), len(rows))
         return Candidate(method, learner.weights(), scores)
 
-    usual = Recipe(
-        options.seed, lr=task.lr, batch_size=size, optimizer="adam", average=AVERAGED_SHARE
-    )
-    recipes = [replace(usual, penalty=penalty) for penalty in task.penalties]
+    usual = Recipe(options.seed, batch_size=size, optimizer="adam", average=AVERAGED_SHARE)
+    recipes = [replace(usual, lr=task.lr, penalty=penalty) for penalty in task.penalties]
     starts = {r: trained("cross_entropy", BalancedCrossEntropy(), r, steps, {}) for r in recipes}
     recipe, start = max(starts.items(), key=lambda item: selector.sort_key(item[1]))
 

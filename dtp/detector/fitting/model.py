@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,16 +17,13 @@ from safetensors import SafetensorError, safe_open
 
 from dtp.detector.fitting.dense import dense_scores
 from dtp.detector.neyman_pearson import Threshold
-from dtp.detector.tables.decimal_marks import DecimalMarks
 from dtp.detector.tables.drift import DriftCounts, is_clearly_above
 from dtp.detector.tables.features import Encoding
+from dtp.detector.tables.parquet import frame_table
 from dtp.detector.tables.reading import stream_table
 from dtp.detector.tables.source import InputError, Source
-from dtp.detector.tables.table import CHUNK_ROWS, Table
+from dtp.detector.tables.table import Table
 from dtp.records.records import Arrays, write_arrays
-
-if TYPE_CHECKING:
-    from dtp.detector.fitting.documents import DocumentScorer
 
 FORMAT, READABLE_FORMATS = "3", ("1", "2", "3")
 MOST_DRIFT_WARNINGS = 10
@@ -51,14 +48,7 @@ class TableScorer:
             yield table, self.scores(table, drift)
 
     def score_data(self, source: Source, data: Any, drift: DriftCounts) -> Scores:
-        import pandas as pd
-
-        from dtp.detector.tables.parquet import frame_columns
-
-        columns = frame_columns(source, pd.DataFrame(data))
-        head = {name: cells[:CHUNK_ROWS] for name, cells in columns.items()}
-        marks = DecimalMarks(head, source.decimal, ".")
-        return self.scores(Table(source, columns, np.arange(len(data)), marks), drift)
+        return self.scores(frame_table(source, data), drift)
 
     def scores(self, table: Table, drift: DriftCounts) -> Scores:
         inputs, network = self.encoding.apply(table, drift), dict(self.weights)
@@ -76,7 +66,7 @@ class TableScorer:
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    scorer: "TableScorer | DocumentScorer"
+    scorer: Any  # a `TableScorer` or a `DocumentScorer`
     threshold: Threshold
     missing: list[str]  # the words of `--missing`, which hold for later files too
     report: dict[str, Any]  # what `fit` measured
@@ -97,11 +87,9 @@ class Model:
             warnings.warn(text, stacklevel=2)
         return scores
 
-    def flag(
-        self, data: Any, *, decimal: str | None = None, dates: str | None = None
-    ) -> NDArray[np.bool_]:
+    def flag(self, data: Any, **reading: str | None) -> NDArray[np.bool_]:
         """Which rows of a DataFrame or a list of documents score above the threshold."""
-        return self.flags(self.score(data, decimal=decimal, dates=dates))
+        return self.flags(self.score(data, **reading))
 
     def flags(self, scores: Scores) -> NDArray[np.bool_]:
         return scores > self.threshold.value
@@ -112,7 +100,7 @@ class Model:
             flags += int(self.flags(scores).sum())
             yield table, scores
         for text in self._warnings(drift, flags):
-            source.warn(text)
+            source.note(text, "warning")
 
     def _warnings(self, drift: DriftCounts, flags: int) -> Iterator[str]:
         if self.drift:
@@ -157,9 +145,8 @@ def load(path: str | os.PathLike[str]) -> Model:
                 f"{path} has format {found}, but this release reads up to format {FORMAT}; "
                 "upgrade deeptoppush"
             )
-        if not (
-            _is_sane(weights) if found == "1" else metadata["sha256"] == _checksum(text, weights)
-        ):
+        checksum = _checksum(text, weights)
+        if not (_is_sane(weights) if found == "1" else metadata["sha256"] == checksum):
             raise InputError(f"{path} is damaged; restore it from a copy, or fit it again")
         content = json.loads(text)
         scorer, threshold = _scorer(content["inputs"], weights), Threshold(**content["threshold"])

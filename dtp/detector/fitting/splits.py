@@ -33,15 +33,14 @@ def split_for_threshold(
     fpr: float,
     delta: float,
     seed: int,
-    *,
     times: NDArray[Any] | None = None,
-    hold_out_positives: bool = True,
+    positive_share: float = HELD_OUT,
 ) -> Split:
     counted, needed = groups.counted(positive), negatives_needed(fpr, delta)
     least = max(needed / (counted & ~positive).sum(), HELD_OUT)
     # Unequal groups need more than the least. If no share is enough, half is held out.
     for share in [*np.arange(least, MOST_HELD_OUT, 0.05), 0.5]:
-        shares = [(share, HELD_OUT if hold_out_positives else 0.0), (VALIDATION, VALIDATION)]
+        shares = [(share, positive_share), (VALIDATION, VALIDATION)]
         held, validation, train = divide(positive, shares, seed, times, groups.together, counted)
         if groups.take(held[~positive[held]]).effective_size() >= needed:
             break

@@ -5,11 +5,12 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dtp.detector.tables.numbers import NO_NUMBER
-from dtp.detector.tables.table import Table, distinct
+from dtp.detector.tables.table import Cells, Table, distinct
 
 DAY = 86_400
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -17,20 +18,14 @@ _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
 # With dots the year needs four digits, or 1.2.10 would be a date and not a version.
 _YEAR_LAST = r"(\d\d?)(?:[-/]|\. ?)(\d\d?)(?:[-/](\d{4}|\d\d)|\. ?(\d{4}))"
 _NAMED = rf"\d\d?[ -]{_MONTH}[ -]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}}"
-_DATE = rf"(?i)^({_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})((t|,? +)\d\d?:\d\d.*)?$"
-_TIME = r"(?i)^\d{1,3}:[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[ap]m|z|[+-]\d\d:?\d\d)?$"
-
-
-def looks_like_times(table: Table, name: str) -> NDArray[np.bool_]:
-    return np.asarray(pc.match_substring_regex(table.columns[name], _TIME), dtype=bool)
+DATE = rf"(?i)^({_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})((t|,? +)\d\d?:\d\d.*)?$"
+TIME = r"(?i)^\d{1,3}:[0-5]\d(:[0-5]\d(\.\d+)?)?( ?[ap]m|z|[+-]\d\d:?\d\d)?$"
 
 
 def read_times(table: Table, name: str) -> NDArray[np.float64]:
     """Seconds since midnight, or of a duration such as 25:30, with NaN where one is missing."""
-    import pandas as pd
-
-    texts, positions = distinct(table.cells(name, NO_NUMBER))
-    shaped = pd.Series(texts, dtype=object).where(lambda each: each.str.match(_TIME), "")
+    texts, positions = distinct(cells := table.cells(name, NO_NUMBER))
+    shaped = pd.Series(texts, dtype=object).where(lambda each: each.str.match(TIME), "")
     plain = shaped.where(shaped.str.fullmatch(r"[\d:.]+"), "")
     spans = pd.to_timedelta(
         plain.str.replace(r"^(\d+:\d+)$", r"\1:00", regex=True), errors="coerce"
@@ -38,15 +33,7 @@ def read_times(table: Table, name: str) -> NDArray[np.float64]:
     seconds = spans.dt.total_seconds().to_numpy(np.float64, copy=True)
     worded = (shaped != plain).to_numpy()  # with "PM" or a zone
     seconds[worded] = _seconds("1970-01-02 " + shaped[worded], "mixed") % DAY
-    stray = np.isnan(seconds) & np.array([bool(text) for text in texts], bool)
-    if stray.any():
-        remedy = f"write it as 13:45, or {table.source.if_missing}"
-        raise table.error_at(stray[positions], name, "{} is not a time like the others", remedy)
-    return np.asarray(seconds[positions], np.float64)
-
-
-def looks_like_dates(table: Table, name: str) -> NDArray[np.bool_]:
-    return np.asarray(pc.match_substring_regex(table.columns[name], _DATE), dtype=bool)
+    return _checked(table, name, cells, seconds[positions], "a time", "13:45")
 
 
 def is_day_first(table: Table, name: str, usual: bool | None = None) -> bool | None:
@@ -63,11 +50,8 @@ def is_day_first(table: Table, name: str, usual: bool | None = None) -> bool | N
 
 def read_dates(table: Table, name: str, day_first: bool | None) -> NDArray[np.float64]:
     """Seconds since 1970 in UTC, with NaN where a date is missing. No zone means UTC."""
-    import pandas as pd
-
-    texts, positions = distinct(table.cells(name))
-    shaped = np.zeros(len(texts), bool)
-    shaped[positions] = looks_like_dates(table, name)
+    texts, positions = distinct(cells := table.cells(name))
+    shaped = np.array([bool(re.match(DATE, text)) for text in texts], bool)
     if day_first is None:
         in_doubt = np.array([bool(re.match(_YEAR_LAST, text)) for text in texts], bool) & shaped
         if in_doubt.any():
@@ -80,16 +64,19 @@ def read_dates(table: Table, name: str, day_first: bool | None) -> NDArray[np.fl
     for style in ("ISO8601", "mixed"):  # the second is slow, and knows names of months and "PM"
         todo = shaped & np.isnan(seconds)
         seconds[todo] = _seconds(ordered[todo], style)
-    stray = np.isnan(seconds) & np.array([bool(text) for text in texts], bool)
-    if stray.any():
-        remedy = f"write it as 2024-01-31, or {table.source.if_missing}"
-        raise table.error_at(stray[positions], name, "{} is not a date like the others", remedy)
-    return seconds[positions]
+    return _checked(table, name, cells, seconds[positions], "a date", "2024-01-31")
+
+
+def _checked(
+    table: Table, name: str, cells: Cells, seconds: Any, noun: str, example: str
+) -> NDArray[np.float64]:
+    if (stray := np.isnan(seconds) & np.asarray(pc.is_valid(cells), bool)).any():
+        remedy = f"write it as {example}, or {table.source.if_missing}"
+        raise table.error_at(stray, name, f"{{}} is not {noun} like the others", remedy)
+    return np.asarray(seconds)
 
 
 def _seconds(texts: Any, style: str) -> NDArray[np.float64]:
-    import pandas as pd
-
     with warnings.catch_warnings(action="ignore"):
         moments = pd.to_datetime(texts, format=style, utc=True, errors="coerce")
     return np.asarray((moments - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds())

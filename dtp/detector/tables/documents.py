@@ -1,9 +1,7 @@
 """JSON documents as rows, in which a key, or a dotted path of keys, is a column."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
 from itertools import islice
-from operator import getitem
 from typing import Any
 
 from dtp.detector.tables.grid import Chunk, chunks_of_rows
@@ -32,9 +30,17 @@ def numbered_documents(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
 def read_documents(source: Source, wanted: Sequence[str]) -> Iterator[Chunk]:
     """The wanted paths that some document has, and the top keys that hold plain values."""
     names = _columns(source, wanted)
-    documents = numbered_documents(source)
-    rows = ((line, [_text(d, name) for name in names]) for line, d in documents)
+    rows = ((line, _cells(document, names)) for line, document in numbered_documents(source))
     return chunks_of_rows(dict(enumerate(names)), rows)
+
+
+def leaves(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The dotted paths through objects, each with its plain value or list."""
+    for key, value in document.items():
+        if isinstance(value, dict):
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 def has_path(source: Source, path: str) -> bool:
@@ -69,31 +75,18 @@ def _columns(source: Source, wanted: Sequence[str]) -> list[str]:
                 plain.setdefault(fold(key), _encodable(key))
     found = {}
     for path in wanted:
-        if any(_keys(document, path) for _, document in numbered_documents(source)):
+        paths = (key for _, document in numbered_documents(source) for key, _ in leaves(document))
+        if fold(path) in map(fold, paths):
             found[fold(path)] = path
-        elif "." in path and has_path(source, path):
-            raise source.error("it lies in a list, but a document needs one value", column=path)
+        elif has_path(source, path):
+            raise source.error("it is an object or lies in a list; give one value", column=path)
     return list((plain | found).values())
 
 
-def _keys(value: Any, path: str) -> list[str]:
-    """The keys that lead to a dotted path, or none. A key may itself hold dots."""
-    if not isinstance(value, dict):
-        return []
-    if path in value:
-        return [path]
-    wanted = fold(path)
-    for key, inner in value.items():
-        if (name := fold(key)) == wanted:
-            return [key]
-        if wanted.startswith(f"{name}.") and (rest := _keys(inner, wanted[len(name) + 1 :])):
-            return [key, *rest]
-    return []
-
-
-def _text(document: dict[str, Any], path: str) -> str:
-    keys = _keys(document, path)
-    return _encodable(cell_text(reduce(getitem, keys, document))) if keys else ""
+def _cells(document: dict[str, Any], paths: Sequence[str]) -> list[str]:
+    values = dict(leaves(document))
+    folded = {fold(path): value for path, value in values.items()}
+    return [_encodable(cell_text(values.get(path, folded.get(fold(path))))) for path in paths]
 
 
 def _encodable(text: str) -> str:

@@ -28,6 +28,7 @@ from dtp.sampling import Rows
 #: The text columns share this many inputs, but each may have the second number.
 TEXT_INPUTS, FEWEST_TEXT_INPUTS = 600, 30
 USUAL_RANGE = 0.01, 0.99  # as quantiles
+_WORD = re.compile(r"[^\W_]+")
 _DATE_NAME = re.compile(r"(?i)date|day|time|(^|_)(at|on)$")
 Inputs = NDArray[np.float32]
 #: A column's inputs, and the rows in which it is missing, unseen or out of range.
@@ -119,7 +120,7 @@ class Text:
         hits: Counter[tuple[bool, str]] = Counter()
         counts, sums = np.bincount(positions).tolist(), np.bincount(positions, positive).tolist()
         for value, count, positives in zip(values, counts, sums, strict=True):
-            words = _words(value) - {value} if with_words else ()
+            words = set(_WORD.findall(value)) - {value} if with_words else ()
             for token in [(False, value), *((True, word) for word in words)]:
                 seen[token] += count
                 hits[token] += positives
@@ -147,7 +148,7 @@ class Text:
             if value in of_value:
                 inputs[row, of_value[value]] = 1
             if of_word:
-                inputs[row, [of_word[word] for word in _words(value) if word in of_word]] = 1
+                inputs[row, [of_word[w] for w in _WORD.findall(value) if w in of_word]] = 1
         missing = np.array([not text for text in texts], bool)
         unseen = ~missing & ~inputs.any(axis=1)
         return inputs[positions], {MISSING: missing[positions], UNSEEN: unseen[positions]}
@@ -156,10 +157,6 @@ class Text:
 def _dial(seconds: NDArray[np.float64]) -> NDArray[np.float64]:
     angle = seconds % DAY * (2 * np.pi / DAY)
     return np.asarray(np.nan_to_num(np.stack([np.sin(angle), np.cos(angle)], axis=1)))
-
-
-def _words(value: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", value))
 
 
 Column = Numbers | Dates | Times | Text
@@ -232,9 +229,8 @@ class Encoding:
         for column in self.columns:
             name = table.find(column.name, "the model was fitted with it, so add or rename it")
             inputs[:, start : start + column.width], odd = column.encode(table, name)
-            drift.counts.update(
-                {(column.name, kind): int(rows.sum()) for kind, rows in odd.items()}
-            )
+            for kind, rows in odd.items():
+                drift.counts[column.name, kind] += int(rows.sum())
             start += column.width
         return inputs
 
@@ -243,11 +239,10 @@ class Encoding:
 
     @classmethod
     def from_json(cls, content: list[dict[str, Any]]) -> Self:
-        columns = []
         for saved in content:
-            fields = {k: Scale(**v) if k == "scale" else v for k, v in saved.items() if k != "kind"}
-            columns.append(_KINDS[saved["kind"]](**fields))
-        return cls(columns)
+            if "scale" in saved:
+                saved["scale"] = Scale(**saved["scale"])
+        return cls([_KINDS[saved.pop("kind")](**saved) for saved in content])
 
 
 def _learn_dates(table: Table, name: str, train: Rows) -> Dates | None:

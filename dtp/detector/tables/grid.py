@@ -22,10 +22,7 @@ def chunks(
     if all(is_blank(cells) for _, cells in top):
         raise source.error("the file is empty; export it again")
     names, used = read_header(source, top, wanted, ragged)
-    body = _Body(source, names, ragged)
-    yield from chunks_of_rows(names, body.regular(chain(top[used:], rows)))
-    if body.blank:
-        source.note(f"skipped {counted(body.blank, 'blank row')}")
+    return chunks_of_rows(names, _body(source, chain(top[used:], rows), names, ragged))
 
 
 def chunks_of_rows(names: dict[int, str], rows: Iterable[Row]) -> Iterator[Chunk]:
@@ -36,47 +33,34 @@ def chunks_of_rows(names: dict[int, str], rows: Iterable[Row]) -> Iterator[Chunk
         yield {name: trimmed(columns[i] if block else ()) for i, name in names.items()}, numbers
 
 
-class _Body:
-    def __init__(self, source: Source, names: dict[int, str], ragged: bool) -> None:
-        self._source, self._names, self._ragged = source, names, ragged
-        self._folded = {position: fold(name) for position, name in names.items()}
-        self._first = next((i for i in names if not names[i].startswith(UNNAMED)), min(names))
-        self._width = max(names) + 1
-        self._gaps = [position for position in range(self._width) if position not in names]
-        self.blank = 0
-
-    def regular(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """The rows that hold something, each with one cell for each position of the header."""
-        for number, cells in rows:
-            if is_blank(cells):
-                self.blank += 1
-                continue
-            if len(cells) != self._width or self._gaps:
-                cells = self._fitted(number, cells)
-            if fold(cells[self._first]) == self._folded[self._first] and self._is_header(cells):
-                raise self._source.error(
-                    "the header is repeated here, as when files are joined; delete this row",
-                    row=number,
-                )
-            yield number, cells
-
-    def _fitted(self, number: int, cells: list[str]) -> list[str]:
-        if len(cells) < self._width and not self._ragged:
-            raise self._source.error(
+def _body(
+    source: Source, rows: Iterable[Row], names: dict[int, str], ragged: bool
+) -> Iterator[Row]:
+    """The rows that hold something, each with one cell for each position of the header."""
+    named = {i: fold(name) for i, name in names.items() if not name.startswith(UNNAMED)}
+    width, blank = max(names) + 1, 0
+    gaps = [position for position in range(width) if position not in names]
+    for number, cells in rows:
+        if is_blank(cells):
+            blank += 1
+            continue
+        if len(cells) < width and not ragged:
+            raise source.error(
                 f"it has {counted(len(cells), 'cell')}, from {quoted(cells[0])}, but the header "
-                f"has {self._width}; complete the row, or delete it if it is not data",
+                f"has {width}; complete the row, or delete it if it is not data",
                 row=number,
             )
-        cells = cells + [""] * (self._width - len(cells))
-        for position in chain(self._gaps, range(self._width, len(cells))):
+        cells += [""] * (width - len(cells))
+        for position in chain(gaps, range(width, len(cells))):
             if cells[position].strip(PADDING):
-                raise self._source.error(
+                raise source.error(
                     f"cell {position + 1}, {quoted(cells[position])}, has no name in the header; "
                     "name that column, or put quotes around a cell that holds the separator",
                     row=number,
                 )
-        return cells[: self._width]
-
-    def _is_header(self, cells: list[str]) -> bool:
-        named = [i for i, name in self._names.items() if not name.startswith(UNNAMED)]
-        return not self._source.no_header and all(fold(cells[i]) == self._folded[i] for i in named)
+        if not source.no_header and all(fold(cells[i]) == name for i, name in named.items()):
+            problem = "the header is repeated here, as when files are joined; delete this row"
+            raise source.error(problem, row=number)
+        yield number, cells[:width]
+    if blank:
+        source.note(f"skipped {counted(blank, 'blank row')}")

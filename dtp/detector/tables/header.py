@@ -112,19 +112,13 @@ def _has_row_names(source: Source, number: int, header: list[str], below: list[l
         return False
     names, ends_empty = _column(rows, 0), is_blank(_column(rows, len(header)))
     has_fractions = any(is_number(name) and not name.isdecimal() for name in names)
-    if (
-        len(set(names)) < len(names)
-        or has_fractions
-        or (ends_empty and IDENTIFIER.search(header[0]))
-    ):
+    is_own_column = ends_empty and IDENTIFIER.search(header[0])
+    if len(set(names)) < len(names) or has_fractions or is_own_column:
         return False
-    if names == [str(row + 1) for row in range(len(names))]:
-        return True
-    if ends_empty or all(map(is_number, names)):
-        raise source.error(
-            "each row has one cell more than the header; name the first or the last column",
-            row=number,
-        )
+    count_rows = names == [str(row + 1) for row in range(len(names))]
+    if not count_rows and (ends_empty or all(map(is_number, names))):
+        problem = "each row has one cell more than the header; name the first or the last column"
+        raise source.error(problem, row=number)
     return True
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dtp.detector.tables.dates import looks_like_dates, looks_like_times
+from dtp.detector.tables.dates import DATE, TIME
 from dtp.detector.tables.numbers import NO_NUMBER, TRUTH, parse_numbers
 from dtp.detector.tables.table import Table
 from dtp.hmil.folding import fold
@@ -34,8 +34,8 @@ def kind_of(table: Table, name: str) -> Kind:
         stray = parse_numbers(table, name, unit, truth=False).stray
         if _is_mostly(cells, filled & ~stray, stray):
             return Kind("numbers", unit)
-    for kind, looks_like in (("dates", looks_like_dates), ("times", looks_like_times)):
-        fitting = looks_like(table, name)
+    for kind, shape in (("dates", DATE), ("times", TIME)):
+        fitting = np.asarray(pc.match_substring_regex(table.columns[name], shape), dtype=bool)
         if _is_mostly(cells, fitting, filled & ~fitting):
             return Kind(kind)
     return Kind("text")

@@ -90,16 +90,12 @@ class Labelled:
         """Stop unless each part, by name, has both classes."""
         for part, rows in parts.items():
             for noun, mask in (("positives", self.positive), ("negatives", ~self.positive)):
-                if mask[rows].any():
-                    continue
-                remedy = f"add {noun}"
-                if self.groups is not None and not self.infers_groups:
-                    remedy += f" from other groups, or leave out {self.source.option('group')}"
-                elif self.times is not None:
-                    remedy += f" from that period, or leave out {self.source.option('time')}"
-                raise self.source.error(
-                    f"none of its {mask.sum():,} {noun} is left for the {part} rows; {remedy}"
-                )
+                if not mask[rows].any():
+                    options = " or ".join(map(self.source.option, ("group", "time")))
+                    raise self.source.error(
+                        f"none of its {mask.sum():,} {noun} is left for the {part} rows; add "
+                        f"{noun}, from other groups and periods too, or leave out {options}"
+                    )
 
     def _times(self, name: str) -> NDArray[np.float64]:
         kind = kind_of(self.table, name)
@@ -108,9 +104,7 @@ class Labelled:
         else:
             times = read_dates(self.table, name, is_day_first(self.table, name))
         if (missing := ~np.isfinite(times)).any():
-            raise self.table.error_at(
-                missing, name, "{} is no time", "fill it in, or delete the row"
-            )
+            raise self.table.error_at(missing, name, "{} is no time")
         return times
 
     def _identifier(self) -> str | None:

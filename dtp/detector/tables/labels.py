@@ -94,6 +94,5 @@ def read_flags(table: Table, name: str) -> NDArray[np.bool_]:
 def _values(table: Table, name: str, what: str) -> tuple[list[str], NDArray[np.int64]]:
     texts, positions = distinct(unescaped(table.cells(name)))
     if "" in texts:
-        missing = positions == texts.index("")
-        raise table.error_at(missing, name, f"{{}} is no {what}", "fill it in, or delete the row")
+        raise table.error_at(positions == texts.index(""), name, f"{{}} is no {what}")
     return [canonical(text) for text in texts], positions

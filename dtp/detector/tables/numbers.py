@@ -28,10 +28,6 @@ class Parsed(NamedTuple):
     in_doubt: NDArray[np.bool_]  # such as 1,234, when nothing tells the decimal mark
 
 
-class _InDoubt(Exception):
-    pass
-
-
 def read_numbers(table: Table, name: str, unit: str = "", remedy: str = "") -> NDArray[np.float64]:
     """A column that must hold numbers, with NaN where one is missing."""
     parsed = parse_numbers(table, name, unit)
@@ -59,10 +55,9 @@ def parse_numbers(table: Table, name: str, unit: str = "", *, truth: bool = True
                 values[i] = TRUTH[text]
             elif text:
                 values[i] = _number(text.replace(unit, "", 1).strip(), mark)
+                in_doubt[i] = math.isnan(values[i])
         except ValueError:
             stray[i] = True
-        except _InDoubt:
-            in_doubt[i] = True
     return Parsed(values[positions], stray[positions], in_doubt[positions])
 
 
@@ -89,7 +84,7 @@ def _number(text: str, mark: Mark) -> float:
     sign, digits, percent = match[1], match[2].rstrip(), match[3]
     if ambiguous := _AMBIGUOUS.fullmatch(digits):
         if ambiguous[1] != mark.sign and not mark.certain:
-            raise _InDoubt
+            return math.nan  # in doubt
         digits = digits if ambiguous[1] == mark.sign else digits.replace(ambiguous[1], "")
     # Where the point is decimal, 192.168.100.200 is an address.
     elif (grouped := _GROUPED.fullmatch(digits)) and not (

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from dtp.detector.tables.decimal_marks import AMBIGUOUS_POINT
+from dtp.detector.tables.decimal_marks import AMBIGUOUS_POINT, DecimalMarks
 from dtp.detector.tables.grid import Chunk
 from dtp.detector.tables.header import UNNAMED, check_unique
 from dtp.detector.tables.source import Source
-from dtp.detector.tables.table import PADDING, Cells, blocks, cell_text, trimmed
+from dtp.detector.tables.table import CHUNK_ROWS, PADDING, Cells, Table, blocks, cell_text, trimmed
 
 BATCH_ROWS = 100  # few, since a row may be large
 
@@ -22,8 +23,7 @@ def read_parquet(source: Source) -> Iterator[Chunk]:
     try:
         with source.path.open("rb") as opened:
             file = pq.ParquetFile(opened, pre_buffer=False, buffer_size=1 << 16)
-            names = [_name(name, i) for i, name in enumerate(file.schema_arrow.names, 1)]
-            check_unique(source, names)
+            names = _names(source, file.schema_arrow.names)
             for name, field in zip(names, file.schema_arrow, strict=True):
                 if pa.types.is_nested(field.type):
                     source.note(f"{name!r} is nested and is read as text; JSON lines keep nesting")
@@ -37,22 +37,25 @@ def read_parquet(source: Source) -> Iterator[Chunk]:
         raise source.error(f"it cannot be read as Parquet ({error}); write it again") from None
 
 
-def frame_columns(source: Source, frame: Any) -> dict[str, Cells]:
-    """A DataFrame's columns, as they would be read from Parquet."""
-    names = [_name(str(name), position) for position, name in enumerate(frame.columns, 1)]
-    check_unique(source, names)
-    columns = {}
-    for name, (_, values) in zip(names, frame.items(), strict=True):
+def frame_table(source: Source, data: Any) -> Table:
+    """A DataFrame, as it would be read from Parquet."""
+    frame, columns = pd.DataFrame(data), {}
+    for name, (_, values) in zip(_names(source, frame.columns), frame.items(), strict=True):
         try:
             columns[name] = _text(pa.array(values, from_pandas=True))
         except (pa.ArrowException, OverflowError):  # values of several types
             columns[name] = trimmed(list(map(cell_text, values.where(values.notna(), None))))
-    return columns
+    head = {name: cells[:CHUNK_ROWS] for name, cells in columns.items()}
+    return Table(source, columns, np.arange(len(frame)), DecimalMarks(head, source.decimal, "."))
 
 
-def _name(name: str, position: int) -> str:
-    is_pandas_index = name.startswith("__index_level_")
-    return ("" if is_pandas_index else name.strip(PADDING)) or f"{UNNAMED} {position}"
+def _names(source: Source, given: Any) -> list[str]:
+    names = [
+        "" if name.startswith("__index_level_") else name.strip(PADDING) for name in map(str, given)
+    ]
+    names = [name or f"{UNNAMED} {position}" for position, name in enumerate(names, 1)]
+    check_unique(source, names)
+    return names
 
 
 def _text(values: Any) -> Cells:

@@ -12,6 +12,7 @@ from dtp.detector.tables.decimal_marks import DecimalMarks
 from dtp.detector.tables.delimited import read_delimited
 from dtp.detector.tables.documents import read_documents
 from dtp.detector.tables.header import ADDED_BY_SCORE
+from dtp.detector.tables.parquet import read_parquet
 from dtp.detector.tables.source import Source
 from dtp.detector.tables.table import Table, trimmed, unescaped
 
@@ -74,8 +75,6 @@ def _chunks(source: Source, wanted: Sequence[str]) -> tuple[Iterator[grid.Chunk]
     with source.path.open("rb") as file:
         start = file.read(5)
     if start == b"PAR1\x15" or source.path.suffix.lower() == ".parquet":
-        from dtp.detector.tables.parquet import read_parquet
-
         return read_parquet(source), ""
     if start.startswith(b"PK\x03\x04"):
         from dtp.detector.tables.workbook import read_workbook

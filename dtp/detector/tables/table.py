@@ -1,5 +1,6 @@
 """Rows of a file, as named columns of text."""
 
+import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dtp.detector.tables.decimal_marks import AMBIGUOUS_POINT, DecimalMarks
-from dtp.detector.tables.source import InputError, Source
+from dtp.detector.tables.source import InputError, Source, listed
 from dtp.hmil.folding import fold
 
 #: A pyarrow array of strings, chunked or not.
@@ -25,6 +26,7 @@ MISSING_WORDS = (
     *("", "na", "n/a", "nan", "-nan", "nat", "null", "<na>", "?", "\\n"),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
 )
+FILL_IN = "fill it in, or delete the row"
 PADDING = " \t\r\n\0\xa0\u200b\u202f\u3000\ufeff"
 _FORMULA = r"(?s)^([=@]|[+-].)"
 _SIGNED_NUMBER = r"(?i)^[+-]([\d.,][\d.,' \xa0]*(e[+-]?\d+)?%?|inf)$"
@@ -41,7 +43,18 @@ class Table:
         return len(self.rows)
 
     def find(self, name: str, remedy: str = "check the spelling") -> str:
-        return self.source.find(name, list(self.columns), remedy)
+        """The column of this name, in that spelling if there is a choice."""
+        names = list(self.columns)
+        matches = [name] if name in names else [n for n in names if fold(n) == fold(name)]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise self.source.error(f"{name!r} could be {listed(matches)}; spell it exactly")
+        close = difflib.get_close_matches(name, names, 1)
+        hint = f" (is it {close[0]!r}?)" if close else ""
+        kind = "key" if self.source.holds_documents else "column"
+        problem = f"there is no {kind} {name!r}{hint} among {listed(names, 12)}"
+        raise self.source.error(f"{problem}; {remedy}")
 
     def take(self, rows: NDArray[np.int64]) -> Self:
         columns = {name: cells.take(rows) for name, cells in self.columns.items()}
@@ -55,7 +68,7 @@ class Table:
         return pc.if_else(pc.is_in(pc.utf8_lower(cells), words), None, cells)
 
     def error_at(
-        self, wrong: NDArray[np.bool_], name: str, problem: str, remedy: str
+        self, wrong: NDArray[np.bool_], name: str, problem: str, remedy: str = FILL_IN
     ) -> InputError:
         """An error for the first of the `wrong` rows. `{}` in the problem stands for its cell."""
         first, others = int(wrong.argmax()), int(wrong.sum()) - 1
