@@ -1,6 +1,8 @@
 """`dtp evaluate`: any model's scores, measured at the top. It does not import torch."""
 
+import math
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from dtp.detector.neyman_pearson import exact_interval, percent, tie_warning
 from dtp.detector.tables.labels import read_flags, read_labels
 from dtp.detector.tables.reading import read_table
 from dtp.detector.tables.source import InputError
+from dtp.records.files import atomic
 
 PICTURES = (".png", ".pdf", ".svg")
 RATES = ("tpr", "true_positives", "positives"), ("fpr", "false_positives", "negatives")
@@ -47,8 +50,6 @@ def run(options: Namespace) -> None:
         if threshold is not None and (ties := tie_warning(positive, scores, threshold)):
             table.source.note(ties, "warning")
     if options.roc:
-        from dtp.cli.roc import draw_roc
-
         draw_roc(options.roc, positive, scores, results)
     print_results(results, options.json, _in_words(results))
 
@@ -98,3 +99,39 @@ def _in_words(results: list[dict[str, Any]]) -> str:
                 f"({interval(flagged[f'{rate}_interval'])}): {flagged[count]:,} of {result[noun]:,}"
             )
     return "\n".join(lines)
+
+
+def draw_roc(
+    path: Path,
+    positive: NDArray[np.bool_],
+    scores: NDArray[np.float64],
+    results: list[dict[str, Any]],
+) -> None:
+    """On a logarithmic axis, which shows the top."""
+    from matplotlib.figure import Figure  # slow to import
+
+    fprs, tprs = metrics.roc_curve(positive, scores)
+    result, rates = results[0], [each["fpr"] or 1 for each in results]
+    left = min(fprs[1], *rates) / 2  # stands for 0, which the axis cannot show
+    figure = Figure(figsize=(6, 4.2), layout="constrained")
+    axes = figure.subplots()
+    axes.step(np.maximum(fprs, left), tprs, where="post", label=f"AUC {result['auc']:.4f}")
+    for each in results:
+        label = f"{share(each['tpr_at_fpr'])} at {percent(each['fpr'])}"
+        axes.plot(max(each["fpr"], left), each["tpr_at_fpr"], "o", label=label)
+    if flagged := result.get("flagged"):
+        x = np.maximum([flagged["fpr"], *flagged["fpr_interval"]], left)
+        y = np.array([flagged["tpr"], *flagged["tpr_interval"]])
+        reach = [np.abs(ends[1:, None] - ends[0]) for ends in (y, x)]
+        axes.errorbar(x[0], y[0], reach[0], reach[1], "s", label="flagged, with 95% intervals")
+    axes.set(xscale="log", xlim=(left / 1.2, 1), ylim=(-0.02, 1.02))
+    decades = [10.0**power for power in range(math.ceil(math.log10(2 * left)), 1)]
+    axes.set_xticks([left, *decades], ["0", *map(percent, decades)])
+    axes.minorticks_off()
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.set_xlabel(f"False-positive rate, of {result['negatives']:,} negatives")
+    axes.set_ylabel(f"True-positive rate, of {result['positives']:,} positives")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="best")
+    with atomic(path) as temporary:
+        figure.savefig(temporary, dpi=150)

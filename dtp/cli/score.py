@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from dtp.cli.common import check_output, share, source_of
 from dtp.detector.fitting.model import load
-from dtp.detector.tables.header import ADDED_BY_SCORE
+from dtp.detector.tables.grid import ADDED_BY_SCORE
 from dtp.detector.tables.source import InputError, Source, counted
 from dtp.detector.tables.table import escaped, trimmed
 from dtp.hmil.folding import fold

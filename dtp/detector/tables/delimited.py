@@ -8,7 +8,7 @@ from itertools import islice
 
 from charset_normalizer import from_bytes
 
-from dtp.detector.tables.header import TOP_ROWS, Row, find_header, is_number
+from dtp.detector.tables.grid import TOP_ROWS, Row, find_header, is_number
 from dtp.detector.tables.source import Source
 from dtp.records.packed import DAMAGE, open_unpacked
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from dtp.detector.fitting.groups import MOST_CATEGORIES
 from dtp.detector.tables.dates import DAY, is_day_first, read_dates, read_times
 from dtp.detector.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, DriftCounts
-from dtp.detector.tables.header import IDENTIFIER, UNNAMED
+from dtp.detector.tables.grid import IDENTIFIER, UNNAMED
 from dtp.detector.tables.kinds import kind_of
 from dtp.detector.tables.labels import canonical
 from dtp.detector.tables.numbers import read_numbers

@@ -12,7 +12,7 @@ from dtp.detector.fitting.groups import coarsest_identifier
 from dtp.detector.tables.dates import is_day_first, read_dates
 from dtp.detector.tables.documents import has_path, numbered_documents, without
 from dtp.detector.tables.features import Encoding
-from dtp.detector.tables.header import IDENTIFIER
+from dtp.detector.tables.grid import IDENTIFIER
 from dtp.detector.tables.kinds import kind_of
 from dtp.detector.tables.labels import canonical, read_labels
 from dtp.detector.tables.numbers import read_numbers

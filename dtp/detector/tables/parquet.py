@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dtp.detector.tables.decimal_marks import AMBIGUOUS_POINT, DecimalMarks
-from dtp.detector.tables.grid import Chunk
-from dtp.detector.tables.header import UNNAMED, check_unique
+from dtp.detector.tables.grid import UNNAMED, Chunk, check_unique
 from dtp.detector.tables.source import Source
 from dtp.detector.tables.table import CHUNK_ROWS, PADDING, Cells, Table, blocks, cell_text, trimmed
 

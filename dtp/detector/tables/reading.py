@@ -11,7 +11,7 @@ from dtp.detector.tables import grid
 from dtp.detector.tables.decimal_marks import DecimalMarks
 from dtp.detector.tables.delimited import read_delimited
 from dtp.detector.tables.documents import read_documents
-from dtp.detector.tables.header import ADDED_BY_SCORE
+from dtp.detector.tables.grid import ADDED_BY_SCORE
 from dtp.detector.tables.parquet import read_parquet
 from dtp.detector.tables.source import Source
 from dtp.detector.tables.table import Table, trimmed, unescaped

@@ -7,7 +7,7 @@ from typing import Any
 
 import openpyxl
 
-from dtp.detector.tables.header import TOP_ROWS, Row, find_header
+from dtp.detector.tables.grid import TOP_ROWS, Row, find_header
 from dtp.detector.tables.source import InputError, Source, listed
 from dtp.detector.tables.table import cell_text
 
