@@ -23,10 +23,7 @@ def parse(words: list[str]) -> Namespace:
         is_label = option in ("--positive", "--negative") and not re.match(r"-\D", word)
         is_further = is_rate or (is_label and not os.path.exists(word))  # noqa: PTH110
         spread += [option, word] if is_further else [word]
-    return build_parser().parse_args(spread)
 
-
-def build_parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="dtp", description="Catch the most positives within a budget of false alarms."
     )
@@ -42,7 +39,7 @@ def build_parser() -> ArgumentParser:
         add_options(command)
         _reading(command, with_dates=name in ("fit", "score"))
     commands.add_parser("reproduce", help="run the paper's benchmark; takes Snakemake's arguments")
-    return parser
+    return parser.parse_args(spread)
 
 
 def _fit(parser: ArgumentParser) -> None:

@@ -21,8 +21,6 @@ from dtp.detector.tables.numbers import read_numbers
 from dtp.detector.tables.source import InputError, Source, counted
 from dtp.detector.tables.table import FILL_IN, Table
 
-Result = dict[str, Any]
-
 
 def source_of(options: Namespace, missing: Sequence[str] = ()) -> Source:
     reading = options.sheet, options.decimal, options.dates, [*options.missing, *missing]
@@ -54,7 +52,7 @@ def check_output(path: Path, *inputs: Path) -> None:
         raise InputError(f"{path} cannot be written in {folder}; give another place")
 
 
-def print_results(results: list[Result], as_json: bool, in_words: str) -> None:
+def print_results(results: list[dict[str, Any]], as_json: bool, in_words: str) -> None:
     """There is a result for each rate. In JSON one is an object, and several are a list."""
     content = results if len(results) > 1 else results[0]
     # JSON has no word for an infinite threshold, but its readers take 1e999 as one.
@@ -62,7 +60,7 @@ def print_results(results: list[Result], as_json: bool, in_words: str) -> None:
     print(text if as_json else in_words)
 
 
-def promise_in_words(result: Result) -> str:
+def promise_in_words(result: dict[str, Any]) -> str:
     catches = "There are no positives, so what it catches is not measured."
     if result["positives"]:
         catches = (

@@ -6,22 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dtp import metrics
-from dtp.cli.common import (
-    Result,
-    check_output,
-    interval,
-    print_results,
-    read_scores,
-    share,
-    source_of,
-)
+from dtp.cli.common import check_output, interval, print_results, read_scores, share, source_of
+from dtp.detector.fitting.groups import Mask
 from dtp.detector.neyman_pearson import exact_interval, percent, tie_warning
 from dtp.detector.tables.labels import read_flags, read_labels
 from dtp.detector.tables.reading import read_table
 from dtp.detector.tables.source import InputError
+from dtp.metrics import Vector
 from dtp.records.files import atomic
 
 PICTURES = (".png", ".pdf", ".svg")
@@ -54,7 +47,7 @@ def run(options: Namespace) -> None:
     print_results(results, options.json, _in_words(results))
 
 
-def _at_rate(positive: NDArray[np.bool_], scores: NDArray[np.float64], fpr: float) -> Result:
+def _at_rate(positive: Mask, scores: Vector, fpr: float) -> dict[str, Any]:
     negatives = np.sort(scores[~positive])[::-1]
     allowed = metrics.allowed_false_positives(len(negatives), fpr)
     threshold = float(negatives[allowed]) if allowed < len(negatives) else None
@@ -67,7 +60,7 @@ def _at_rate(positive: NDArray[np.bool_], scores: NDArray[np.float64], fpr: floa
     }
 
 
-def _achieved(positive: NDArray[np.bool_], flagged: NDArray[np.bool_]) -> dict[str, Any]:
+def _achieved(positive: Mask, flagged: Mask) -> dict[str, Any]:
     achieved: dict[str, Any] = {}
     for (rate, count, _), rows in zip(RATES, (flagged[positive], flagged[~positive]), strict=True):
         hits = int(rows.sum())
@@ -101,12 +94,7 @@ def _in_words(results: list[dict[str, Any]]) -> str:
     return "\n".join(lines)
 
 
-def draw_roc(
-    path: Path,
-    positive: NDArray[np.bool_],
-    scores: NDArray[np.float64],
-    results: list[dict[str, Any]],
-) -> None:
+def draw_roc(path: Path, positive: Mask, scores: Vector, results: list[dict[str, Any]]) -> None:
     """On a logarithmic axis, which shows the top."""
     from matplotlib.figure import Figure  # slow to import
 

@@ -10,14 +10,12 @@ from dtp.cli.common import check_output, labelled, print_results, promise_in_wor
 from dtp.detector.fitting import Options
 from dtp.detector.fitting.fit import fit_model
 from dtp.detector.neyman_pearson import percent
-from dtp.detector.tables.source import counted
 
 
 def run(options: Namespace) -> None:
     check_output(options.out, options.file)
     data = labelled(options)
-    rows, positives = counted(len(data.positive), "row"), int(data.positive.sum())
-    print(f"Read {rows}, {positives:,} of them positive.", file=sys.stderr)
+    print(f"Read {len(data.table):,} rows, {data.positive.sum():,} positive.", file=sys.stderr)
     training = Options(options.method, options.fpr, options.seed, options.epochs)
     model = fit_model(data, training, options.delta)
     model.save(options.out)

@@ -20,7 +20,7 @@ from dtp import metrics
 from dtp.detector.fitting.groups import Groups, find_copies
 from dtp.detector.fitting.splits import Split, split_for_threshold
 from dtp.detector.neyman_pearson import TooFewNegativesWarning, measure_promise
-from dtp.detector.tables.labels import meaning_of
+from dtp.detector.tables.labels import MEANINGS, canonical
 
 SPARSE_BUCKETS = 32  # in the search for copies, the columns of a sparse matrix share this many
 
@@ -181,7 +181,7 @@ def _positive_place(classes: NDArray[Any], pos_label: Any, y: NDArray[Any]) -> i
         if pos_label not in labels:
             raise ValueError(f"pos_label is {pos_label!r}, but the labels are {labels}")
         return int(labels.index(pos_label))
-    meanings = [meaning_of(str(label)) for label in labels]
+    meanings = [MEANINGS.get(canonical(str(label))) for label in labels]
     if set(meanings) == {False, True}:
         return meanings.index(True)
     place = int(np.mean(y == labels[1]) <= 0.5)

@@ -53,11 +53,8 @@ class DeepTopPushClassifier(BudgetClassifier):
         self._scales = [Scale.learn(column[split.train]) for column in X.T]
         options = Options(self.method, self.fpr, seed, self.epochs, progress=False)
         kept, report = train_dense(self._inputs(X), positive, split, options)
-        self._weights, self.method_, self.comparison_ = (
-            kept.weights,
-            kept.method,
-            report["comparison"],
-        )
+        self._weights, self.method_ = kept.weights, kept.method
+        self.comparison_ = report["comparison"]
         if hasattr(self, "feature_names_in_"):  # which scoring then checks
             X = pd.DataFrame(X, columns=self.feature_names_in_)
         return self._set_threshold(X, positive, related, split.held_out)

@@ -1,5 +1,7 @@
 """The promise by simulation: the true rate exceeds it in no more than about `delta` of the fits."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,9 @@ from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from dtp import FalseAlarmBudget, load
+from dtp.detector.fitting.checks import groups_in
+from dtp.detector.tables.labelled import Labelled, Roles
+from dtp.detector.tables.source import Source
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 FITS, FPR, DELTA = 200, 0.05, 0.1
@@ -164,7 +169,14 @@ def test_fit_sees_copies_behind_a_stamp_and_leaves_a_counter_out(dtp):
     stamps = pd.date_range("2024-01-01", periods=1000, freq="s")
     frame.assign(exported=stamps, n=range(1000)).to_csv("a.csv", index=False)
     result = dtp("fit a.csv --label y --out m.dtp --epochs 1 --method cross_entropy")
-    assert all(words in result.err for words in ("200 cases remain", "left out 'n'"))
+    assert all(words in result.err for words in ("leaving 200", "left out 'n'"))
+
+
+def test_a_repeated_text_is_a_copy_beside_an_identifier_and_a_stamp(dtp):
+    cases, stamps = np.arange(1000) % 200, pd.date_range("2024-01-01", periods=1000, freq="s")
+    frame = pd.DataFrame({"sent": stamps, "y": cases < 40, "text": [f"mail {i}" for i in cases]})
+    frame.to_csv("a.csv")
+    assert len(set(groups_in(Labelled(Source(Path("a.csv")), Roles("y"))).ids)) == 200
 
 
 def test_a_printed_threshold_flags_the_same_rows_in_either_precision(dtp):

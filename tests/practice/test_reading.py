@@ -145,8 +145,12 @@ AMBIGUOUS = {
         f.assign(fraud=np.where(f.fraud, "bad", "ok"))
     ),
     r"'n' \(\d+\), 'f'.*--positive": lambda f: csv(f.assign(fraud=np.where(f.fraud, "F", "N"))),
-    r"row 4, column 'fraud'.*3 values.*'2'": lambda f: with_row(f, "0,2024-01-01,1,1,a,b,no,2"),
-    r"row 4, column 'fraud'.*3 values.*'-1'": lambda f: with_row(f, "0,2024-01-01,1,1,a,b,no,-1"),
+    r"row 4, column 'fraud'.*not clear.*has '2'": lambda f: with_row(
+        f, "0,2024-01-01,1,1,a,b,no,2"
+    ),
+    r"row 4, column 'fraud'.*not clear.*has '-1'": lambda f: with_row(
+        f, "0,2024-01-01,1,1,a,b,no,-1"
+    ),
     r"row 4, column 'fraud'.*no label": lambda f: with_row(f, "Total,,1234.5,,,,,"),
     r"every label is '0'": lambda f: csv(f.assign(fraud=0)),
     r"row 4: the header is repeated": lambda f: with_row(f, "\ufeff" + ",".join(f.columns)),

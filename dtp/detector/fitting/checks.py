@@ -36,9 +36,7 @@ def groups_in(data: Labelled, scores: Rows | None = None) -> Groups:
         together = codes(earliest[copies.ids])
     if (count := len(np.unique(ids))) < len(ids):
         cause = "are copies of" if data.groups is None else "share a group with"
-        data.source.note(
-            f"{len(ids) - count:,} of its rows {cause} another; {count:,} cases remain"
-        )
+        data.source.note(f"{len(ids) - count:,} of its rows {cause} another, leaving {count:,}")
     if len(rows := data.table.rows[copies.placeholder]):
         data.source.note(f"{len(rows):,} negatives, such as row {rows[0]}, look like a placeholder")
     return Groups(ids, together, copies.placeholder)
@@ -46,7 +44,7 @@ def groups_in(data: Labelled, scores: Rows | None = None) -> Groups:
 
 def input_columns(data: Labelled) -> Iterator[Rows]:
     if not data.source.holds_documents:
-        return (codes(data.table.columns[name]) for name in data.inputs)
+        return (codes(data.table.columns[name]) for name in data.inputs if not data.is_stamp(name))
     hashes = np.zeros((KEY_BUCKETS, len(data.positive)), np.int64)
     for row, document in enumerate(data.documents(np.arange(len(data.positive)))):
         for key, value in leaves(document):

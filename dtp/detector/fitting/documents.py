@@ -117,8 +117,7 @@ def train_documents(
     data: Labelled, split: Split, options: Options
 ) -> tuple[DocumentScorer, dict[str, Any]]:
     training = tqdm(data.documents(split.train), "schema", len(split.train), mininterval=1)
-    with _naming(data.source):
-        schema = infer_schema(training)
+    schema = infer_schema(training)
     rows = np.arange(len(data.positive))
     everything = tqdm(data.documents(rows), "extraction", len(rows), mininterval=1)
     with _extracted(data.source, everything, schema) as extracted:
@@ -140,16 +139,8 @@ def train_documents(
 @contextmanager
 def _extracted(source: Source, documents: Iterable[Any], schema: Schema) -> Iterator[Documents]:
     with TemporaryDirectory(prefix="dtp-", ignore_cleanup_errors=True) as folder:
-        with _naming(source):
+        try:
             extract(documents, schema, Path(folder))
+        except ValueError as error:  # only the reader's own errors name the file
+            raise error if isinstance(error, InputError) else source.error(str(error)) from None
         yield Documents(folder)
-
-
-@contextmanager
-def _naming(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except ValueError as error:
-        raise source.error(str(error)) from None

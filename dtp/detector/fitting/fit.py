@@ -24,7 +24,7 @@ def fit_model(data: Labelled, options: Options, delta: float) -> Model:
         data.check_parts({"validation": split.validation})
     counted = groups.counted(positive)
     if data.groups is None:  # copies would only be learnt by heart
-        split = replace(split, train=split.train[(counted | groups.placeholder)[split.train]])
+        split = split._replace(train=split.train[(counted | groups.placeholder)[split.train]])
 
     scorer: Any
     drift = DriftCounts()

@@ -4,8 +4,7 @@ A column here is an array that numbers its distinct values from 0.
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,14 +26,13 @@ FREQUENT_ROWS, FREQUENT_SHARE = 10, 0.01
 PLACEHOLDER_RATIO = 10
 
 
-@dataclass(frozen=True)
-class Groups:
+class Groups(NamedTuple):
     ids: Rows  # rows with the same number count as one
     together: Rows  # rows with the same number stay on one side of a split
     placeholder: Mask  # negatives such as a blank row, which the future may or may not have
 
     def take(self, rows: Rows) -> Self:
-        return type(self)(self.ids[rows], self.together[rows], self.placeholder[rows])
+        return self._make(field[rows] for field in self)
 
     def counted(self, positive: Mask) -> Mask:
         """One random row of each class from each group. Such rows are independent."""

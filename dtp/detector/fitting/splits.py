@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +19,7 @@ VALIDATION = 0.2  # of what is not held out
 MOST_HELD_OUT = 0.6
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(NamedTuple):
     train: Rows
     validation: Rows
     held_out: Rows  # its negatives set the threshold, and its positives measure the result
@@ -62,9 +60,8 @@ def divide(
     """
     unit = np.arange(len(positive)) if groups is None else np.unique(groups, return_inverse=True)[1]
     units = int(unit.max()) + 1
-    counts = np.stack(
-        [np.bincount(unit[counted & of], minlength=units) for of in (~positive, positive)]
-    )
+    classes = counted & ~positive, counted & positive
+    counts = np.stack([np.bincount(unit[rows], minlength=units) for rows in classes])
     order = np.random.default_rng([seed, 3]).permutation(units)
     if times is None:
         queues = [order[(counts[1, order] > 0) == kind] for kind in (False, True)]

@@ -13,6 +13,7 @@ from dtp.detector.tables.numbers import NO_NUMBER
 from dtp.detector.tables.table import Cells, Table, distinct
 
 DAY = 86_400
+_EXAMPLES = {"time": "13:45", "date": "2024-01-31"}
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR_FIRST = r"\d{4}[-/.]\d\d?[-/.]\d\d?"
 # With dots the year needs four digits, or 1.2.10 would be a date and not a version.
@@ -33,7 +34,7 @@ def read_times(table: Table, name: str) -> NDArray[np.float64]:
     seconds = spans.dt.total_seconds().to_numpy(np.float64, copy=True)
     worded = (shaped != plain).to_numpy()  # with "PM" or a zone
     seconds[worded] = _seconds("1970-01-02 " + shaped[worded], "mixed") % DAY
-    return _checked(table, name, cells, seconds[positions], "a time", "13:45")
+    return _checked(table, name, cells, seconds[positions], "time")
 
 
 def is_day_first(table: Table, name: str, usual: bool | None = None) -> bool | None:
@@ -64,15 +65,13 @@ def read_dates(table: Table, name: str, day_first: bool | None) -> NDArray[np.fl
     for style in ("ISO8601", "mixed"):  # the second is slow, and knows names of months and "PM"
         todo = shaped & np.isnan(seconds)
         seconds[todo] = _seconds(ordered[todo], style)
-    return _checked(table, name, cells, seconds[positions], "a date", "2024-01-31")
+    return _checked(table, name, cells, seconds[positions], "date")
 
 
-def _checked(
-    table: Table, name: str, cells: Cells, seconds: Any, noun: str, example: str
-) -> NDArray[np.float64]:
+def _checked(table: Table, name: str, cells: Cells, seconds: Any, noun: str) -> NDArray[np.float64]:
     if (stray := np.isnan(seconds) & np.asarray(pc.is_valid(cells), bool)).any():
-        remedy = f"write it as {example}, or {table.source.if_missing}"
-        raise table.error_at(stray, name, f"{{}} is not {noun} like the others", remedy)
+        remedy = f"write it as {_EXAMPLES[noun]}, or {table.source.if_missing}"
+        raise table.error_at(stray, name, f"{{}} is not a {noun} like the others", remedy)
     return np.asarray(seconds)
 
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dtp.detector.fitting.groups import MOST_CATEGORIES
+from dtp.detector.fitting.groups import MOST_CATEGORIES, Mask
 from dtp.detector.tables.dates import DAY, is_day_first, read_dates, read_times
 from dtp.detector.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, DriftCounts
 from dtp.detector.tables.grid import IDENTIFIER, UNNAMED
@@ -169,12 +169,7 @@ class Encoding:
 
     @classmethod
     def learn(
-        cls,
-        table: Table,
-        names: Sequence[str],
-        train: Rows,
-        positive: NDArray[np.bool_],
-        text: Sequence[str] = (),
+        cls, table: Table, names: Sequence[str], train: Rows, positive: Mask, text: Sequence[str]
     ) -> Self:
         """`text` names the columns to take as text whatever they hold."""
         named = [name for name in names if not name.startswith(UNNAMED)]
@@ -186,21 +181,16 @@ class Encoding:
             column: Column | None
             if name in texts:
                 column = Text.learn(table, name, train, positive[train], most, name in text)
-            elif kinds[name].name == "dates":
-                column = _learn_dates(table, name, train)
-            elif kinds[name].name == "times":
-                seconds = read_times(table, name)[train]
-                column = Times(name, Scale.learn(seconds)) if len(np.unique(seconds)) > 1 else None
-            else:
+            elif kinds[name].name == "numbers":
                 column = _learn_numbers(table, name, kinds[name].unit, train)
+            else:
+                column = _learn_moments(table, name, kinds[name].name == "dates", train)
             if column and column.width:
                 columns.append(column)
 
         used = {column.name for column in columns}
         if not used:
-            raise table.source.error(
-                "no column is left to learn from; add some whose values vary, or drop fewer"
-            )
+            raise table.source.error("no column is left to learn from; add some, or drop fewer")
         if unused := [name for name in names if name not in used]:
             table.source.note(
                 f"left out {listed(unused, 20)}: constant, unnamed, or an identifier of the row"
@@ -245,10 +235,12 @@ class Encoding:
         return cls([_KINDS[saved.pop("kind")](**saved) for saved in content])
 
 
-def _learn_dates(table: Table, name: str, train: Rows) -> Dates | None:
+def _learn_moments(table: Table, name: str, are_dates: bool, train: Rows) -> Column | None:
     day_first = is_day_first(table, name)
-    seconds = read_dates(table, name, day_first)[train]
-    return Dates(name, day_first, Scale.learn(seconds)) if len(np.unique(seconds)) > 1 else None
+    seconds = (read_dates(table, name, day_first) if are_dates else read_times(table, name))[train]
+    scale = Scale.learn(seconds)
+    column = Dates(name, day_first, scale) if are_dates else Times(name, scale)
+    return column if len(np.unique(seconds)) > 1 else None
 
 
 def _learn_numbers(table: Table, name: str, unit: str, train: Rows) -> Numbers | None:

@@ -25,7 +25,7 @@ TOP_ROWS = 100
 UNNAMED = "unnamed column"
 #: The name of a column that identifies rows, or whom they are about.
 IDENTIFIER = re.compile(
-    r"(?i:(^|[\W_])(u?u?id|index)$|^unnamed: \d+$)|[a-z]I[Dd]$"
+    r"(?i:(^|[\W_])(u?u?id|index)$|^unnamed(:| column) \d+$)|[a-z]I[Dd]$"
     r"|(?i:^(customer|client|user|account|patient|subject)[\W_]?(id|no|nr|number|key)?$)"
 )
 ADDED_BY_SCORE = ("score", "flagged")

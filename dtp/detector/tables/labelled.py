@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dtp.detector.fitting.groups import coarsest_identifier
-from dtp.detector.tables.dates import is_day_first, read_dates
+from dtp.detector.tables.dates import DATE, is_day_first, read_dates
 from dtp.detector.tables.documents import has_path, numbered_documents, without
 from dtp.detector.tables.features import Encoding
 from dtp.detector.tables.grid import IDENTIFIER
@@ -18,7 +18,7 @@ from dtp.detector.tables.labels import canonical, read_labels
 from dtp.detector.tables.numbers import read_numbers
 from dtp.detector.tables.reading import read_table
 from dtp.detector.tables.source import Source
-from dtp.detector.tables.table import codes, distinct
+from dtp.detector.tables.table import Cells, codes, distinct
 from dtp.hmil.folding import fold
 from dtp.sampling import Rows
 
@@ -49,12 +49,16 @@ class Roles:
         return [*self.needed, *self.drop]
 
 
+def identifies(name: str, cells: Cells, shape: str = _CODE) -> bool:
+    """Whether a column is an identifier, by its name or by the shape of all its cells."""
+    return bool(IDENTIFIER.search(name) or pc.all(pc.match_substring_regex(cells, shape)).as_py())
+
+
 class Labelled:
     def __init__(self, source: Source, roles: Roles) -> None:
         self.source, self.roles = source, roles
-        self.table = read_table(
-            source, roles.needed, lambda name: not source.holds_documents or IDENTIFIER.search(name)
-        )
+        keeps = IDENTIFIER.search if source.holds_documents else bool  # documents are read later
+        self.table = read_table(source, roles.needed, keeps)
         labels = self.table.find(roles.label), roles.positive, roles.negative
         self.positive = read_labels(self.table, *labels, needs_positives=roles.score is None)
         self.times = None if roles.time is None else self._times(self.table.find(roles.time))
@@ -74,6 +78,12 @@ class Labelled:
         """The columns of a table that the network may see."""
         hidden = set(map(self.table.find, self.roles.hidden))
         return [name for name in self.table.columns if name not in hidden]
+
+    def is_stamp(self, name: str) -> bool:
+        """Whether a column gives each row an identifier or a moment of its own."""
+        cells = self.table.columns[name]
+        is_unique = pc.count_distinct(cells).as_py() == len(cells)
+        return is_unique and identifies(name, cells, f"{DATE}|{_CODE}")
 
     def encoding(self, train: Rows) -> Encoding:
         text = list(map(self.table.find, self.roles.text))
@@ -114,8 +124,7 @@ class Labelled:
         identifiers = {
             name: self._groups(name)
             for name, cells in self.table.columns.items()
-            if taken.isdisjoint((name, fold(name)))
-            and (IDENTIFIER.search(name) or pc.all(pc.match_substring_regex(cells, _CODE)).as_py())
+            if taken.isdisjoint((name, fold(name))) and identifies(name, cells)
         }
         if name := coarsest_identifier(identifiers):
             self.source.note(

@@ -11,7 +11,8 @@ from dtp.detector.tables.source import quoted
 from dtp.detector.tables.table import Table, distinct, trimmed, unescaped
 from dtp.hmil.folding import fold
 
-_MEANINGS = {
+#: Whether a label is positive, by its canonical spelling.
+MEANINGS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "positive", "pos", "+"), True),
     **dict.fromkeys(("0", "-1", "false", "f", "no", "n", "negative", "neg", "-"), False),
 }
@@ -24,17 +25,11 @@ def canonical(text: str) -> str:
     return whole[1] if whole else text
 
 
-def meaning_of(label: str) -> bool | None:
-    """Whether a label such as yes or 0 is positive, or None if it does not say."""
-    return _MEANINGS.get(canonical(label))
-
-
 def read_labels(
     table: Table,
     name: str,
     positive: Sequence[str] = (),
     negative: Sequence[str] = (),
-    *,
     needs_positives: bool = True,
 ) -> NDArray[np.bool_]:
     """Which rows are positive. If the labels of one class are given, all others make the other."""
@@ -45,14 +40,14 @@ def read_labels(
     found = ", ".join(f"{quoted(value)} ({n:,})" for value, n in counts.most_common(6))
     found += f" and {len(counts) - 6:,} more" if len(counts) > 6 else ""
     remedy = f"pass {table.source.option('positive')} or {table.source.option('negative')} VALUE..."
-    self_evident = counts.keys() <= _MEANINGS.keys() and not {"0", "-1"} <= counts.keys()
-    self_evident &= len({_MEANINGS.get(value) for value in counts}) == min(len(counts), 2)
+    self_evident = counts.keys() <= MEANINGS.keys() and not {"0", "-1"} <= counts.keys()
+    self_evident &= len({MEANINGS.get(value) for value in counts}) == min(len(counts), 2)
 
     def among(labels: Sequence[str], must_occur: bool) -> NDArray[np.bool_]:
         chosen = np.zeros(len(values), bool)
         for label in map(canonical, unescaped(trimmed(labels)).to_pylist()):
-            synonyms = self_evident and label in _MEANINGS  # as yes is of 1
-            same = [_MEANINGS[v] == _MEANINGS[label] if synonyms else v == label for v in values]
+            synonyms = self_evident and label in MEANINGS  # as yes is of 1
+            same = [MEANINGS[v] == MEANINGS[label] if synonyms else v == label for v in values]
             if must_occur and not any(same):
                 raise table.source.error(f"no label is {label!r}; choose from {found}", column=name)
             chosen |= same
@@ -69,12 +64,9 @@ def read_labels(
             table.source.note(f"of the labels {found}, those not given count as {rest}")
     elif self_evident:
         chosen = among(["1"], must_occur=False)
-    elif len(counts) <= 2:
-        problem = f"it is not clear which of {found} is positive; {remedy}"
-        raise table.source.error(problem, column=name)
     else:
         rarest = np.array([value == counts.most_common()[-1][0] for value in values])
-        problem = f"the labels take {len(counts):,} values, not two: {found}; this row has {{}}"
+        problem = f"it is not clear which of {found} is positive; this row has {{}}"
         raise table.error_at(rarest[positions], name, problem, f"correct the labels, or {remedy}")
     if chosen.all() or (needs_positives and not chosen.any()):
         raise table.source.error(
@@ -85,10 +77,10 @@ def read_labels(
 
 def read_flags(table: Table, name: str) -> NDArray[np.bool_]:
     values, positions = _values(table, name, "flag")
-    unknown = np.array([value not in _MEANINGS for value in values])
+    unknown = np.array([value not in MEANINGS for value in values])
     if unknown.any():
         raise table.error_at(unknown[positions], name, "{} is not a flag", "write 0 or 1")
-    return np.array([_MEANINGS[value] for value in values])[positions]
+    return np.array([MEANINGS[value] for value in values])[positions]
 
 
 def _values(table: Table, name: str, what: str) -> tuple[list[str], NDArray[np.int64]]:

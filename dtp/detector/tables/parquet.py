@@ -1,6 +1,7 @@
 """Parquet files and DataFrames, with typed values turned to the text that a CSV would hold."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,9 +50,7 @@ def frame_table(source: Source, data: Any) -> Table:
 
 
 def _names(source: Source, given: Any) -> list[str]:
-    names = [
-        "" if name.startswith("__index_level_") else name.strip(PADDING) for name in map(str, given)
-    ]
+    names = [re.sub("^__index_level_.*", "", str(name)).strip(PADDING) for name in given]
     names = [name or f"{UNNAMED} {position}" for position, name in enumerate(names, 1)]
     check_unique(source, names)
     return names

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,9 +35,7 @@ def stream_table(source: Source, wanted: Sequence[str]) -> Iterator[Table]:
         yield table
 
 
-def read_table(
-    source: Source, wanted: Sequence[str], keeps: Callable[[str], object] = lambda name: True
-) -> Table:
+def read_table(source: Source, wanted: Sequence[str], keeps: Callable[[str], Any] = bool) -> Table:
     """The whole file, which must have the `wanted` columns, with the others that it `keeps`."""
     parts: list[Table] = []
     for part in stream_table(source, wanted):
@@ -66,10 +65,8 @@ def _note_totals(table: Table) -> None:
 
 def _chunks(source: Source, wanted: Sequence[str]) -> tuple[Iterator[grid.Chunk], str]:
     """The chunks and, of a text file, the separator. The content tells the format, bar JSON."""
-    if not source.path.exists():
-        raise source.error("there is no such file; check the path")
     if not source.path.is_file():
-        raise source.error("it is a folder or a pipe; give a file")
+        raise source.error("there is no such file; check the path, and give no folder or pipe")
     if source.holds_documents:
         return read_documents(source, wanted), ""
     with source.path.open("rb") as file:
