@@ -4,6 +4,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 import dtp
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*PatMatNP acts as TopPush")
+
 SLOPES = {"quadratic": lambda z: 2 * (1 + z).clamp(min=0), "hinge": lambda z: (1 + z > 0).double()}
 ALL = [
     dtp.TopPush,
