@@ -12,10 +12,9 @@ import pandas as pd
 
 from figures import paper
 from figures.claims import judged_claims
-from figures.render.wording import ABSENT, percent, quantity, rate, significant
-from figures.report.answers import lacking
-from figures.report.headline import headline
-from figures.stats.summary import PAPER_METRICS, spread
+from figures.render.wording import ABSENT, percent, quantity
+from figures.report.answers import headline, lacking
+from figures.stats.summary import PAPER_METRICS
 from workflow.draw import results_for
 from workflow.methods import METHODS
 from workflow.planning.plan import Plan
@@ -63,49 +62,6 @@ def leads(*topics: str) -> str:
     return markdown(cells, "Over")
 
 
-def means(preset: str, metrics: dict[str, str]) -> str:
-    rows = read(preset, "tpr_at_fpr").to_dict("records")
-    return markdown(
-        {LABELS[r["method"]]: {n: spread(r, k) for k, n in metrics.items()} for r in rows}
-    )
-
-
-def probes() -> str:
-    cells = {}
-    for (trained, method), own in read("paper", "threshold_tracking").groupby(
-        ["trained", "method"]
-    ):
-        cells[f"{LABELS[str(method)]}, {'trained' if trained else 'new'}"] = {
-            "True threshold": f"{own.is_true.sum()} of {len(own)}",
-            "Median rank": f"{own['rank'].median():,.0f}",
-            "Mean angle": f"{own.angle.mean():.0f}°",
-        }
-    return markdown(cells, "Method and network")
-
-
-def by_rate() -> str:
-    medians = (
-        read("paper", "threshold_by_rate").groupby(["lr", "method"], as_index=False).fpr.median()
-    )
-    cells: dict[str, dict[str, str]] = {}
-    for lr, method, fpr in medians.itertuples(index=False):
-        cells.setdefault(LABELS[method], {})[f"{lr:.0e}".replace("-0", "-")] = rate(fpr)
-    return markdown(cells)
-
-
-def time() -> str:
-    cells: dict[str, dict[str, str]] = {}
-    timings = read("paper", "timing")
-    for row in timings[timings.method.isin(["deeptoppush", "ap_perf"])].to_dict("records"):
-        cells[f"{LABELS[row['method']]}, {LABELS[row['dataset']]}"] = {
-            "Plain step": significant(row["plain_ratio_to_baseline"]),
-            "95% interval": f"{significant(row['plain_low'])} to {significant(row['plain_high'])}",
-            "The paper's": significant(row["paper_ratio_to_baseline"]),
-            "As we run it": significant(row["ratio_to_baseline"]),
-        }
-    return markdown(cells)
-
-
 def field() -> str:
     cells: dict[str, dict[str, str]] = {"BaseLine": {}}
     for row in read("field", "leaderboard").to_dict("records"):
@@ -121,11 +77,6 @@ PARTS: dict[str, dict[str, Callable[[], str]]] = {
     "docs/results.md": {
         "leads": lambda: leads("Accuracy", "The authors' TFCO"),
         "below 1%": lambda: leads("Best below 1%"),
-        "tuned": lambda: means("tuned", PAPER_METRICS | {"pauc_0.01": "Partial AUC"}),
-        "improved": lambda: means("improved", PAPER_METRICS),
-        "probes": probes,
-        "rates": by_rate,
-        "time": time,
         "field": field,
     },
 }

@@ -10,15 +10,14 @@ from dtp.records.runs import PARTIAL_AUC
 from figures.render import notes, style
 from figures.render.canvas import drawing, label
 from figures.results import Results, Row, grouped
-from figures.stats.standings import AREA, standings
-from figures.tables import leaderboard
+from figures.tables.leaderboard import AREA, CHART_COLUMNS, left_out, standings, tuning
 
 
 def make(results: Results, stem: Path) -> None:
     board = standings(results)
     datasets, methods = board.sort_index().dataset.unique(), [*board.method.unique()]
     with drawing(results, stem, results.of("run"), by_method=False) as canvas:
-        canvas.notes += leaderboard.left_out(results, board)
+        canvas.notes += left_out(results, board)
         if board.empty:
             return
         columns = 1 if canvas.is_narrow else 2 if len(datasets) == 4 else min(3, len(datasets))
@@ -35,13 +34,13 @@ def make(results: Results, stem: Path) -> None:
             axes.set_title(label(results.dataset_label(dataset), canvas.letters(0.6 / columns)))
             if place + columns >= len(datasets):
                 axes.set_xlabel("Partial AUC (%)")
-        canvas.rows += board[leaderboard.CHART_COLUMNS].to_dict("records")
+        canvas.rows += board[CHART_COLUMNS].to_dict("records")
         canvas.notes.append(
             "The partial AUC is the mean share of positives caught, over the false positive rates "
             "up to 1%. A marker and its bar are the mean and its 95% interval over the seeds, and "
             "a tick is one run, even a failed one. The dotted line is BaseLine's mean. Each panel "
             "has its own scale, and the methods are in the order of their mean rank. "
-            + leaderboard.tuning(results)
+            + tuning(results)
         )
 
 

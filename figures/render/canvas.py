@@ -12,13 +12,14 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
 
 from dtp.records.files import atomic
-from figures.render import escaping, fonts, notes, style
-from figures.render.csv_file import write_csv
+from figures.render import escaping, notes, style
+from figures.render.table import write_csv
 from figures.results import Entry, Results, Row
 
 _NARROW = 5.0  # inches; below it, panels stack and legends go beneath
@@ -97,16 +98,17 @@ def drawing(
             canvas.figure.axes[0].text(0, 0.3, "Nothing to draw", size=11)
         legend_size = FontProperties(size=own.get("legend.fontsize", 8)).get_size_in_points()
         _frame(canvas, notes.banner(results), said, legend_size)
-        fonts.find_fonts(canvas.figure)
+        for text in canvas.figure.findobj(Text):
+            text.set_text(_drawable(text.get_text()))
         for suffix in options.formats:
             with atomic(Path(f"{stem}.{suffix}")) as path:
                 canvas.figure.savefig(path, metadata=dict.fromkeys(_METADATA[suffix]))
-        write_csv(results, stem, canvas.rows, (), " ".join(missing))
+        write_csv(results, stem, canvas.rows, (), *missing)
 
 
 def label(text: str, width: int = 28) -> str:
     """A user's name for something, wrapped to leave room for the plot."""
-    line = fonts.drawable(escaping.one_line(text))
+    line = _drawable(escaping.one_line(text))
     return textwrap.fill(line, width, max_lines=3, placeholder="…")
 
 
@@ -119,6 +121,12 @@ def plain_ticks(axis: Axis, ticks: Sequence[float] | None = None) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+
+
+def _drawable(text: str) -> str:
+    """With a code point in place of each letter that the font lacks."""
+    has = get_font(findfont(FontProperties())).get_char_index
+    return "".join(c if c == "\n" or has(ord(c)) else escaping.code_point(c) for c in text)
 
 
 def _frame(canvas: Canvas, banner: str, said: list[str], legend_size: float) -> None:

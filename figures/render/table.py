@@ -1,15 +1,18 @@
 """A table as data, and its files: a CSV for programs, and Markdown and LaTeX for reading."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from dtp.records.files import write_text
 from figures.render import latex_table, notes
-from figures.render.csv_file import write_csv
-from figures.render.escaping import latex, markdown
+from figures.render.escaping import latex, markdown, spreadsheet
 from figures.render.wording import Bold
-from figures.results import Results, Row
+from figures.results import Results, Row, grouped
 
 #: The headers of the columns that hold words. The others hold numbers, and align right.
 _WORDS = {"Dataset", "Method", "Features", "Licence", "Hardware", "Status", "Record", "Metric"}
@@ -22,7 +25,7 @@ class Section:
     header: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     notes: Sequence[str] = ()
-    folded: str = ""  # the report hides it under this heading until it is asked for
+    folded: str = ""  # it is hidden under this heading until it is asked for
 
     def as_markdown(self) -> str:
         blocks = [self.heading and f"### {markdown(self.heading)}"]
@@ -39,40 +42,50 @@ class Section:
         return "\n\n".join(filter(None, [*blocks, *map(latex, self.notes)]))
 
 
-@dataclass(frozen=True)
-class Table:
-    """What an output's `as_table(results)` gives, so that the report can show it too."""
-
-    title: str
-    sections: Sequence[Section]
-    remarks: Sequence[str]
-    rows: list[Row]  # of the CSV
-    columns: Sequence[str] = ()  # the keys of the rows that it takes; otherwise all
-    missing: Sequence[str] = ()  # what has no row
-
-    def closing(self, results: Results) -> list[str]:
-        """The sentences beneath the sections."""
-        if not self.sections:
-            return notes.problems(results, results.entries) or [notes.NO_RECORDS]
-        return [*filter(None, self.remarks), *notes.provenance(results, results.entries)]
-
-
-def writer(as_table: Callable[[Results], Table]) -> Callable[[Results, Path], None]:
-    """The `make` of a table."""
-
-    def make(results: Results, stem: Path) -> None:
-        table, banner = as_table(results), notes.banner(results)
-        title = f"{table.title} (preset {results.preset})"
-        closing = [*table.closing(results), *results.notes]
-        write_csv(results, stem, table.rows, table.columns, " ".join(table.missing))
-        blocks = [f"## {markdown(title)}", banner and f"> **{banner}**"]
-        blocks += [*map(Section.as_markdown, table.sections), *map(markdown, closing)]
-        write_text(Path(f"{stem}.md"), "\n\n".join(filter(None, blocks)) + "\n")
-        blocks = [*map(Section.as_latex, table.sections)]
-        write_text(Path(f"{stem}.tex"), latex_table.document(title, banner, blocks, closing))
-
-    return make
+def write_table(
+    results: Results, stem: Path, title: str, sections: list[Section], *remarks: str
+) -> None:
+    """As Markdown and LaTeX. Without sections, it says what is missing."""
+    title, banner = f"{title} (preset {results.preset})", notes.banner(results)
+    closing = [*filter(None, remarks), *notes.provenance(results, results.entries)]
+    if not sections:
+        closing = notes.problems(results, results.entries) or [notes.NO_RECORDS]
+    closing += results.notes
+    blocks = [f"## {markdown(title)}", banner and f"> **{banner}**"]
+    for fold, group in groupby(sections, lambda section: section.folded):
+        text = "\n\n".join(map(Section.as_markdown, group))
+        blocks.append(
+            f"<details><summary>{fold}</summary>\n\n{text}\n\n</details>" if fold else text
+        )
+    blocks += map(markdown, closing)
+    write_text(Path(f"{stem}.md"), "\n\n".join(filter(None, blocks)) + "\n")
+    blocks = [*map(Section.as_latex, sections)]
+    write_text(Path(f"{stem}.tex"), latex_table.document(title, banner, blocks, closing))
 
 
 def _markdown_cell(cell: str) -> str:
     return f"**{markdown(cell)}**" if isinstance(cell, Bold) else markdown(cell)
+
+
+def write_csv(
+    results: Results, stem: Path, rows: list[Row], columns: Sequence[str] = (), *absent: str
+) -> None:
+    """Without `columns` it has all the rows' keys. What is `absent` is said in the first row."""
+    table = pd.DataFrame(rows or [{}], columns=[*columns] or None, dtype=object)
+    table["state"] = notes.state(results)
+    caveats = {
+        k: "; ".join(notes.caveats(v)) for k, v in grouped(results.entries, "dataset").items()
+    }
+    if any(caveats.values()):
+        first = next(iter(caveats.values()))  # a figure of one dataset has no column that names it
+        table["caveat"] = table.dataset.map(caveats) if "dataset" in table else first
+    if absent:
+        table["missing"] = pd.Series([" ".join(absent)])
+    write_text(Path(f"{stem}.csv"), table.map(_csv_cell).to_csv(index=False, lineterminator="\n"))
+
+
+def _csv_cell(value: Any) -> str:
+    if isinstance(value, str):
+        return spreadsheet(value)
+    # Twelve digits hide the last bit, which may differ between machines.
+    return "" if pd.isna(value) else f"{value:.12g}"

@@ -1,12 +1,14 @@
 """The report's first screen: a verdict and a sentence on each of the paper's main claims."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from figures import paper
 from figures.claims import judged_claims
 from figures.claims.accuracy import RIVALS
-from figures.claims.verdicts import FAILS, HOLDS, MEANINGS, Claim
+from figures.claims.verdicts import ENOUGH_SEEDS, FAILS, HOLDS, MEANINGS, UNJUDGED, Claim
 from figures.render import notes
 from figures.render.wording import counted, in_words, level_phrase, quantity, rate
 from figures.results import DatasetInfo, Results, grouped
@@ -17,7 +19,7 @@ SUMMARIES = MEANINGS | {
     "partly shown": "Some of its parts hold, and the others are inconclusive or were not run.",
     "mixed": "Some of its parts hold, and some fail.",
 }
-_PRESETS = {
+PRESETS = {
     "paper": "That preset trains as the paper did.",
     "quick": "The preset quick is a cheap stand-in for the paper's protocol, with a tenth of the "
     "epochs at ten times the learning rate. It cannot judge whether the delayed sample helps, "
@@ -25,10 +27,8 @@ _PRESETS = {
     "tuned": "The preset tuned searches for each method's own learning rate, where the paper gives "
     "one rate to all, and trains for a tenth of the paper's epochs.",
 }
-_WEAKENED = "At this preset's learning rate, that says little about the paper's claim."
 _SOURCES = {
     "paper": "Under the paper's own protocol (published)",
-    "quick": "Under the cheap stand-in quick (published)",
     "tuned": "When each method gets its own learning rate (tuned, published)",
 }
 
@@ -42,6 +42,48 @@ class Line(NamedTuple):
 _Lines = Callable[[Results, Sequence[Claim]], Iterator[Line]]
 
 
+_NAMES = {"baseline": "cross-entropy", "patmat_np": "Pat&Mat-NP (which lacks its delayed sample)"}
+
+
+def headline(results: Results, claims: Sequence[Claim]) -> str:
+    """From the verdicts on DeepTopPush's leads in the paper's table."""
+    leads = [c for c in claims if c.topic == "Accuracy" and c.about[0] == "deeptoppush"]
+    if not (judged := [claim for claim in leads if claim.verdict not in UNJUDGED]):
+        return "These runs cannot judge the paper's ranking, which needs its methods on its data."
+    datasets = defaultdict(list)
+    for dataset in dict.fromkeys(claim.dataset for claim in judged):
+        own = [claim for claim in judged if claim.dataset == dataset]
+        label, seeds = results.dataset_label(dataset), min(claim.seeds for claim in own)
+        few = f" (with only {counted(seeds, 'seed')})" if seeds < ENOUGH_SEEDS else ""
+        datasets[_standing(results, own)].append(label + few)
+    parts = [f"on {in_words(labels)}, DeepTopPush {said}" for said, labels in datasets.items()]
+    verdicts = {claim.verdict for claim in judged}
+    state = "does not hold" if verdicts & {*FAILS} else "is undecided"
+    if verdicts & {*HOLDS}:
+        state = "holds as far as tested" if verdicts <= {*HOLDS} else "holds in part"
+    changed = results.preset != "paper" or any(notes.differences(c.entries) for c in judged)
+    start = "With other settings than its own, the paper" if changed else "The paper"
+    return f"{start} {state}: {'; '.join(parts)}."
+
+
+def _standing(results: Results, claims: Sequence[Claim]) -> str:
+    """Such as "beats cross-entropy and trails TFCO at 1%"."""
+    rivals: dict[str, list[str]] = {"beats": [], "trails": [], "has no clear lead over": []}
+    for rival in dict.fromkeys(claim.about[1] for claim in claims):
+        own = [claim for claim in claims if claim.about[1] == rival]
+        name, levels = _NAMES.get(rival) or results.method_label(rival), defaultdict(list)
+        for claim in own:
+            if claim.verdict != "inconclusive" and claim.interval and math.prod(claim.interval) > 0:
+                verb = "beats" if claim.interval[0] > 0 else "trails"
+                levels[verb].append(level_phrase(claim.about[2], ""))
+        for verb, where in levels.items():
+            rivals[verb].append(name if len(where) == len(own) else f"{name} {where[0]}")
+        if not levels:
+            rivals["has no clear lead over"].append(name)
+    clauses = [f"{verb} {in_words(names)}" for verb, names in rivals.items() if names]
+    return ", and ".join(filter(None, [", ".join(clauses[:-1]), clauses[-1]]))
+
+
 def answers(results: Results, claims: Sequence[Claim]) -> dict[str, list[Line]]:
     """By main claim: a line for each dataset, and then what other published presets add."""
     datasets = {name: DatasetInfo(results.dataset_label(name), True) for name in paper.COUNTS}
@@ -53,18 +95,15 @@ def answers(results: Results, claims: Sequence[Claim]) -> dict[str, list[Line]]:
 
     def lines(make: _Lines, *presets: str) -> list[Line]:
         found = [*make(results, claims)]
-        undecided = all(line.verdict == "inconclusive" for line in found)
-        added = []
-        for preset in presets:
-            line = next(make(*others[preset]), None) if preset in others else None
-            # The stand-in only fills a gap, and presets can share a timing.
-            if line and (preset != "quick" or undecided) and line not in found:
-                added.append(line._replace(source=_SOURCES[preset]))
+        added = [
+            line._replace(source=_SOURCES[preset])
+            for preset in filter(others.__contains__, presets)
+            for line in make(*others[preset])
+            if line not in found  # presets can share a timing
+        ]
         return (found or [Line("not run", "This report has no runs for it.")]) + added
 
     delayed = lines(_leads("Accuracy", "patmat_np"), "paper")
-    if results.preset == "quick" and delayed[0].verdict != "not run":
-        delayed[0] = delayed[0]._replace(sentence=f"{delayed[0].sentence} {_WEAKENED}")
     delayed += [line for line in lines(_probes, "paper") if line.verdict != "not run"]
     prior_art = lines(_leads("Accuracy", "tfco", "ap_perf"), *_SOURCES)
     prior_art += _leads("The authors' TFCO", "tfco_authors")(results, claims)
@@ -78,14 +117,9 @@ def answers(results: Results, claims: Sequence[Claim]) -> dict[str, list[Line]]:
         "It beats the prior art": prior_art,
         "The delayed sample helps": delayed,
         "It is the best below 1%": lines(_leads("Best below 1%", *RIVALS), "paper"),
-        "It costs little time": lines(_time, "paper", "quick"),
+        "It costs little time": lines(_time, "paper"),
         "It detects malware": [Line("not run", malware), *stand_ins],
     }
-
-
-def about_presets(results: Results, found: dict[str, list[Line]]) -> list[str]:
-    stands_in = any(line.source == _SOURCES["quick"] for lines in found.values() for line in lines)
-    return [_PRESETS.get(results.preset, ""), _PRESETS["quick"] if stands_in else ""]
 
 
 def lacking(results: Results) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """Each statement of the paper that can be checked, with its verdict."""
 
 from collections import defaultdict
+from pathlib import Path
 
 from figures.claims import judged_claims
 from figures.claims.verdicts import FAILS, HOLDS, UNJUDGED, Claim
 from figures.render import notes
-from figures.render.table import Section, Table, writer
+from figures.render.table import Section, write_csv, write_table
 from figures.render.wording import ABSENT, Bold, listed, quantity, span
 from figures.results import Results, Row
 
@@ -30,7 +31,7 @@ _ONE_RATE = (
 _FOLDS = {"no verdict": "Claims without a verdict", "not run": "Claims that were not run"}
 
 
-def as_table(results: Results) -> Table:
+def make(results: Results, stem: Path) -> None:
     claims = judged_claims(results)
     rows = [_row(results, claim) for claim in claims]
     groups = defaultdict(list)
@@ -43,7 +44,8 @@ def as_table(results: Results) -> Table:
     warning = _ONE_RATE if judged and not results.of("search") else ""
     used = list({id(entry): entry for claim in claims for entry in claim.entries}.values())
     remarks = [*_METHOD, warning, *notes.problems(results, used)]
-    return Table("The paper's claims", sections, remarks, rows)
+    write_csv(results, stem, rows)
+    write_table(results, stem, "The paper's claims", sections, *remarks)
 
 
 def _row(results: Results, claim: Claim) -> Row:
@@ -118,6 +120,3 @@ def _cells(claim: Claim, row: Row, said_once: list[str]) -> dict[str, str]:
         "Other test sets": span(None if None in elsewhere else elsewhere, claim.unit),
         "Remarks": listed([row["remarks"], *own, mixed], "; "),
     }
-
-
-make = writer(as_table)

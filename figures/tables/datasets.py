@@ -1,8 +1,10 @@
 """The paper's Table 4: each dataset as we counted it, and as the paper gives it."""
 
+from pathlib import Path
+
 from figures import paper
 from figures.render import notes
-from figures.render.table import Section, Table, writer
+from figures.render.table import Section, write_csv, write_table
 from figures.render.wording import ABSENT, sentence
 from figures.results import Entry, Results, Row
 
@@ -11,7 +13,7 @@ _HEADER = ("Dataset", "Features", "Train", "Positive", "Test", "Positive", "Lice
 _REMARK = "The rows of each split, and their share of positives, are counted from the data."
 
 
-def as_table(results: Results) -> Table:
+def make(results: Results, stem: Path) -> None:
     entries = results.of("dataset")
     rows, shown, said = [], [], []
     for entry in entries:
@@ -30,7 +32,8 @@ def as_table(results: Results) -> Table:
         if row["caveat"]:
             said.append(sentence(f"{label}: {row['caveat']}"))
     section = Section("", _HEADER, shown, said + notes.problems(results, entries))
-    return Table("Datasets", [section] if shown else [], [_REMARK], rows)
+    write_csv(results, stem, rows)
+    write_table(results, stem, "Datasets", [section] if shown else [], _REMARK)
 
 
 def _row(results: Results, entry: Entry) -> Row:
@@ -50,6 +53,3 @@ def _row(results: Results, entry: Entry) -> Row:
 def _counts(row: Row, prefix: str) -> list[str]:
     formats = {"rows": ",", "positive_share": ".2%"}
     return [format(row[f"{prefix}{s}_{key}"], formats[key]) for s in _SPLITS for key in formats]
-
-
-make = writer(as_table)

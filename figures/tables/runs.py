@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from figures.render import notes
-from figures.render.table import Section, Table, writer
+from figures.render.table import Section, write_csv, write_table
 from figures.render.wording import percent, significant
 from figures.results import Entry, Results, Row, grouped
 from figures.stats.summary import PAPER_METRICS, further_metrics
@@ -17,7 +17,7 @@ _REMARK = (
 )
 
 
-def as_table(results: Results) -> Table:
+def make(results: Results, stem: Path) -> None:
     further, runs = further_metrics(results), results.runs[results.runs.finished].copy()
     runs.loc[runs.status == "diverged", [*_METRICS, *further]] = None  # it measured nothing
     rows, sections = [], []
@@ -34,7 +34,8 @@ def as_table(results: Results) -> Table:
     columns = ["dataset", "method", "seed", "status", *_METRICS, "seconds_per_epoch", "record"]
     columns += ["source", "differences", "caveat", *further, "other_code", "failed"]
     missing = notes.problems(results, results.of("run"), only_absent=True)
-    return Table("Every run", sections, [_REMARK], rows, columns, missing)
+    write_csv(results, stem, rows, columns, *missing)
+    write_table(results, stem, "Every run", sections, _REMARK)
 
 
 def _described(results: Results, entry: Entry) -> Row:
@@ -49,6 +50,3 @@ def _described(results: Results, entry: Entry) -> Row:
 def _shown(row: Row) -> list[str]:
     numbers = [*(percent(row[key]) for key in _METRICS), significant(row["seconds_per_epoch"])]
     return [row["name"], str(row["seed"]), row["entry"].outcome, *numbers, Path(row["record"]).name]
-
-
-make = writer(as_table)

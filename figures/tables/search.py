@@ -1,7 +1,9 @@
 """The winner of each method's search, and every trial. All methods get equally many."""
 
+from pathlib import Path
+
 from figures.render import notes
-from figures.render.table import Section, Table, writer
+from figures.render.table import Section, write_csv, write_table
 from figures.render.wording import ABSENT, Bold, listed, percent, settings
 from figures.results import Results, grouped
 
@@ -15,7 +17,7 @@ _REMARK = (
 )
 
 
-def as_table(results: Results) -> Table:
+def make(results: Results, stem: Path) -> None:
     rows, sections = [], []
     for dataset, planned in grouped(results.of("search"), "dataset").items():
         winners, trials = [], []
@@ -39,7 +41,5 @@ def as_table(results: Results) -> Table:
         if trials:
             sections.append(Section(f"{label}: every trial", _TRIALS, trials, folded="Every trial"))
     missing = notes.problems(results, results.of("search")) or ([] if rows else [notes.NO_RECORDS])
-    return Table("The search for settings", sections, [_REMARK], rows, _COLUMNS, missing)
-
-
-make = writer(as_table)
+    write_csv(results, stem, rows, _COLUMNS, *missing)
+    write_table(results, stem, "The search for settings", sections, _REMARK)

@@ -1,9 +1,11 @@
 """The test results over the seeds, for each combination of the swept values."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from figures.render import notes
-from figures.render.table import Section, Table, writer
+from figures.render.table import Section, write_csv, write_table
 from figures.render.wording import settings
 from figures.results import Entry, Results, Row, grouped
 from figures.stats.summary import PAPER_METRICS, further_metrics, mean_and_std, spread, summarise
@@ -18,7 +20,7 @@ _REMARK = (
 )
 
 
-def as_table(results: Results) -> Table:
+def make(results: Results, stem: Path) -> None:
     table, sections = cells(results), []
     names = PAPER_METRICS | further_metrics(results)
     for dataset, entries in grouped(results.of("sweep"), "dataset").items():
@@ -32,7 +34,8 @@ def as_table(results: Results) -> Table:
         said = notes.protocol(results, entries, by_method=False)
         said += [*ignored(results, entries).values(), *notes.problems(results, entries)]
         sections.append(Section(results.dataset_label(dataset), header, shown, said))
-    return Table("Sweep", sections, [_REMARK], csv_rows(results, table))
+    write_csv(results, stem, csv_rows(results, table))
+    write_table(results, stem, "Sweep", sections, _REMARK)
 
 
 def cells(results: Results) -> pd.DataFrame:
@@ -58,6 +61,3 @@ def ignored(results: Results, entries: list[Entry]) -> dict[tuple[str, str], str
         for key, value in entry.cell.items()
         if entry.record and entry.facts["settings"].get(key) != value
     }
-
-
-make = writer(as_table)

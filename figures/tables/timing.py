@@ -1,10 +1,11 @@
 """The paper's Table 2: seconds per epoch, with the plain step and as we run it."""
 
+from pathlib import Path
 from statistics import median
 
 from figures import paper
 from figures.render import notes
-from figures.render.table import Section, Table, writer
+from figures.render.table import Section, write_csv, write_table
 from figures.render.wording import ABSENT, hardware, listed, significant, span
 from figures.results import Entry, Results, Row, grouped
 from figures.stats.timings import VARIANTS, rounds, same_machine, time_ratio
@@ -22,13 +23,14 @@ _REMARK = (
 _TFCO = "TFCO's network is torch's, like the others'; only its loss is computed by TensorFlow."
 
 
-def as_table(results: Results) -> Table:
+def make(results: Results, stem: Path) -> None:
     rows, sections = [], []
     for dataset, entries in grouped(results.of("timing"), "dataset").items():
         found = [_row(results, entry, entries) for entry in entries]
         sections.append(_section(results, dataset, entries, found))
         rows += found
-    return Table("Time per epoch", sections, [_REMARK], rows, _COLUMNS)
+    write_csv(results, stem, rows, _COLUMNS)
+    write_table(results, stem, "Time per epoch", sections, _REMARK)
 
 
 def _row(results: Results, entry: Entry, peers: list[Entry]) -> Row:
@@ -81,6 +83,3 @@ def _cell(row: Row, prefix: str) -> str:
         return ABSENT if prefix == "paper_" or row["status"] == "ok" else str(row["entry"].outcome)
     text = f"{seconds:.1f}" if prefix == "paper_" else significant(seconds)
     return f"{text} s ({significant(ratio, '×')})" if ratio else f"{text} s"
-
-
-make = writer(as_table)

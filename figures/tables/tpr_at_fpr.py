@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from dtp.metrics import Ranks
 from dtp.records.runs import PAPER_LEVELS, Level, false_positives, measure, tpr_column
 from figures import paper
 from figures.render import notes
-from figures.render.table import Section, Table, writer
+from figures.render.table import Section, write_csv, write_table
 from figures.render.wording import Bold, counted, level_name, percent, rate, settings
 from figures.results import Entry, Results, Row, class_sizes, grouped
 from figures.stats.summary import PAPER_METRICS, further_metrics, mean_and_std, spread, summarise
@@ -29,7 +30,7 @@ _REMARK = (
 _PAPER_REMARK = " The paper's values are over ten seeds, or from one run where they have no ±."
 
 
-def as_table(results: Results) -> Table:
+def make(results: Results, stem: Path) -> None:
     means, rows = summarise(results, results.runs), []
     sections: list[Section] = []
     for dataset, entries in grouped(results.of("run"), "dataset").items():
@@ -45,7 +46,8 @@ def as_table(results: Results) -> Table:
         numbers += [f"{k}_{part}" for k in PAPER_METRICS for part in ("low", "high", "beats_paper")]
     columns = ["dataset", "method", "seeds", "status", *dict.fromkeys(numbers), *_LAST_COLUMNS]
     remark = _REMARK + _PAPER_REMARK if any("Paper" in s.header for s in sections) else _REMARK
-    return Table("True positive rate at low FPR", sections, [remark], rows, columns)
+    write_csv(results, stem, rows, columns)
+    write_table(results, stem, "True positive rate at low FPR", sections, remark)
 
 
 def levels(results: Results, entries: notes.Entries) -> list[Level]:
@@ -151,6 +153,3 @@ def _remarks(results: Results, entries: list[Entry], rows: list[Row]) -> Iterato
         if outcomes:
             best = f"The paper's best mean {name} is {percent(rows[0][f'best_{key}'])}."
             yield f"{best} By the 95% interval over seeds, {'; '.join(outcomes)}."
-
-
-make = writer(as_table)

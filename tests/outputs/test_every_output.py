@@ -74,7 +74,7 @@ def test_figures_say_their_state_and_keep_names_as_text(named):
     }
     assert all("not a result. Partial" in words for words in said.values())
     assert "_a_ | 5% $x^2$ {#}" in said["roc_fashion_mnist"]
-    assert "Привет" in said["roc_fashion_mnist"]
+    assert "Привет" in said["roc_fashion_mnist"] and "[U+6A21]" in said["roc_fashion_mnist"]
     for name in said.keys() - {"quantile_bias", "accuracy_vs_top"}:
         assert QUICK[0] in " ".join(said[name].split())
 
@@ -128,7 +128,8 @@ def test_the_report_is_one_page_with_every_output_and_its_command(named):
     assert all(
         link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
     )
-    assert "<script" not in page
+    assert "<script" not in page and "&lt;details" not in page
+    assert "<details><summary>Every trial</summary>" in page
     assert all(" ".join(name.split()) in " ".join(visible(page).split()) for name in NAMES)
     commands = [shlex.split(unescape(code)) for code in re.findall("<code>(.*?)</code>", page)]
     assert {words[4].rsplit(".", 1)[0] for words in commands} == set(map(str, named.values()))

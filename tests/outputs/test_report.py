@@ -111,16 +111,14 @@ def test_the_headline_says_what_holds_and_joins_the_datasets_whatever_seeds_they
     assert "inconclusive On CIFAR-100, its lead over BaseLine is" in page
 
 
-def test_the_stand_in_fills_only_a_gap_and_the_fair_comparison_is_shown_in_place(lab):
-    context = {preset: published(preset).entries for preset in ("quick", "tuned")}
-    stand_in = "stand-in quick (published). On FashionMNIST, its lead over BaseLine is +20.8"
+def test_the_papers_protocol_and_the_fair_comparison_are_shown_in_place(lab):
+    context = {preset: published(preset).entries for preset in ("paper", "tuned")}
+    full = "own protocol (published). On FashionMNIST, its lead over BaseLine is +18.9"
     tuned = "(tuned, published). On FashionMNIST, its lead over BaseLine is +1.4"
+    page = words(lab.make("report", preset="quick", published=context))
+    assert full in page and tuned in page
     page = words(lab.make("report", published=context))
-    assert stand_in in page and tuned in page and "lead over Pat&Mat-NP" not in page
-    lab.seeds("baseline", 2)
-    lab.seeds("deeptoppush", 3.5)
-    page = words(lab.make("report", published=context))
-    assert stand_in not in page and tuned in page
+    assert full not in page and tuned in page
     assert tuned not in words(lab.make("report", published=context, smoke=True))
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from outputs.committed import published
+from outputs.invented import rows
 
 from figures import paper
 from figures.claims import accuracy, judged_claims
 from figures.claims.verdicts import judge
 from figures.render.wording import quantity, span
 from figures.stats.intervals import holm, mean_of
-from figures.tables import tpr_at_fpr
 
 
 def on_fashion_mnist(claims):
@@ -53,10 +53,10 @@ def test_the_published_verdicts(quick):
         assert (low < 0 < high) == (claim.verdict == "inconclusive")
 
 
-def test_the_published_ensemble():
-    row = tpr_at_fpr.as_table(published("quick")).rows[1]
-    assert (row["dataset"], row["method"]) == ("fashion_mnist", "deeptoppush")
-    assert [row["ensemble_tpr_at_top"], row["ensemble_tpr_at_0.01"]] == [0.313, 0.799]
+def test_the_published_ensemble(lab):
+    row = rows(lab.make("tpr_at_fpr", entries=published("quick").of("run", "fashion_mnist")))[1]
+    keys = "method", "ensemble_tpr_at_top", "ensemble_tpr_at_0.01"
+    assert [row[key] for key in keys] == ["deeptoppush", "0.313", "0.799"]
 
 
 def test_the_papers_own_lead_over_patmat_at_the_top_is_not_significant(quick):
