@@ -22,15 +22,6 @@ PRESET = f"{inputs.root}/{{preset}}"  # the folder of a preset's outputs
 CONDA = f"{workflow.basedir}/envs/main.yaml"
 
 
-wildcard_constraints:
-    command=r"\w+",
-    preset=r"[^/]+",
-    dataset=r"[^/]+",
-    method=r"[^/]+",
-    seed=r"\d+",
-    name=r"[^/.]+",
-
-
 rule all:
     """Every table and figure, and the report."""
     input: lambda _: inputs.outputs("tables", "figures", "")

@@ -165,7 +165,7 @@ class Project(Folder):
         inputs, stale = self.plan(*paths, **config)
         hooks.start(inputs)
         for order in orders_of(inputs):
-            attempt([*map(Job.from_dict, order["jobs"])], 1, self.folder / "log")
+            attempt([*map(Job.from_dict, order["jobs"])], 1, "log")
         for plan, name in stale:
             draw(plan, name)
         return _runs(inputs)
@@ -184,7 +184,7 @@ def orders_of(inputs):
 
 
 def _runs(inputs):
-    keys = [job.key for _, group in inputs.orders.groups.values() for job in group]
+    keys = [job.key for group in inputs.orders.groups.values() for job in group]
     return [f"{key.dataset} {key.method} {key.seed}" for key in keys if key.kind == "run"]
 
 

@@ -6,16 +6,17 @@ the same settings and the same data, so a dataset that has records is prepared a
 
 import json
 import os
-import shutil
 import sys
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import asdict
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from dtp.records.files import RECORD_STARTED, atomic, finished_metadata, locked, write_json
+from dtp.records.files import RECORD_STARTED, finished_metadata, locked, write_json
 from dtp.trainer.checkpoints import CHECKPOINT
+from dtp.trainer.progress import say
 from dtp.trainer.recipe import Recipe
 from workflow import receipts
 from workflow.identity import ROOT, digest
@@ -41,7 +42,7 @@ def accept(jobs: list[Job]) -> None:
         if receipts.is_forced(job):
             receipts.forget(job)
         if job.kind == "dataset" and any(job.key.dataset == dataset for dataset, *_ in finished):
-            attempt([job], 1, Path(os.devnull))
+            attempt([job], 1, os.devnull)
         if job.kind == "dataset" or receipts.obstacle_to(job) or receipts.read_receipt(job).record:
             continue
         own = root / digest(key := key_here(job))
@@ -58,22 +59,16 @@ def accept(jobs: list[Job]) -> None:
 
 
 def take_over(folder: Path, key: RecordKey, unfinished: list[Path]) -> bool:
-    """Give `folder` the checkpoint that other code saved for this run in one of these folders."""
+    """Move the checkpoint that other code saved for this run, in one of these folders, here."""
     keys = {other: started_as(other) or _key_of_older_release(other, key) for other in unfinished}
-    keys = {other: old for other, old in keys.items() if old and _differs_only_in_code(old, key)}
-    passed_on = {name for old in keys.values() for name in old.get("begun_by", ())}
-    found = [other for other, old in keys.items() if _name(old) not in passed_on]
-    if _name(key) in map(_name, keys.values()) or not found or not _is_one(found):
+    found = [other for other, old in keys.items() if old and _differs_only_in_code(old, key)]
+    if not _is_one(found) or key.items() <= keys[found[0]].items():
         return False
-    begun_by = [*keys[found[0]].get("begun_by", ()), _name(keys[found[0]])]
-    with locked(folder / ".lock"), atomic(folder / CHECKPOINT) as copy:
-        shutil.copyfile(found[0] / CHECKPOINT, copy)
-        write_json(folder / RECORD_STARTED, {**key, "begun_by": begun_by})
+    with locked(found[0] / ".lock", partial(say, key["settings"], "waiting for its run to stop")):
+        write_json(folder / RECORD_STARTED, {**key, "begun_by": keys[found[0]]["code_hash"]})
+        with suppress(FileNotFoundError):  # it has finished meanwhile
+            (found[0] / CHECKPOINT).replace(folder / CHECKPOINT)
     return True
-
-
-def _name(key: RecordKey) -> str:
-    return digest({name: value for name, value in key.items() if name != "begun_by"})
 
 
 def _is_one(folders: list[Path]) -> bool:

@@ -1,6 +1,5 @@
 """Run the jobs of one order. Those that end without a record get a receipt with the reason."""
 
-import argparse
 import sys
 import traceback
 from pathlib import Path
@@ -14,7 +13,6 @@ from workflow.running.dispatch import run_jobs
 from workflow.running.machine import Machine, MachineError, SkipError
 
 REPORTED = 3  # the exit status of a job that has written down why it failed
-_CHANGED = "What it needs has changed since it was planned."
 
 _EXPECTED = (
     ((DataNotSupplied, SkipError), "skipped"),
@@ -23,31 +21,27 @@ _EXPECTED = (
 )
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("order", type=Path)
-    parser.add_argument("--log", type=Path, required=True)
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--died", type=int, metavar="STATUS", help="only note that the job died")
-    arguments = parser.parse_args()
-    if (died := arguments.died) == REPORTED:
+def main(order: str, log: str, threads: str, died: str = "") -> int:
+    """With `died`, the exit status of the first call, it only notes what that could not."""
+    if died == str(REPORTED):
         return REPORTED
-    jobs = [Job.from_dict(fields) for fields in read_json(arguments.order)["jobs"]]
-    if died is None:
-        import_as_hashed()
-        attempt(jobs, arguments.threads, arguments.log)
+    jobs = [Job.from_dict(fields) for fields in read_json(Path(order))["jobs"]]
+    if died:
+        cause = "it was killed, perhaps for lack of memory" if died == "137" else "it died"
+        _give_up(jobs, Receipt("failed", f"{_subject(jobs)}: {cause} (exit status {died})."), log)
     else:
-        cause = "it was killed, perhaps for lack of memory" if died in (137, -9) else "it died"
-        _give_up(jobs, Receipt("failed", f"{_subject(jobs)}: {cause} (exit status {died})."))
+        import_as_hashed()
+        attempt(jobs, int(threads), log)
     for job in jobs:
-        if (receipt := read_receipt(job)).status != "ok":
-            reason = _CHANGED if receipt.status == "pending" else receipt.reason
-            say(job.settings, receipt.status)
-            _append(arguments.log, f"{receipt.status}: {reason}\n")
+        if (status := read_receipt(job).status) != "ok":
+            say(
+                job.settings,
+                "what it needs has changed" if status == "pending" else status,
+            )
     return 0 if all(read_receipt(job).is_done for job in jobs) else REPORTED
 
 
-def attempt(jobs: list[Job], threads: int, log: Path) -> None:
+def attempt(jobs: list[Job], threads: int, log: str) -> None:
     due = [job for job in jobs if not obstacle_to(job)]
     if all(read_receipt(job).record for job in due) or jobs[0].kind not in TIMINGS:
         due = [job for job in due if not read_receipt(job).record]
@@ -56,23 +50,17 @@ def attempt(jobs: list[Job], threads: int, log: Path) -> None:
             run_jobs(due, Machine(due[0].place["device"], threads))
     except Exception as error:
         status = next((status for kinds, status in _EXPECTED if isinstance(error, kinds)), None)
-        reason = str(error)
-        if status is None:
-            _append(log, traceback.format_exc())
-            reason = f"{_subject(due)}: {type(error).__name__}: {error} (see {log})"
-        _give_up(due, Receipt(status or "failed", reason))
+        unexpected = f"{_subject(due)}: {type(error).__name__}: {error} (see {log})"
+        _give_up(due, Receipt(status or "failed", str(error) if status else unexpected), log)
     read_receipt.cache_clear()
 
 
-def _give_up(jobs: list[Job], receipt: Receipt) -> None:
+def _give_up(jobs: list[Job], receipt: Receipt, log: str) -> None:
+    cause = traceback.format_exc() if sys.exception() else receipt.reason
+    Path(log).write_text(cause, encoding="utf-8")
     read_receipt.cache_clear()
     for job in [job for job in jobs if not obstacle_to(job) and not read_receipt(job).record]:
         write_receipt(job, receipt)
-
-
-def _append(log: Path, text: str) -> None:
-    with log.open("a", encoding="utf-8") as file:
-        file.write(text)
 
 
 def _subject(jobs: list[Job]) -> str:
@@ -81,6 +69,6 @@ def _subject(jobs: list[Job]) -> str:
 
 if __name__ == "__main__":
     try:
-        sys.exit(main())
+        sys.exit(main(*sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit(130)

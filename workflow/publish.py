@@ -13,8 +13,8 @@ from pathlib import Path
 from dtp.records import records
 from dtp.records.files import write_json
 from figures import OUTPUTS
+from workflow.planning.experiment import preset_names
 from workflow.planning.jobs import Jobs
-from workflow.planning.presets import preset_names
 from workflow.planning.published import FORMAT, PUBLISHED, read_manifest
 from workflow.receipts import read_receipt
 

@@ -35,8 +35,13 @@ _DATASET = Values("a dataset of images or vectors", TEXT.parse)
 def _sweep(name: str, given: Any) -> dict[str, list[Any]]:
     if not isinstance(given, Mapping) or not given:
         raise SettingsError(f"{name} maps each setting to a list of values; use --configfile.")
-    sweepable = [key for key, setting in SETTINGS.items() if setting.affects == "training"]
-    keys = [known(key, sweepable, "setting to sweep") for key in given]
+    return lists_of_values(given, "setting to sweep")
+
+
+def lists_of_values(given: Mapping[str, Any], what: str = "setting") -> dict[str, list[Any]]:
+    """For some settings of training, the values that a sweep or a search tries."""
+    training = [key for key, setting in SETTINGS.items() if setting.affects == "training"]
+    keys = [known(key, training, what) for key in given]
     return {key: list_of(SETTINGS[key].values).parse(key, given[key]) for key in keys}
 
 

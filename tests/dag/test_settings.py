@@ -9,7 +9,7 @@ from dtp.trainer.setting import SettingsError
 from figures.render.wording import setting_value
 from workflow.identity import ROOT
 from workflow.methods import METHODS, Method
-from workflow.planning import hooks, presets
+from workflow.planning import experiment, hooks
 from workflow.planning.differences import differences
 from workflow.planning.estimate import summary
 from workflow.planning.experiment import Experiment
@@ -79,9 +79,9 @@ def test_a_mistake_is_named_with_its_remedy(config, message):
 )
 def test_a_preset_is_checked_as_the_config_is(tmp_path, monkeypatch, text, message):
     (tmp_path / "mine.yaml").write_text(text)
-    monkeypatch.setattr(presets, "FOLDER", tmp_path)
+    monkeypatch.setattr(experiment, "FOLDER", tmp_path)
     with pytest.raises(SettingsError, match=f"mine.yaml.*{message}"):
-        presets.load_preset("mine")
+        experiment.load_preset("mine")
 
 
 @pytest.mark.parametrize("mistake", [{"optimizer": "adamw"}, {"lr": "0.1"}, {"average": 2}])
@@ -199,7 +199,7 @@ def test_the_side_check_of_tfco_has_five_runs_in_the_preset_paper_and_nothing_el
         Key("run", "fashion_mnist", "tfco_authors", seed) for seed in range(1, 6)
     ]
     assert (found[0].settings["dual_scale"], found[0].settings["penalty"]) == (1, 0)
-    assert not any(map(side_checks, set(presets.preset_names()) - {"paper"}))
+    assert not any(map(side_checks, set(experiment.preset_names()) - {"paper"}))
 
 
 @pytest.mark.parametrize(
@@ -233,7 +233,7 @@ def test_a_run_is_named_by_its_settings_alone():
 
 def announced(dataset, method, kind="run", **config):
     jobs = Jobs("paper", checked({"methods": method, **config}))
-    return summary(jobs.experiment, [jobs[key] for key in jobs.keys(kind, [dataset])], 2, Gpu())
+    return summary([jobs[key] for key in jobs.keys(kind, [dataset])], 2, Gpu())
 
 
 def test_long_work_is_announced_with_a_way_to_run_less():
@@ -256,7 +256,7 @@ def test_published_results_refuse_settings_that_would_do_nothing():
 
 
 def test_a_preset_without_published_results_names_those_that_have_some():
-    with pytest.raises(SettingsError, match=r"Nothing is published for the preset smoke.*quick"):
+    with pytest.raises(SettingsError, match=r"for any dataset in the preset smoke.*quick"):
         Plan("smoke", {"published": True}, [])
 
 

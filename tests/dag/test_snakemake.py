@@ -37,7 +37,7 @@ def test_it_stops_at_a_mistake_without_a_traceback(checkout):
 
 def test_a_release_that_lacks_what_we_need_is_refused():
     with pytest.raises(SetupError, match=r"workflow\.dag_settings\.forceall.*\./run snakemake"):
-        Command(SimpleNamespace()).forces("train")
+        Command(SimpleNamespace()).forces_all  # noqa: B018
 
 
 def test_a_failed_job_is_logged_and_due_and_can_be_retried(checkout):

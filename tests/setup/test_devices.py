@@ -67,7 +67,7 @@ def test_a_machine_is_tried_once_and_a_clusters_node_again(machine, monkeypatch)
     [
         ("1,0", [LARGE, SMALL]),
         ("GPU-b", [Card("GPU-b", "GPU-b2", 81920)]),
-        ("MIG-c3", [Card("MIG-c3", "MIG-c3", None)]),
+        ("MIG-c3", [Card("MIG-c3", "MIG-c3", float("inf"))]),
         ("0,-1,1", [SMALL]),
         ("", []),
     ],
@@ -123,7 +123,7 @@ def test_the_summary_says_what_runs_where_and_reckons_with_it(machine):
 
     def said(gpu, dataset="svhn"):
         due = [jobs[Key("run", dataset, "baseline", seed)] for seed in range(1, 5)]
-        return summary(jobs.experiment, due, 4, gpu)
+        return summary(due, 4, gpu)
 
     # Each has 3.8 million steps: of a millisecond on one of two cards, or of 40 on its own core.
     assert "roughly 2 hours" in said(Gpu("A card")) and "2 x A card" in said(Gpu("A card"))

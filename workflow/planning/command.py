@@ -1,6 +1,5 @@
 """All that we need of Snakemake beyond its rule language. No other file looks into it."""
 
-import os
 from importlib.metadata import version
 from operator import attrgetter
 from pathlib import Path
@@ -11,6 +10,21 @@ from envs.environment import SetupError
 #: Earlier releases take only one priority for all the jobs of a rule.
 HAS_JOB_PRIORITIES = [int(part) for part in version("snakemake").split(".")[:2]] >= [9, 19]
 
+#: Where Snakemake's `workflow` keeps each attribute of a `Command`.
+_ATTRIBUTES = {
+    "config_words": "config_settings.config_args",
+    "config_files": "configfiles",
+    "forces_all": "dag_settings.forceall",
+    "forced_rules": "dag_settings.forcerun",
+    "is_dry_run": "dryrun",
+    "is_touch": "touch",
+    "is_local": "local_exec",
+    "cores": "resource_settings.cores",
+    "_deployment": "deployment_settings.deployment_method",
+    "_jobs_to_run": "dag.needrun_jobs",
+    "_rate_limit": "scheduler.job_rate_limiter",
+}
+
 
 class Command:
     """What the user has asked of Snakemake, and what that has decided."""
@@ -18,55 +32,28 @@ class Command:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
 
-    def typed_config(self) -> dict[str, str]:
-        return dict(word.split("=", 1) for word in self._read("config_settings.config_args"))
-
-    def config_files(self) -> list[str]:
-        return [os.path.relpath(path) for path in self._read("configfiles")]
-
-    def forces(self, rule: str) -> bool:
-        return self._read("dag_settings.forceall") or rule in self._read("dag_settings.forcerun")
-
-    def is_dry_run(self) -> bool:
-        return bool(self._read("dryrun"))
-
-    def is_touch(self) -> bool:
-        return bool(self._read("touch"))
-
-    def is_local(self) -> bool:
-        return bool(self._read("local_exec"))
-
-    def cores(self) -> int:
-        """Those that the jobs share. On a cluster they share none."""
-        return int(self._read("resource_settings.cores") or 1) if self.is_local() else 1
-
-    def uses_conda(self) -> bool:
-        methods = self._read("deployment_settings.deployment_method")
-        return any(method.name == "CONDA" for method in methods)
-
-    def conda_python(self) -> Path:
-        job = next(job for job in self._read("dag.jobs") if job.conda_env)
-        return Path(job.conda_env.address, "bin/python")
-
-    def files_to_make(self) -> set[str]:
-        jobs = self._read("dag.needrun_jobs")(exclude_finished=False)
-        return {str(file) for job in jobs for file in job.output}
-
-    def lift_default_rate_limit(self) -> None:
-        """Our jobs never come near it, and no option turns it off.
-
-        Under a limit, each finished job leaves a timer that wakes the scheduler every second.
-        After a hundred jobs, that takes most of a core.
-        """
-        limit = self._read("scheduler.job_rate_limiter")
-        if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-            self._workflow.scheduler.job_rate_limiter = None
-
-    def _read(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Any:
         try:
-            return attrgetter(name)(self._workflow)
+            return attrgetter(_ATTRIBUTES[name])(self._workflow)
         except AttributeError:
             raise SetupError(
-                f"Snakemake {version('snakemake')} has no `workflow.{name}`, which this workflow "
-                "needs. `./run snakemake` runs the release that it was tested with."
+                f"Snakemake {version('snakemake')} has no `workflow.{_ATTRIBUTES[name]}`, which "
+                "we need. `./run snakemake` runs the release that we have tested."
             ) from None
+
+    def uses_conda(self) -> bool:
+        return any(method.name == "CONDA" for method in self._deployment)
+
+    def conda_python(self) -> Path:
+        jobs = self._jobs_to_run(exclude_finished=False)
+        return next(Path(job.conda_env.address, "bin/python") for job in jobs if job.conda_env)
+
+    def files_to_make(self) -> set[str]:
+        return {
+            str(file) for job in self._jobs_to_run(exclude_finished=False) for file in job.output
+        }
+
+    def lift_default_rate_limit(self) -> None:
+        """No option does. Under it, each finished job leaves a timer that wakes the scheduler."""
+        if (limit := self._rate_limit) and (limit.max_jobs, limit.timespan) == (100, 1):
+            self._workflow.scheduler.job_rate_limiter = None

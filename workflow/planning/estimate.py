@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from data import DATASETS
 from data.files.footprint import describe_footprint
 from dtp.trainer.durations import rough_duration
 from workflow.methods import METHODS
-from workflow.planning.experiment import Experiment
 from workflow.receipts import TIMINGS, Job
 from workflow.running.devices import GPU_REMEDY, Gpu, visible_cards
 
@@ -16,12 +16,12 @@ SLOW_SOLVER_MS, WORTH_MENTIONING, DAYS = 50, 300, 2 * 86_400
 RECORD_MB = 2
 
 
-def summary(experiment: Experiment, due: Sequence[Job], cores: int, gpu: Gpu) -> str:
+def summary(due: Sequence[Job], cores: int, gpu: Gpu) -> str:
     """A few lines for the user. If the work is short, only what makes it slow is worth one."""
     times, cards = Counter[str](), max(1, len(visible_cards())) if gpu.name else 0
     for job in due:
         workers = 1 if job.kind in TIMINGS else cards or min(cores, len(due))
-        times[job.key.dataset] += round(seconds_of(experiment, job, bool(cards)) / workers)
+        times[job.key.dataset] += round(seconds_of(job, bool(cards)) / workers)
     lines = []
     if gpu.problem:
         lines += [f"The jobs use the CPU, since the GPU does not work: {gpu.problem}", GPU_REMEDY]
@@ -50,10 +50,10 @@ def summary(experiment: Experiment, due: Sequence[Job], cores: int, gpu: Gpu) ->
     return "\n  ".join(lines)
 
 
-def seconds_of(experiment: Experiment, job: Job, on_gpu: bool = False) -> float:
+def seconds_of(job: Job, on_gpu: bool = False) -> float:
     """Its steps, times the time of a step. Scoring the training set is a third of an epoch."""
-    settings, dataset = job.settings, experiment.datasets[job.key.dataset]
-    if experiment.general["smoke"] or not job.trains:
+    settings, dataset = job.settings, DATASETS.get(job.key.dataset)
+    if not dataset or not job.trains or job.needs["dataset"].settings["smoke"]:
         return 0
     if job.kind in TIMINGS:
         turns = 2 * settings["rounds"] * len(settings["batch_sizes"])  # of its two variants

@@ -1,14 +1,26 @@
-"""Resolve settings: the defaults, the preset, its entry for the dataset, and then the config."""
+"""Resolve settings: the defaults, the preset, its entry for the dataset, and then the config.
+
+A preset is a YAML file, which may extend another.
+"""
 
 from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+import yaml
+
+from data import DATASETS
 from data.own_options import all_datasets
 from dtp.trainer.recipe import recipe_settings
+from dtp.trainer.setting import SettingsError, known
 from workflow.identity import network_settings
 from workflow.methods import METHODS
-from workflow.planning.presets import load_preset
-from workflow.settings import defaults
+from workflow.settings import SETTINGS, checked, defaults, lists_of_values
+
+FOLDER = Path(__file__).resolve().parents[1] / "presets"
+_PARTS = ("extends", "settings", "datasets", "grid")
+_OF_A_COMMAND = {"preset", "partial", "published", "own_datasets", "sweep", *defaults("place")}
 
 
 class Experiment:
@@ -68,3 +80,38 @@ def is_compared(method: str) -> bool:
 
 def _usual_methods() -> list[str]:
     return [name for name, method in METHODS.items() if method.by_default]
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.yaml"))
+
+
+@cache
+def load_preset(name: str) -> dict[str, Any]:
+    path = FOLDER / f"{known(name, preset_names(), 'preset')}.yaml"
+    try:
+        given = yaml.safe_load(path.read_bytes())
+        parts: dict[str, Any] = {part: {} for part in _PARTS}
+        parts |= {known(part, _PARTS, "part"): given[part] for part in given}
+        allowed = [key for key in SETTINGS if key not in _OF_A_COMMAND]
+        preset = {
+            "settings": checked(parts["settings"], allowed),
+            "datasets": {
+                known(dataset, DATASETS, "dataset"): entry and checked(entry, allowed)
+                for dataset, entry in parts["datasets"].items()
+            },
+            "grid": lists_of_values(parts["grid"]),
+        }
+    except SettingsError as error:
+        raise SettingsError(f"In {path}: {error}") from None
+    except (yaml.YAMLError, TypeError, AttributeError) as error:
+        raise SettingsError(f"{path} is not laid out as the other presets are: {error}") from None
+    return _merged(load_preset(parts["extends"]) if parts["extends"] else {}, preset)
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """A dataset's entry that is `null` drops the inherited one."""
+    return base | {
+        key: _merged(base.get(key) or {}, value) if isinstance(value, dict) else value
+        for key, value in changes.items()
+    }

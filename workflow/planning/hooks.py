@@ -5,15 +5,13 @@ import json
 import shlex
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
-from dtp.records.files import write_text
 from dtp.trainer.setting import SettingsError
 from envs.environment import ensure, has_nvidia_driver, python_path
 from workflow.planning.estimate import summary
-from workflow.planning.plan import Plan
 from workflow.planning.rule_inputs import RuleInputs, exit_on_user_error
 from workflow.receipts import FAILURES, Job, force, read_receipt
 from workflow.running.devices import GPU_REMEDY, Gpu, find_gpu
@@ -23,17 +21,9 @@ from workflow.running.gpus import wants_gpu
 @exit_on_user_error()
 def start(inputs: RuleInputs) -> None:
     command, due = inputs.command, _due(inputs)
-    for plan in inputs.plans.values():
-        try:
-            write_text(plan.stamp(".writable"), ".")
-        except OSError as error:
-            raise SettingsError(
-                f"Cannot write to {plan.folder} ({error.strerror}). Make room there, or name "
-                "another folder with --config results=FOLDER."
-            ) from None
     if not command.uses_conda():
         ensure()
-    if command.is_touch():
+    if command.is_touch:
         if due:
             _run(inputs, inputs.python("workflow.accept"), json.dumps([*map(asdict, due)]))
         return
@@ -48,7 +38,7 @@ def start(inputs: RuleInputs) -> None:
 
 
 def after_dry_run(inputs: RuleInputs) -> None:
-    if inputs.asked and inputs.command.is_dry_run():
+    if inputs.asked and inputs.command.is_dry_run:
         _summarise(inputs)
 
 
@@ -56,27 +46,25 @@ def after_dry_run(inputs: RuleInputs) -> None:
 def finish(inputs: RuleInputs) -> None:
     """Snakemake draws nothing that waits for a failed job, so that is drawn here."""
     read_receipt.cache_clear()
-    said: list[str] = []
-    jobs: dict[str, Job] = {}
-    for plan in inputs.plans.values():
-        waited = {name: plan.waits_for(name) for of, name in inputs.asked if of is plan}
-        jobs |= {job.name: job for each in waited.values() for job in each}
-        failed = {job.name for job in jobs.values() if read_receipt(job).status in FAILURES}
-        if held_up := [name for name in waited if failed & {job.name for job in waited[name]}]:
-            print("Drawing the outputs from what has finished.", file=sys.stderr, flush=True)
-            _run(inputs, inputs.draw_command(plan.preset, *held_up))
-        said += [f"Note: {note}" for note in plan.selection.notes()]
-        if "report" in waited and plan.stamp("report").exists():
-            said.append(f"Open {plan.files('report')[0]}")
-    if said := said + _advice(list(jobs.values())):
+    held_up, jobs = defaultdict(list), set()
+    for plan, name in inputs.asked:
+        jobs |= set(waited := plan.waits_for(name))
+        if any(read_receipt(job).status in FAILURES for job in waited):
+            held_up[plan.preset].append(name)
+    for preset, names in held_up.items():
+        print("Drawing the outputs from what has finished.", file=sys.stderr, flush=True)
+        _run(inputs, inputs.draw_command(preset, *names))
+    said = [f"Note: {note}" for plan in inputs.plans.values() for note in plan.selection.notes()]
+    reports = [plan.files(name)[0] for plan, name in inputs.asked if name == "report"]
+    said += [f"Open {report}" for report in reports if Path(report).exists()]
+    if said := said + _advice(jobs):
         atexit.register(print, "", *said, sep="\n", file=sys.stderr)  # after Snakemake's own
 
 
-def _due(inputs: RuleInputs) -> dict[Job, Plan]:
+def _due(inputs: RuleInputs) -> list[Job]:
     """What was ordered, but for the jobs that an option such as --until leaves out."""
     made = inputs.command.files_to_make()
-    groups = [ordered for file, ordered in inputs.orders.groups.items() if file in made]
-    return {job: plan for plan, group in groups for job in group}
+    return [job for file, group in inputs.orders.groups.items() if file in made for job in group]
 
 
 def _python(inputs: RuleInputs) -> Path:
@@ -89,7 +77,7 @@ def _run(inputs: RuleInputs, command: str, stdin: str = "") -> None:
 
 
 def _require_gpu(inputs: RuleInputs, asker: str) -> None:
-    device, is_local = inputs.config.get("device"), inputs.command.is_local()
+    device, is_local = inputs.config.get("device"), inputs.command.is_local
     if device == "cpu" or (device != "cuda" and not is_local):
         raise SettingsError(f"{asker} acts only on a GPU. Leave it out, or add device=cuda.")
     if is_local and not has_nvidia_driver():
@@ -99,23 +87,19 @@ def _require_gpu(inputs: RuleInputs, asker: str) -> None:
 
 
 def _summarise(inputs: RuleInputs) -> None:
-    due, command = _due(inputs), inputs.command
-    can_ask = command.is_local() and any(map(wants_gpu, due)) and _python(inputs).exists()
-    gpu = find_gpu(_python(inputs)) if can_ask else Gpu()
-    for plan in inputs.plans.values():
-        jobs = [job for job in due if due[job] is plan]
-        if said := summary(plan.jobs.experiment, jobs, command.cores(), gpu):
-            print(f"\n{said}\n", file=sys.stderr, flush=True)
+    due = _due(inputs)
+    can_ask = inputs.command.is_local and any(map(wants_gpu, due)) and _python(inputs).exists()
+    if said := summary(due, inputs.orders.cores, find_gpu(_python(inputs)) if can_ask else Gpu()):
+        print(f"\n{said}\n", file=sys.stderr, flush=True)
 
 
-def _advice(jobs: list[Job]) -> list[str]:
+def _advice(jobs: set[Job]) -> list[str]:
     """What was not done, why, and what the user can do."""
     ended = Counter((read_receipt(j).status, j.key.dataset, read_receipt(j).reason) for j in jobs)
     lines = [
         f"{status.title()}: {dataset} ({count} {'job' if count == 1 else 'jobs'}). {reason}"
-        for wanted in ("skipped", "failed", "missing")
-        for (status, dataset, reason), count in sorted(ended.items())
-        if status == wanted
+        for (status, dataset, reason), count in sorted(ended.items(), reverse=True)
+        if status in ("skipped", *FAILURES)
     ]
     if any(status in FAILURES for status, _, _ in ended):
         lines.insert(0, "Not everything could be made. The same command tries the rest again.")

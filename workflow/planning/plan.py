@@ -124,15 +124,11 @@ class Plan:
 
     def _sources(self, output: Output, datasets: list[str]) -> Sources:
         chosen = [name for name in datasets if not output.datasets or name in output.datasets]
-        local, published = (
-            [
-                key
-                for kind in output.needs
-                for key in source(kind, chosen)
-                if not output.methods or key.method in output.methods
-            ]
-            for source in (self.selection.local, self.selection.published)
-        )
+        local = [key for kind in output.needs for key in self.selection.local(kind, chosen)]
+        published = [key for kind in output.needs for key in self.selection.published(kind, chosen)]
+        if output.methods:
+            local = [key for key in local if key.method in output.methods]
+            published = [key for key in published if key.method in output.methods]
         runs = self.selection.local("run", chosen) if "sweep" in output.needs else []
         swept = [(jobs[key], cell) for cell, jobs in self.cells for key in runs]
         return Sources(output, datasets, [*((self.jobs[k], {}) for k in local), *swept], published)

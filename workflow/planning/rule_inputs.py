@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -16,9 +17,9 @@ from dtp.trainer.setting import TEXT, SettingsError
 from envs.environment import SetupError, python_path
 from workflow.identity import ROOT
 from workflow.planning.command import Command
+from workflow.planning.experiment import load_preset
 from workflow.planning.orders import ORDER, Orders
 from workflow.planning.plan import Plan
-from workflow.planning.presets import load_preset
 from workflow.receipts import TIMINGS
 from workflow.settings import SETTINGS, checked
 
@@ -31,6 +32,7 @@ KINDS = {
     "bias": ("bias",),
     "time": TIMINGS,
 }
+_read = cache(read_json)
 
 
 @contextmanager
@@ -45,12 +47,7 @@ def exit_on_user_error() -> Iterator[None]:
 
 def ordered(field: str) -> Callable[[Any], Any]:
     """A function for a rule: this field of its job's order. So a cluster's node plans nothing."""
-    return lambda wildcards: _read_order(f"{ORDER.format(**wildcards)}/order.json")[field]
-
-
-@cache
-def _read_order(path: str) -> Any:
-    return read_json(Path(path))
+    return lambda wildcards: _read(Path(ORDER.format(**wildcards), "order.json"))[field]
 
 
 class RuleInputs:
@@ -58,11 +55,10 @@ class RuleInputs:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self.command = Command(workflow)
         # Snakemake reads a value as YAML, which makes "a" of "a #b", and 1.1 of "1.10".
-        texts = {
-            key: text
-            for key, text in self.command.typed_config().items()
-            if key in SETTINGS and SETTINGS[key].values is TEXT and text[:1] not in "'\""
-        }
+        typed = (word.split("=", 1) for word in self.command.config_words)
+        names = [name for name, setting in SETTINGS.items() if setting.values is TEXT]
+        texts = {name: text for name, text in typed if name in names and text[:1] not in "'\""}
+        self.config_files = [os.path.relpath(path) for path in self.command.config_files]
         self.config = checked({**config, **texts})
         self.root = Path(self.config.get("results", SETTINGS["results"].default)).expanduser()
         if set(str(self.root)) & set("{}<>"):
@@ -78,13 +74,15 @@ class RuleInputs:
         if preset not in self.plans:
             if (named := self.config.get("preset", preset)) != preset:
                 print(f"Note: the path names the preset {preset}, not {named}.", file=sys.stderr)
-            self.plans[preset] = Plan(preset, self.config, self.command.config_files())
+            self.plans[preset] = Plan(preset, self.config, self.config_files)
         return self.plans[preset]
 
     @cached_property
     def orders(self) -> Orders:
-        forced = {kind for rule in filter(self.command.forces, KINDS) for kind in KINDS[rule]}
-        orders = Orders(forced, self.command.cores())
+        command = self.command
+        rules = [rule for rule in KINDS if command.forces_all or rule in command.forced_rules]
+        cores = command.cores if command.is_local else None  # on a cluster, jobs share none
+        orders = Orders({kind for rule in rules for kind in KINDS[rule]}, cores or 1)
         atexit.register(shutil.rmtree, orders.folder, ignore_errors=True)
         return orders
 
@@ -120,7 +118,7 @@ class RuleInputs:
         return self.python("data.files.fetch", words)
 
     def draw_command(self, preset: str, *names: str) -> str:
-        plan = json.dumps([preset, self.config, self.command.config_files()])
+        plan = json.dumps([preset, self.config, self.config_files])
         return self.python("workflow.draw", plan, *names)
 
     def python(self, module: str, *arguments: str) -> str:

@@ -1,7 +1,6 @@
 """Which entries a command is about: the jobs of this machine, and the published records."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from data.own_options import require_files
 from dtp.trainer.setting import SettingsError
@@ -29,15 +28,10 @@ class Selection:
         self._records = published_records(preset) if self.uses_published else {}
         self.datasets = jobs.experiment.selected
         if self.uses_published:
-            if not self._records:
-                raise SettingsError(
-                    f"Nothing is published for the preset {preset}. Leave out published=true to "
-                    f"train it, or choose from: {', '.join(published_presets())}."
-                )
             listed = jobs.experiment.datasets
             have = sorted(filter(self._has, listed), key=lambda name: not listed[name].in_paper)
             self.datasets = self._config.get("datasets", have)
-            self.require(self.datasets)
+            self.require(self.datasets or ["any dataset"])
         #: The named methods that have no published record on these datasets.
         self._own_methods = [
             method
@@ -51,23 +45,19 @@ class Selection:
     def require(self, datasets: Sequence[str]) -> None:
         for name in datasets if self.uses_published else ():
             if not self._has(name):
-                have = ", ".join(sorted({key.dataset for key in self._records}))
                 raise SettingsError(
-                    f"Nothing is published for {name} in this preset, only for {have}. "
-                    "Leave out published=true to train it."
+                    f"Nothing is published for {name} in the preset {self._preset}. Leave out "
+                    f"published=true to train it, or see {', '.join(published_presets())} in "
+                    "published/."
                 )
 
     def local(self, kind: str, datasets: Sequence[str]) -> list[Key]:
-        return [
-            key
-            for key in self._jobs.keys(kind, datasets)
-            if not self.uses_published
-            or (
-                kind in ("run", "search")
-                and key.method in self._own_methods
-                and ("seeds" in self._config or self._has(key.dataset, seed=key.seed))
-            )
-        ]
+        """Beside published records, only new methods are trained, and for the published seeds."""
+        keys = list(self._jobs.keys(kind, datasets))
+        if self.uses_published:
+            keys = [k for k in keys if kind in ("run", "search") and k.method in self._own_methods]
+            return [k for k in keys if "seeds" in self._config or self._has(k.dataset, seed=k.seed)]
+        return keys
 
     def published(self, kind: str, datasets: Sequence[str]) -> list[Key]:
         # Naming only new methods sets them beside all of ours.
@@ -128,8 +118,6 @@ class Selection:
                 continue
             raise SettingsError(f"{why}, so {key} would have no effect. Leave it out.")
 
-    def _has(self, dataset: str, **parts: Any) -> bool:
-        return any(
-            key.dataset == dataset and parts.items() <= key._asdict().items()
-            for key in self._records
-        )
+    def _has(self, dataset: str, method: str = "", seed: int = 0) -> bool:
+        keys = (key for key in self._records if key.dataset == dataset)
+        return any(method in ("", key.method) and seed in (0, key.seed) for key in keys)

@@ -18,9 +18,8 @@ rule prepare:
     resources: mem_mb=ordered("mem_mb"), runtime=ordered("runtime"), gpu=ordered("gpu"), nodes=1
     conda: CONDA
     message: "dataset: {wildcards.dataset}"
-    shell:  # if the job dies before it can say why, the second command writes that down
-        "{params.job} {input.order:q} --log {log:q} --threads {threads} || "
-        "{params.job} {input.order:q} --log {log:q} --died $?"
+    # If the job dies before it can say why, the second command writes that down.
+    shell: 'set -- {input.order:q} {log:q} {threads}; {params.job} "$@" || {params.job} "$@" $?'
 
 
 use rule prepare as search with:

@@ -33,7 +33,7 @@ class Gpu:
 class Card:
     visible_as: str  # as CUDA_VISIBLE_DEVICES takes it
     uuid: str
-    memory_mb: float | None
+    memory_mb: float  # infinite, if it is not known
 
 
 def find_gpu(python: Path | str) -> Gpu:
@@ -82,5 +82,5 @@ def visible_cards() -> list[Card]:
             break
         own = [row for row in listed if row[0] == name or row[1].startswith(name)]
         _, uuid, memory = own[0] if own else ("", name, "")  # as for a part of a card, under MIG
-        cards.append(Card(name, uuid, float(memory) if memory.isdigit() else None))
+        cards.append(Card(name, uuid, float(memory if memory.isdigit() else "inf")))
     return cards

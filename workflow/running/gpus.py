@@ -1,5 +1,6 @@
 """Give a job its share of the visible GPUs. Several share a card, as many as its memory holds."""
 
+import fcntl
 import itertools
 import math
 import os
@@ -8,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from dtp.records.files import locked
 from workflow.receipts import Job
@@ -47,16 +49,16 @@ def gpu_slots(
 
     A slot is a lock, which dies with its job, on an equal share of a card's memory.
     """
+    needed = {c: min(per_gpu, math.ceil(per_gpu * memory_mb / c.memory_mb) or 1) for c in visible}
     for attempt in itertools.count():
         with ExitStack() as held:
             with locked(folder / "choosing"):  # or two jobs could each see half of the room
-                free = {card: _take(held, folder, card, per_gpu, per_gpu) for card in visible}
-                held.close()
-                needed = {card: _slots(card, per_gpu, memory_mb) for card in visible}
-                roomy = [card for card in visible if free[card] >= needed[card]]
-                taken = sorted(roomy, key=free.__getitem__, reverse=True)[:count]
-                for card in taken:
-                    _take(held, folder, card, per_gpu, needed[card])
+                free = {card: _free_slots(held, folder / card.uuid, per_gpu) for card in visible}
+                roomy = [card for card in visible if len(free[card]) >= needed[card]]
+                taken = sorted(roomy, key=lambda card: -len(free[card]))[:count]
+                for card in visible:
+                    for slot in free[card][needed[card] if card in taken else 0 :]:
+                        slot.close()
             if len(taken) == count:
                 yield taken
                 return
@@ -65,20 +67,11 @@ def gpu_slots(
         time.sleep(1)
 
 
-def _slots(card: Card, per_gpu: int, memory_mb: float) -> int:
-    return min(per_gpu, math.ceil(per_gpu * memory_mb / card.memory_mb)) if card.memory_mb else 1
-
-
-def _take(held: ExitStack, folder: Path, card: Card, per_gpu: int, most: int) -> int:
-    """Lock up to `most` of the card's free slots, and count them."""
-
-    def give_up() -> None:
-        raise BlockingIOError
-
-    taken = 0
-    for slot in range(per_gpu):
+def _free_slots(held: ExitStack, card: Path, per_gpu: int) -> list[TextIO]:
+    free = []
+    for path in (Path(f"{card}-{number}") for number in range(per_gpu)):
+        slot = held.enter_context(path.open("a"))
         with suppress(BlockingIOError):
-            if taken < most:
-                held.enter_context(locked(folder / f"{card.uuid}-{slot}", on_wait=give_up))
-                taken += 1
-    return taken
+            fcntl.flock(slot, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            free.append(slot)
+    return free

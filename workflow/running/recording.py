@@ -1,10 +1,14 @@
 """Make a record once: lock its folder, measure unless it is finished, and add its provenance."""
 
+import platform
+import sys
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from subprocess import DEVNULL, CalledProcessError, check_output
 from typing import Any
 
 from dtp.records import records
@@ -20,10 +24,14 @@ from dtp.records.files import (
 from dtp.trainer.checkpoints import CHECKPOINT, load_checkpoint
 from dtp.trainer.progress import say
 from workflow.identity import ROOT, digest
-from workflow.running.provenance import commit, imported_packages
 
 RecordKey = Mapping[str, Any]
 _WAITING = "another process is making this record; waiting for it"
+_PACKAGES = (
+    *("numpy", "torch", "highspy", "ap-perf", "scikit-learn", "transformers"),
+    *("tensorflow", "tensorflow-cpu", "tensorflow-constrained-optimization"),
+)
+_MODULES = {"scikit-learn": "sklearn", "tensorflow-cpu": "tensorflow"}
 
 
 @dataclass(frozen=True)
@@ -50,9 +58,9 @@ def record_all(
             held.enter_context(locked(folder / ".lock", on_wait))
         due = [folder for folder, key in keys.items() if not _is_finished(folder, key)]
         started = {folder: _start(folder, keys[folder]) for folder in due}
-        began_at = commit(ROOT)  # now, while the code on disk is the code that runs
+        began_at = _commit()  # now, while the code on disk is the code that runs
         for folder, outcome in measure(due) if due else ():
-            provenance = {"commit": began_at, "packages": imported_packages()}
+            provenance = {"commit": began_at, "packages": _imported_packages()}
             metadata = {**started[folder], "status": outcome.status, **provenance, **outcome.facts}
             records.write_record(folder, metadata, outcome.scores, outcome.weights)
             (folder / CHECKPOINT).unlink(missing_ok=True)
@@ -100,3 +108,27 @@ def _start(folder: Path, key: RecordKey) -> RecordKey:
 
 def _has_key(metadata: Mapping[str, Any], key: RecordKey) -> bool:
     return digest({name: metadata.get(name) for name in key}) == digest(key)
+
+
+def _commit() -> str | None:
+    command = [
+        "git",
+        "--git-dir=.git",
+        "describe",
+        "--always",
+        "--dirty",
+        "--abbrev=40",
+        "--exclude=*",
+    ]
+    with suppress(OSError, CalledProcessError):  # it is no checkout
+        return check_output(command, cwd=ROOT, text=True, stderr=DEVNULL).strip()
+    return None
+
+
+def _imported_packages() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        if _MODULES.get(package, package.replace("-", "_")) in sys.modules:
+            with suppress(PackageNotFoundError):
+                versions[package] = version(package)
+    return versions
