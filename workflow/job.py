@@ -34,10 +34,7 @@ def main(order: str, log: str, threads: str, died: str = "") -> int:
         attempt(jobs, int(threads), log)
     for job in jobs:
         if (status := read_receipt(job).status) != "ok":
-            say(
-                job.settings,
-                "what it needs has changed" if status == "pending" else status,
-            )
+            say(job.settings, "what it needs has changed" if status == "pending" else status)
     return 0 if all(read_receipt(job).is_done for job in jobs) else REPORTED
 
 

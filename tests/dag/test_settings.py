@@ -133,13 +133,13 @@ def test_a_setting_is_recorded_only_where_it_acts():
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ({"device": "cuda"}, "device=cuda needs an NVIDIA driver"),
-        ({"precision": "tf32"}, "precision=tf32 needs an NVIDIA driver"),
-        ({"precision": "tf32", "device": "cpu"}, "acts only on a GPU"),
+        ({"device": "cuda"}, "device=cuda needs a GPU, but there is no NVIDIA driver"),
+        ({"precision": "tf32"}, "precision=tf32 needs a GPU"),
+        ({"precision": "tf32", "device": "cpu"}, "device=cpu gets none"),
     ],
 )
 def test_what_needs_a_gpu_is_refused_without_one(project, monkeypatch, capsys, config, message):
-    monkeypatch.setattr(hooks, "has_nvidia_driver", lambda: False)
+    monkeypatch.setattr(hooks, "find_gpu", lambda python: Gpu())
     with pytest.raises(SystemExit):
         project.run("results/smoke/tables/runs.csv", **config)
     assert message in capsys.readouterr().err

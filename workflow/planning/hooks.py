@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from dtp.trainer.setting import SettingsError
-from envs.environment import ensure, has_nvidia_driver, python_path
+from envs.environment import ensure, python_path
 from workflow.planning.estimate import summary
 from workflow.planning.rule_inputs import RuleInputs, exit_on_user_error
 from workflow.receipts import FAILURES, Job, force, read_receipt
@@ -28,8 +28,8 @@ def start(inputs: RuleInputs) -> None:
             _run(inputs, inputs.python("workflow.accept"), json.dumps([*map(asdict, due)]))
         return
     for key, value in ("device", "cuda"), ("precision", "tf32"):
-        if due and inputs.config.get(key) == value:
-            _require_gpu(inputs, f"{key}={value}")
+        if due and inputs.config.get(key) == value and (cause := _why_no_gpu(inputs)):
+            raise SettingsError(f"{key}={value} needs a GPU, but {cause}")
     for job in due:
         if job.kind in inputs.orders.forced_kinds:
             force(job)
@@ -76,14 +76,13 @@ def _run(inputs: RuleInputs, command: str, stdin: str = "") -> None:
     subprocess.run(command, shell=True, input=stdin, text=True, check=False)
 
 
-def _require_gpu(inputs: RuleInputs, asker: str) -> None:
-    device, is_local = inputs.config.get("device"), inputs.command.is_local
-    if device == "cpu" or (device != "cuda" and not is_local):
-        raise SettingsError(f"{asker} acts only on a GPU. Leave it out, or add device=cuda.")
-    if is_local and not has_nvidia_driver():
-        raise SettingsError(f"{asker} needs an NVIDIA driver, and there is none. Leave it out.")
-    if is_local and (cause := find_gpu(_python(inputs)).problem):
-        raise SettingsError(f"{asker} needs a GPU, but torch cannot use it: {cause}\n{GPU_REMEDY}")
+def _why_no_gpu(inputs: RuleInputs) -> str:
+    device, is_local = inputs.config.get("device", "auto"), inputs.command.is_local
+    if device == "cpu" or not is_local:
+        return "" if device == "cuda" else f"device={device} gets none. Try device=cuda."
+    if (gpu := find_gpu(_python(inputs))).problem:
+        return f"torch cannot use it: {gpu.problem}\n{GPU_REMEDY}"
+    return "" if gpu.name else "there is no NVIDIA driver. Leave it out."
 
 
 def _summarise(inputs: RuleInputs) -> None:

@@ -68,7 +68,7 @@ def gpu_slots(
 
 
 def _free_slots(held: ExitStack, card: Path, per_gpu: int) -> list[TextIO]:
-    free = []
+    free: list[TextIO] = []
     for path in (Path(f"{card}-{number}") for number in range(per_gpu)):
         slot = held.enter_context(path.open("a"))
         with suppress(BlockingIOError):
