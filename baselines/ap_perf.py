@@ -1,11 +1,7 @@
 """AP-Perf (Fathony and Kolter, 2020): the true positive rate, subject to FPR <= tau."""
 
-from collections.abc import Mapping
-from typing import Any, Protocol
-
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from dtp.base_loss import Loss
@@ -14,25 +10,20 @@ from dtp.base_loss import Loss
 LARGEST_SCORE = 1e9
 
 
-class Solver(Protocol):
-    def solve(
-        self, scores: NDArray[np.float64], positive: NDArray[np.bool_]
-    ) -> tuple[float, NDArray[np.float64]]:
-        """The game's value, and the chance that the adversary labels each sample positive."""
-
-    def forget(self) -> None:
-        """Drop what earlier games left behind."""
-
-
 class APPerf(Loss):
     """The value of a game against an adversary who chooses the labels.
 
     As in the `ap-perf` package, the gradient is summed over the batch and not averaged.
     """
 
-    def __init__(self, solver: Solver) -> None:
+    def __init__(self, tau: float, ap_solver: str = "exact") -> None:
         super().__init__()
-        self.solver = solver
+        # Each is imported only when it is chosen, since a machine may lack the other's package.
+        if ap_solver == "package":
+            from baselines.ap_perf_package import PackageSolver as Solver
+        else:
+            from baselines.ap_perf_program import LinearProgram as Solver  # type: ignore[assignment]
+        self.solver = Solver(tau)
 
     def value(self, scores: Tensor, positive: Tensor) -> Tensor:
         values, labels = scores.detach().double().cpu().numpy(), positive.cpu().numpy()
@@ -47,13 +38,3 @@ class APPerf(Loss):
     def reset_solver_state(self) -> None:
         # Where the optimum is not unique, the answer depends on where the solver starts.
         self.solver.forget()
-
-
-def make_loss(settings: Mapping[str, Any]) -> APPerf:
-    if settings["ap_solver"] == "package":
-        from baselines.ap_perf_package import PackageSolver
-
-        return APPerf(PackageSolver(settings["tau"]))
-    from baselines.ap_perf_program import LinearProgram
-
-    return APPerf(LinearProgram(settings["tau"]))

@@ -34,6 +34,7 @@ class LinearProgram:
     def solve(
         self, scores: NDArray[np.float64], positive: NDArray[np.bool_]
     ) -> tuple[float, NDArray[np.float64]]:
+        """The game's value, and the chance that the adversary labels each sample positive."""
         n, positives = len(scores), int(positive.sum())
         if (n, positives) not in self._models:
             self._models[n, positives] = _model(n, positives, self._tau)

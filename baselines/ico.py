@@ -4,9 +4,6 @@ It minimises the smoothed share of positives below a threshold t, and moves t wi
 that the smoothed false positive rate stays as it is. Now and then it sets t to the true quantile.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
@@ -60,7 +57,3 @@ class ICO(TrainingMethod):
         parts = zip(self.trainer.parameters, self._before, self._threshold_gradient, strict=True)
         self.threshold += sum(((now.detach() - then) * part).sum() for now, then, part in parts)
         self.steps += 1
-
-
-def make_loss(settings: Mapping[str, Any]) -> ICO:
-    return ICO(settings["tau"], settings["sharpness"])

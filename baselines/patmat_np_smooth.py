@@ -4,9 +4,6 @@ The threshold t solves mean_j l(theta (s_j - t)) = tau over the batch's negative
 them share its gradient: the smaller theta, the more.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
 import torch
 from torch import Tensor
 
@@ -39,7 +36,3 @@ class SmoothPatMatNP(Loss):
         spread = (u - u.mean()).square().mean()
         c = u.mean() - (share if self.surrogate == "hinge" else torch.sqrt(share - spread))
         return (c + 1) / self.theta
-
-
-def make_loss(settings: Mapping[str, Any]) -> SmoothPatMatNP:
-    return SmoothPatMatNP(settings["tau"], settings["theta"], settings["surrogate"])

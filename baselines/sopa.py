@@ -4,9 +4,6 @@ Each positive learns from the pairs whose loss is above its own cut-off u, which
 is a share `beta` of them.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
 from torch import Tensor
 
 from baselines.pairs import PairMethod
@@ -24,7 +21,3 @@ class SOPA(PairMethod):
         counted = (losses > self.u[rows, None]).to(losses.dtype)
         self.u[rows] -= CUT_OFF_RATE * (1 - counted.mean(dim=1) / self.beta)
         return (counted * losses).mean() / self.beta
-
-
-def make_loss(settings: Mapping[str, Any]) -> SOPA:
-    return SOPA(settings["beta"])

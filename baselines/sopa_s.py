@@ -5,8 +5,6 @@ the temperature, the more the highest negatives count.
 """
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -33,7 +31,3 @@ class SoftSOPA(PairMethod):
         newest = logits.logsumexp(dim=1) + math.log(NEWEST_SHARE / losses.shape[1])
         means = self.u[rows] = torch.logaddexp(self.u[rows] + math.log(1 - NEWEST_SHARE), newest)
         return ((logits - means[:, None]).exp() * losses).mean()
-
-
-def make_loss(settings: Mapping[str, Any]) -> SoftSOPA:
-    return SoftSOPA(settings["temperature"])

@@ -4,7 +4,7 @@ The package computes the Lagrangian of a batch's scores and its gradients, and t
 scores' gradient on to the network. The package's own optimisers fail under Keras 3.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -79,7 +79,3 @@ def _lagrangian(tau: float, dual_scale: float) -> tuple[Callable[..., Any], Any]
 
     signature = [tf.TensorSpec([None], tf.float64)]
     return tf.function(update, signature, autograph=False), np.array(joined(*variables))
-
-
-def make_loss(settings: Mapping[str, Any]) -> TFCO:
-    return TFCO(settings["tau"], settings["dual_scale"])

@@ -23,8 +23,6 @@ from numpy.typing import NDArray
 Layer = Mapping[str, Any]
 Weights = dict[str, NDArray[np.float32]]
 
-BATCH_NORM_EPSILON = 1e-5
-BATCH_NORM_MOMENTUM = 0.1
 _SHAPE_KEEPERS = ("relu", "sigmoid", "batch_norm", "dropout")
 #: For each kind of layer, its keys with their least values.
 _KEYS: dict[str, dict[str, int]] = {
@@ -59,11 +57,6 @@ def initial_weights(layers: Sequence[Layer], input_shape: Sequence[int], seed: i
     if found[-1] != (1,) or layers[-1]["layer"] != "dense":
         raise ValueError("a network must end with a dense layer of 1 unit, which gives the score")
     return {name: array.astype(np.float32) for name, array in weights.items()}
-
-
-def description(layers: Sequence[Layer], input_shape: Sequence[int]) -> dict[str, Any]:
-    """How a record names this network."""
-    return {"layers": list(layers), "input_shape": tuple(input_shape)}
 
 
 def shapes(layers: Sequence[Layer], input_shape: Sequence[int]) -> list[tuple[int, ...]]:
@@ -106,23 +99,3 @@ def _output_shape(layer: Layer, shape: tuple[int, ...]) -> tuple[int, ...]:
     if kind == "max_pool" and len(shape) == 3:
         return (shape[0] // layer["size"], shape[1] // layer["size"], shape[2])
     raise ValueError(f"cannot apply the layer {dict(layer)} to shape {shape}; see dtp/layers.py")
-
-
-def early_pools(layers: Sequence[Layer]) -> dict[int, int]:
-    """For each convolution that a ReLU and a pooling follow, the size of that pooling.
-
-    It may come before the bias and the ReLU: the same result, on fewer values.
-    """
-    kinds = [layer["layer"] for layer in layers]
-    starts = [i for i in range(len(kinds)) if kinds[i : i + 3] == ["conv", "relu", "max_pool"]]
-    return {i: layers[i + 2]["size"] for i in starts}
-
-
-def own_steps(layers: Sequence[Layer], pools: Mapping[int, int]) -> list[int]:
-    """The positions of the layers that these pooled convolutions do not take in."""
-    return [i for i in range(len(layers)) if i - 1 not in pools and i - 2 not in pools]
-
-
-def ends_in_two_dense(layers: Sequence[Layer]) -> bool:
-    """Whether the last two layers can be multiplied into one vector."""
-    return [layer["layer"] for layer in layers[-2:]] == ["dense", "dense"]

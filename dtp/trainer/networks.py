@@ -31,7 +31,9 @@ class Network(nn.Module):
         super().__init__()
         weights = described.initial_weights(layers, input_shape, seed)
         shapes = described.shapes(layers, input_shape)
-        pools = described.early_pools(layers) if shortcuts else {}
+        kinds = [layer["layer"] for layer in layers] if shortcuts else []
+        starts = [i for i in range(len(kinds)) if kinds[i : i + 3] == ["conv", "relu", "max_pool"]]
+        pools = {i: layers[i + 2]["size"] for i in starts}  # these convolutions take in both layers
         self.layers = nn.ModuleList(
             FastConvolution(layer, shapes[i], pools.get(i), layout)
             if shortcuts and layer["layer"] == "conv"
@@ -41,11 +43,12 @@ class Network(nn.Module):
         start = {name: torch.from_numpy(array) for name, array in weights.items()}
         self.layers.load_state_dict(start, strict=False)  # batch norm also counts its batches
 
-        self._shortcuts, self._description = shortcuts, described.description(layers, input_shape)
+        self._shortcuts = shortcuts
+        self._description = {"layers": list(layers), "input_shape": tuple(input_shape)}
         if shortcuts:
             self.to(memory_format=layout)  # type: ignore[call-overload]
-        folded = 2 if shortcuts and described.ends_in_two_dense(layers) else 1
-        steps = [self.layers[i] for i in described.own_steps(layers, pools)]
+        folded = 2 if kinds[-2:] == ["dense", "dense"] else 1
+        steps = [each for i, each in enumerate(self.layers) if not {i - 1, i - 2} & pools.keys()]
         self._sequence, self._head = steps[:-folded], steps[-folded:]
 
     def forward(self, x: Tensor) -> Tensor:
@@ -100,9 +103,7 @@ def _module(layer: Layer, shape: tuple[int, ...]) -> nn.Module:
         case "dense":
             return nn.Linear(shape[0], layer["units"])
         case "batch_norm":
-            epsilon, momentum = described.BATCH_NORM_EPSILON, described.BATCH_NORM_MOMENTUM
-            norm = nn.BatchNorm2d if len(shape) == 3 else nn.BatchNorm1d
-            return norm(shape[-1], epsilon, momentum)
+            return (nn.BatchNorm2d if len(shape) == 3 else nn.BatchNorm1d)(shape[-1])
         case "max_pool":
             return nn.MaxPool2d(layer["size"])
         case "dropout":

@@ -200,7 +200,7 @@ def test_an_edit_retrains_exactly_the_runs_that_use_it(project, path, old, new, 
 
 def test_the_lists_change_only_the_runs_whose_settings_they_change(project, monkeypatch):
     before = names_of_runs(project)
-    monkeypatch.setitem(METHODS, "new", Method("", "baselines.baseline"))
+    monkeypatch.setitem(METHODS, "new", Method("", "baselines.sopa"))
     monkeypatch.setitem(DATASETS, "new", Dataset("New", "data.svhn", 1, 1))
     monkeypatch.setitem(METHODS["tfco"].settings, "dual_scale", 10.0)
     after = names_of_runs(project)

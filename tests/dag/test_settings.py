@@ -216,7 +216,7 @@ def test_only_the_papers_values_are_called_the_papers(method, config, expected):
 
 
 def test_an_added_methods_own_setting_is_not_called_the_papers(monkeypatch):
-    monkeypatch.setitem(METHODS, "mine", Method("Mine", "baselines.baseline", {"margin": 1.0}))
+    monkeypatch.setitem(METHODS, "mine", Method("Mine", "baselines.sopa", {"margin": 1.0}))
     settings = Jobs("paper", {})[RUN._replace(method="mine")].settings | {"margin": 2, "epochs": 1}
     assert set(differences("run", settings)) == {"margin 2 (default: 1)", "epochs 1 (paper: 200)"}
 

@@ -106,7 +106,7 @@ def test_it_takes_over_an_unfinished_run(project, monkeypatch, capsys, release):
         checkpoint.with_name(".run").write_text(digest(read_json(started)))
         started.unlink()
     for edit in "import os", "import re":  # the second takes over from the first
-        project.edit_ours("baselines/baseline.py", "\nfrom ", f"\n{edit}\nfrom ")
+        project.edit_ours("dtp/losses/cross_entropy.py", "\nfrom ", f"\n{edit}\nfrom ")
         project.touch(RUNS, **TINY, lr=0.5)
         assert "Unfinished runs: 0." in capsys.readouterr().err
         project.touch(RUNS, **TINY)

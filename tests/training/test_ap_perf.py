@@ -16,6 +16,12 @@ from baselines.ap_perf_package import PackageSolver
 from baselines.ap_perf_program import LinearProgram
 
 
+def with_solver(solver):
+    loss = APPerf(0.01)
+    loss.solver = solver
+    return loss
+
+
 def game(seed, n):
     random = np.random.default_rng(seed)
     positive = random.permutation(n) < n // 2
@@ -47,7 +53,7 @@ def test_the_linear_program_has_the_full_games_value(tau):
 
 def test_the_gradient_is_the_losss_own_and_is_summed():
     scores, positive = map(torch.from_numpy, game(0, 8))
-    loss = APPerf(LinearProgram(0.01))
+    loss = APPerf(0.01)
     assert torch.autograd.gradcheck(lambda s: 3 * loss(s, positive), scores.requires_grad_())
 
 
@@ -58,16 +64,16 @@ def gradient(loss, seed):
 
 @pytest.mark.slow
 def test_the_gradient_is_the_packages_once_that_converges():
-    exact = gradient(APPerf(LinearProgram(0.01)), 1)
+    exact = gradient(APPerf(0.01), 1)
     assert exact.abs().max() > 0.1
-    package = gradient(APPerf(PackageSolver(0.01, iterations=1000)), 1)
+    package = gradient(with_solver(PackageSolver(0.01, iterations=1000)), 1)
     torch.testing.assert_close(exact, package, atol=0.01, rtol=0)
 
 
 @pytest.mark.slow
 def test_with_the_packages_solver_the_gradient_is_its_own_layers():
     solver = PackageSolver(0.01)
-    ours = gradient(APPerf(solver), 0)
+    ours = gradient(with_solver(solver), 0)
     torch.testing.assert_close(
         ours, gradient(MetricLayer(solver._metrics[4]), 0), atol=1e-6, rtol=0
     )
@@ -75,7 +81,7 @@ def test_with_the_packages_solver_the_gradient_is_its_own_layers():
 
 def test_diverged_scores_give_a_diverged_loss():
     scores, labels = torch.tensor([1e30, 0.0]), torch.tensor([1, 0])
-    assert APPerf(LinearProgram(0.01))(scores, labels).isnan()
+    assert APPerf(0.01)(scores, labels).isnan()
 
 
 def test_a_solver_that_stalls_hands_over_to_the_defaults(monkeypatch):

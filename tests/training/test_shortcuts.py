@@ -18,7 +18,7 @@ LOSSES = {
     "deeptoppush": dtp.DeepTopPush,
     "patmat_np": lambda: dtp.PatMatNP(0.3),
     "prec_at_rec": lambda: dtp.PrecAtRec(0.5),
-    "ap_perf": lambda: ap_perf.make_loss({"ap_solver": "exact", "tau": 0.01}),
+    "ap_perf": lambda: ap_perf.APPerf(0.01),
 }
 
 

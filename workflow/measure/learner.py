@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from functools import lru_cache
 from importlib import import_module
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from numpy.typing import NDArray
@@ -37,7 +38,7 @@ class DatasetLearner(Learner):
         recipe = Recipe.from_settings(settings)
         device = torch_device(machine, recipe.precision)
         with seeded(recipe.seed):
-            model, loss = _module(kind).build_network(settings, data, device), _loss(settings)
+            model, loss = _module(kind).build_network(settings, data, device), make_loss(settings)
         fetch = fetch_among(_opened(kind, data.folder, "train", device), rows, device)
         self.labels = data.array("train", "labels")[slice(None) if rows is None else rows]
         fixed = kind == "arrays"
@@ -87,10 +88,15 @@ def _opened(kind: str, folder: Path, split: str, device: torch.device) -> Fetch:
     return fetch
 
 
-def _loss(settings: JobSettings) -> Loss:
+def make_loss(settings: JobSettings) -> Loss:
     method = METHODS[settings["method"]]
     try:
-        loss: Loss = import_module(method.module).make_loss(settings)
+        module = import_module(method.module)
+        if not method.loss:
+            return cast(Loss, module.make_loss(settings))
+        kind = getattr(module, method.loss)
+        named = signature(kind).parameters.keys() & method.settings.keys()
+        return cast(Loss, kind(**{name: settings[name] for name in named}))
     except ImportError as error:
         if method.module != "baselines.tfco":
             raise
@@ -98,4 +104,3 @@ def _loss(settings: JobSettings) -> Loss:
             f"TFCO needs TensorFlow and tensorflow-constrained-optimization: {error}. "
             "To try installing them again: ./run --rebuild"
         ) from None
-    return loss
