@@ -9,8 +9,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from baselines.ico import ICO
 from baselines.patmat_np_smooth import SmoothPatMatNP
-from baselines.sopa import SOPA
-from baselines.sopa_s import SoftSOPA
+from baselines.sopa import SOPA, SoftSOPA
 from dtp import BalancedSampler, metrics
 from dtp.losses.at_top import SURROGATES
 from dtp.trainer.loop import train

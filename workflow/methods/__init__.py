@@ -54,7 +54,7 @@ METHODS = {
         grid={"sharpness": (1e-3, 0.01, 0.1, 1.0, 10.0, 100.0)}, by_default=False, cost=1.6),
     "sopa": Method("SOPA", "baselines.sopa", {"beta": 0.2}, loss="SOPA",
         grid={"beta": (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)}, by_default=False),
-    "sopa_s": Method("SOPA-s", "baselines.sopa_s", {"temperature": 1.0}, loss="SoftSOPA",
+    "sopa_s": Method("SOPA-s", "baselines.sopa", {"temperature": 1.0}, loss="SoftSOPA",
         grid={"temperature": (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)}, by_default=False),
     "gradient_boosting": Method("Gradient boosting", "baselines.gradient_boosting",
         framework="none", only=("arrays",), by_default=False),
