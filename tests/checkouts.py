@@ -89,7 +89,7 @@ class Project(Folder):
         monkeypatch.setattr(sys, "dont_write_bytecode", True)
         monkeypatch.setenv("DTP_DATA", "")
         monkeypatch.setenv("DTP_PYTHON", sys.executable)
-        monkeypatch.setitem(SETTINGS, "noise", Setting(number("a number", math.isfinite), ""))
+        monkeypatch.setitem(SETTINGS, "noise", Setting(number("a number", math.isfinite)))
         source_file = identity.source_file
 
         def overlaid(module, user_folder=None):

@@ -2,81 +2,37 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cache
 from typing import Annotated, Any, Self, get_args
 
-from dtp.trainer.setting import (
-    FLAG,
-    POSITIVE,
-    SHARE,
-    SHARE_BELOW_ONE,
-    Setting,
-    SettingsError,
-    choice,
-    number,
-    whole,
-)
+from dtp.trainer.setting import FLAG, POSITIVE, Setting, SettingsError, choice, number, whole
+
+SHARE = number("a number from 0 to 1", lambda x: 0 <= x <= 1)
+SHARE_BELOW_ONE = number("a number from 0 to below 1", lambda x: 0 <= x < 1)
+#: Runs that differ only in these have the same step, and so share their timings.
+UNTIMED = ("epochs", "lr", "warm_up")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    seed: Annotated[int, Setting(whole(0), "Decides the first weights and the batches.")] = 1
-    epochs: Annotated[
-        int, Setting(whole(1), "The passes over the training set.", affects_timing=False)
-    ] = 200
-    lr: Annotated[float, Setting(POSITIVE, "The learning rate.", affects_timing=False)] = 1e-4
-    batch_size: Annotated[int, Setting(whole(2), "The samples of a step, half positive.")] = 32
-    optimizer: Annotated[str, Setting(choice("sgd", "adam"), "The optimiser.")] = "sgd"
-    momentum: Annotated[float, Setting(SHARE_BELOW_ONE, "The momentum of `sgd`.")] = 0.0
-    penalty: Annotated[
-        float,
-        Setting(
-            number("a number from 0", lambda x: x >= 0),
-            "This times the sum of the squares of all parameters is added to the loss.",
-        ),
-    ] = 1e-3
-    schedule: Annotated[
-        str, Setting(choice("constant", "cosine"), "`cosine` lowers the rate to 0 over the run.")
-    ] = "constant"
-    average: Annotated[
-        float,
-        Setting(SHARE, "The weights are averaged over this last share of the steps."),
-    ] = 0.0
-    precision: Annotated[
-        str,
-        Setting(
-            choice("float32", "tf32", "bf16"), "`tf32` acts only on a GPU. Scores stay float32."
-        ),
-    ] = "float32"
-    chunk_size: Annotated[
-        int,
-        Setting(
-            whole(0),
-            "The samples held in memory at once; 0 is the whole batch. Batch norm needs 0.",
-        ),
-    ] = 0
-    shortcuts: Annotated[
-        bool, Setting(FLAG, "`false` takes the paper's plain step; see [speed](speed.md).")
-    ] = True
-    warm_up: Annotated[
-        float,
-        Setting(
-            SHARE_BELOW_ONE,
-            "This first share of the steps trains by cross-entropy.",
-            affects_timing=False,
-        ),
-    ] = 0.0
-    flip: Annotated[bool, Setting(FLAG, "Mirrors half of the training images, left to right.")] = (
-        False
-    )
-    shift: Annotated[
-        int,
-        Setting(
-            whole(0),
-            "Moves each training image by up to so many pixels along each axis, over black.",
-        ),
-    ] = 0
+    """docs/reference.md says what each setting means."""
+
+    seed: Annotated[int, whole(0)] = 1
+    epochs: Annotated[int, whole(1)] = 200
+    lr: Annotated[float, POSITIVE] = 1e-4
+    batch_size: Annotated[int, whole(2)] = 32
+    optimizer: Annotated[str, choice("sgd", "adam")] = "sgd"
+    momentum: Annotated[float, SHARE_BELOW_ONE] = 0.0
+    penalty: Annotated[float, number("a number from 0", lambda x: x >= 0)] = 1e-3
+    schedule: Annotated[str, choice("constant", "cosine")] = "constant"
+    average: Annotated[float, SHARE] = 0.0
+    precision: Annotated[str, choice("float32", "tf32", "bf16")] = "float32"
+    chunk_size: Annotated[int, whole(0)] = 0
+    shortcuts: Annotated[bool, FLAG] = True
+    warm_up: Annotated[float, SHARE_BELOW_ONE] = 0.0
+    flip: Annotated[bool, FLAG] = False
+    shift: Annotated[int, whole(0)] = 0
 
     def __post_init__(self) -> None:
         for name, setting in recipe_settings().items():
@@ -98,4 +54,4 @@ class Recipe:
 @cache
 def recipe_settings() -> dict[str, Setting]:
     """The declaration of each field, with its default."""
-    return {f.name: replace(get_args(f.type)[1], default=f.default) for f in fields(Recipe)}
+    return {f.name: Setting(get_args(f.type)[1], f.default) for f in fields(Recipe)}

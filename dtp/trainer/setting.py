@@ -22,11 +22,9 @@ class Values:
 @dataclass(frozen=True)
 class Setting:
     values: Values
-    meaning: str
     default: Any = None
-    #: What a change of it changes: one of the groups of the table in docs/running.md.
+    #: What a change of it changes: one of the groups of the table in docs/reference.md.
     affects: str = "training"
-    affects_timing: bool = True  # if not, runs that differ only in it share their timings
 
 
 def known(name: str, valid: Iterable[str], what: str) -> str:
@@ -87,5 +85,3 @@ def _text(name: str, given: Any) -> str:
 
 FLAG, TEXT = Values("`true` or `false`", _flag), Values("text", _text)
 POSITIVE = number("a number above 0", lambda x: x > 0)
-SHARE = number("a number from 0 to 1", lambda x: 0 <= x <= 1)
-SHARE_BELOW_ONE = number("a number from 0 to below 1", lambda x: 0 <= x < 1)

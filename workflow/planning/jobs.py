@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from data.files.supplied import file_states
+from dtp.trainer.recipe import UNTIMED
 from workflow.identity import code_hash, digest, measuring_code
 from workflow.methods import METHODS
 from workflow.planning.experiment import Experiment, is_compared
 from workflow.receipts import Job, Key
-from workflow.settings import SETTINGS, defaults
+from workflow.settings import defaults
 
 TRACKED = ("deeptoppush", "patmat_np")  # Algorithms 2 and 1
 RATE_EPOCHS, RATE_PROBES = 2, 10  # at each rate of the figure `threshold_by_rate`
@@ -104,9 +105,8 @@ class Jobs:
             case "timing" | "batch_timing":
                 sizes = given["timing_batch_sizes"] if key.kind != "timing" else None
                 rounds = given["timing_rounds"]
-                untimed = {name for name, s in SETTINGS.items() if not s.affects_timing}
                 return {
-                    **{name: v for name, v in training.items() if name not in untimed},
+                    **{name: v for name, v in training.items() if name not in UNTIMED},
                     "batch_sizes": sizes or [training["batch_size"]],
                     "as_in_paper": dict(METHODS[key.method].as_in_paper),
                     "rounds": min(rounds, BATCH_ROUNDS) if sizes else rounds,
