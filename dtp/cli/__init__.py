@@ -40,11 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail(f"{options.file} does not fit in memory; use fewer rows or columns")
     except KeyboardInterrupt:
-        _fail("interrupted")
-        return 130
+        return _fail("interrupted", 130)
     return 0
 
 
-def _fail(message: str) -> int:
+def _fail(message: str, status: int = 1) -> int:
     print(f"dtp: {message}", file=sys.stderr)
-    return 1
+    return status

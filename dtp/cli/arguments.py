@@ -10,7 +10,6 @@ from typing import Any
 from dtp import __version__
 from dtp.detector.fitting import METHODS
 
-_FILES = "CSV, TSV, Parquet, xlsx or JSON lines"
 _RATE = re.compile(r"[\d.,]+(e-?\d+|%)?", re.IGNORECASE)
 
 
@@ -23,34 +22,53 @@ def parse(words: list[str]) -> Namespace:
         is_label = option in ("--positive", "--negative") and not re.match(r"-\D", word)
         is_further = is_rate or (is_label and not os.path.exists(word))  # noqa: PTH110
         spread += [option, word] if is_further else [word]
+    return _parser().parse_args(spread)
 
+
+def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="dtp", description="Catch the most positives within a budget of false alarms."
     )
     parser.add_argument("--version", action="version", version=f"deeptoppush {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, add_options, summary in (
-        ("fit", _fit, "train a model, and set its threshold for a false-positive rate"),
-        ("score", _score, "score and flag the rows of a file with a saved model"),
-        ("threshold", _threshold, "set a threshold with a promise on any model's scores"),
-        ("evaluate", _evaluate, "measure any model's scores at the top"),
-    ):
-        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
-        add_options(command)
-        _reading(command, with_dates=name in ("fit", "score"))
+    fit, score, threshold, evaluate = (
+        commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        for name, summary in (
+            ("fit", "train a model, and set its threshold for a false-positive rate"),
+            ("score", "score and flag the rows of a file with a saved model"),
+            ("threshold", "set a threshold with a promise on any model's scores"),
+            ("evaluate", "measure any model's scores at the top"),
+        )
+    )
     commands.add_parser("reproduce", help="run the paper's benchmark; takes Snakemake's arguments")
-    return parser.parse_args(spread)
 
+    add = score.add_argument
+    add("model", type=Path, metavar="MODEL", help="what `dtp fit` saved")
+    add("--out", type=Path, required=True, metavar="SCORES.csv", help="gets the scored rows")
 
-def _fit(parser: ArgumentParser) -> None:
-    _labelled_file(parser)
-    add = parser.add_argument
+    labels: dict[str, Any] = {"action": "append", "default": [], "metavar": "VALUE"}
+    for add in (fit.add_argument, threshold.add_argument, evaluate.add_argument):
+        meaning = "the labels; in JSON, a key or a.dotted.path"
+        add("--label", required=True, metavar="COL", help=meaning)
+        add("--positive", **labels, help="one or more positive labels (default: 1, yes or true)")
+        add("--negative", **labels, help="one or more negative labels; the others are positive")
+        add("--json", action="store_true", help="print the result as JSON")
+
+    for add, ends in ((threshold.add_argument, False), (evaluate.add_argument, True)):
+        add("--score", required=True, metavar="COL", help="the scores; higher means positive")
+        meaning = "one or more false-positive rates (default: 0.01)"
+        add("--fpr", type=_rate(ends), action="append", metavar="RATE", help=meaning)
+
+    add = evaluate.add_argument
+    add("--flagged", metavar="COL", help="also give the rates that these 0/1 decisions achieved")
+    add("--roc", type=Path, metavar="PICTURE", help="draw the ROC curve to a .png, .pdf or .svg")
+
+    add = fit.add_argument
     add("--fpr", type=_rate(ends=False), default=0.01, help="the budget (default: 0.01)")
     add("--out", type=Path, required=True, metavar="MODEL", help="the file to save the model in")
     add("--drop", **_several("COL"), help="columns that the model must not see")
     add("--text", **_several("COL"), help="columns to take as text, such as codes in digits")
     add("--time", metavar="COL", help="hold out the rows that are latest in this column")
-    _promise(parser)
     add(
         "--method",
         type=lambda name: name.lower().replace("-", "_"),
@@ -61,61 +79,26 @@ def _fit(parser: ArgumentParser) -> None:
     add("--epochs", type=_whole(1), metavar="N", help="default: suited to the number of rows")
     add("--seed", type=_whole(0), default=1, metavar="N", help="default: 1")
 
+    for command in (fit, threshold):
+        meaning = "the most probability of exceeding the budget (default: 0.05)"
+        command.add_argument("--delta", type=_rate(ends=False), default=0.05, help=meaning)
+        add = command.add_mutually_exclusive_group().add_argument
+        add("--group", metavar="COL", help="rows with the same value here are one case")
+        add("--no-group", action="store_true", help="let no identifier group the rows")
 
-def _score(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help="what `dtp fit` saved")
-    add("file", type=Path, metavar="FILE", help=_FILES)
-    add("--out", type=Path, required=True, metavar="SCORES.csv", help="gets the scored rows")
-
-
-def _threshold(parser: ArgumentParser) -> None:
-    _scored_file(parser, _rate(ends=False))
-    _promise(parser)
-
-
-def _evaluate(parser: ArgumentParser) -> None:
-    _scored_file(parser, _rate(ends=True))
-    add = parser.add_argument
-    add("--flagged", metavar="COL", help="also give the rates that these 0/1 decisions achieved")
-    add("--roc", type=Path, metavar="PICTURE", help="draw the ROC curve to a .png, .pdf or .svg")
-
-
-def _promise(parser: ArgumentParser) -> None:
-    meaning = "the most probability of exceeding the budget (default: 0.05)"
-    parser.add_argument("--delta", type=_rate(ends=False), default=0.05, help=meaning)
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--group", metavar="COL", help="rows with the same value here are one case")
-    add("--no-group", action="store_true", help="let no identifier group the rows")
-
-
-def _scored_file(parser: ArgumentParser, rate: Callable[[str], float]) -> None:
-    _labelled_file(parser)
-    add = parser.add_argument
-    add("--score", required=True, metavar="COL", help="the scores; higher means positive")
-    meaning = "one or more false-positive rates (default: 0.01)"
-    add("--fpr", type=rate, action="append", metavar="RATE", help=meaning)
-
-
-def _labelled_file(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help=_FILES)
-    add("--label", required=True, metavar="COL", help="the labels; in JSON, a key or a.dotted.path")
-    labels: dict[str, Any] = {"action": "append", "default": [], "metavar": "VALUE"}
-    add("--positive", **labels, help="one or more positive labels (default: 1, yes or true)")
-    add("--negative", **labels, help="one or more negative labels; the others are positive")
-    add("--json", action="store_true", help="print the result as JSON")
-
-
-def _reading(parser: ArgumentParser, with_dates: bool) -> None:
-    add = parser.add_argument_group("where the file is ambiguous").add_argument
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--no-header", action="store_true", help="the first row is data; columns are 1, 2, ...")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    parser.set_defaults(dates=None, missing=[])
-    if with_dates:
-        add("--dates", choices=("day-first", "month-first"), help="how to read 01/02/2024")
-        add("--missing", **_several("WORD"), help="further words that stand for a missing value")
+    for command in (fit, score, threshold, evaluate):
+        meaning = "CSV, TSV, Parquet, xlsx or JSON lines"
+        command.add_argument("file", type=Path, metavar="FILE", help=meaning)
+        add = command.add_argument_group("where the file is ambiguous").add_argument
+        add("--sheet", metavar="NAME", help="the sheet of a workbook")
+        add("--no-header", action="store_true", help="the first row is data; columns are 1, 2, ...")
+        add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+        command.set_defaults(dates=None, missing=[])
+        if command in (fit, score):
+            add("--dates", choices=("day-first", "month-first"), help="how to read 01/02/2024")
+            meaning = "further words that stand for a missing value"
+            add("--missing", **_several("WORD"), help=meaning)
+    return parser
 
 
 def _several(metavar: str) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def source_of(options: Namespace, missing: Sequence[str] = ()) -> Source:
 
 
 def labelled(options: Namespace) -> Labelled:
-    given = {role.name: getattr(options, role.name, role.default) for role in fields(Roles)}
+    given = {f.name: getattr(options, f.name) for f in fields(Roles) if f.name in options}
     return Labelled(source_of(options), Roles(**given))
 
 

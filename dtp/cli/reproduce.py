@@ -23,40 +23,27 @@ CACHES = {
 
 def main(arguments: list[str]) -> int:
     """Become Snakemake, so that signals and the exit status are its own."""
-    root = suite_root()
+    package = Path(dtp.__file__).resolve().parent
+    from_wheel = (package / "_suite").is_dir()
+    root = package / "_suite" if from_wheel else package.parent  # the folder of the Snakefile
     if sys.platform == "win32":
         print("dtp reproduce needs Linux or macOS. On Windows, run it in WSL.", file=sys.stderr)
         return 2
     if missing := [name for name in BENCHMARK_MODULES if find_spec(name) is None]:
-        print(
-            f"dtp reproduce needs the extra `benchmark` (missing: {', '.join(missing)}). "
-            f"Install it with:\n\n    {install_command(root)}",
-            file=sys.stderr,
-        )
+        # pip adds the extra to the installed release, so it does not look for ours in an index.
+        installed = [f"deeptoppush[benchmark]=={dtp.__version__}"]
+        target = installed if from_wheel else ["--editable", f"{root}[benchmark]"]
+        install = shlex.join([sys.executable, "-m", "pip", "install", *target])
+        problem = f"dtp reproduce needs the extra `benchmark` (missing: {', '.join(missing)})"
+        print(f"{problem}. Install it with:\n\n    {install}", file=sys.stderr)
         return 2
     cache = Path.cwd() / ".snakemake" / "cache"
-    variables = {
-        **os.environ,
-        "DTP_PYTHON": sys.executable,
-        **{name: str(cache / folder) for name, folder in CACHES.items()},
-    }
+    caches = {name: str(cache / folder) for name, folder in CACHES.items()}
+    variables = os.environ | caches | {"DTP_PYTHON": sys.executable}
     # Without -P, a `data` or `workflow` folder of the user's would be imported in place of ours.
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(root / "Snakefile")]
     command += [_locate_profile(argument, root) for argument in arguments]
     return os.execve(sys.executable, command, variables)
-
-
-def suite_root() -> Path:
-    """The folder of the Snakefile: inside the package if it came from a wheel, else above it."""
-    package = Path(dtp.__file__).resolve().parent
-    return package / "_suite" if (package / "_suite").is_dir() else package.parent
-
-
-def install_command(root: Path) -> str:
-    # pip adds the extra to the installed release, so it does not look for ours in an index.
-    installed = [f"deeptoppush[benchmark]=={dtp.__version__}"]
-    target = installed if root.name == "_suite" else ["--editable", f"{root}[benchmark]"]
-    return shlex.join([sys.executable, "-m", "pip", "install", *target])
 
 
 def _locate_profile(argument: str, root: Path) -> str:

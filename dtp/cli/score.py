@@ -3,7 +3,6 @@
 import csv
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
 
 import numpy as np
 from tqdm import tqdm
@@ -46,15 +45,13 @@ def run(options: Namespace) -> None:
     print(f"Flagged {flags:,} of {counted(rows, 'row')}{part} in {options.out}")
 
 
-def _renamed(source: Source, names: Sequence[str]) -> list[str]:
+def _renamed(source: Source, names: list[str]) -> list[str]:
     """The input's names, clear of the two that are added."""
-    taken, renamed = {*map(fold, names), *ADDED_BY_SCORE}, []
-    for name in names:
-        new = name
+    taken = {*map(fold, names), *ADDED_BY_SCORE}
+    for i, name in enumerate(names):
         if fold(name) in ADDED_BY_SCORE:
-            while fold(new) in taken:
-                new = f"input_{new}"
-            taken.add(fold(new))
-            source.note(f"its own column {name!r} is written as {new!r}")
-        renamed.append(new)
-    return renamed
+            while fold(names[i]) in taken:
+                names[i] = f"input_{names[i]}"
+            taken.add(fold(names[i]))
+            source.note(f"its own column {name!r} is written as {names[i]!r}")
+    return names
