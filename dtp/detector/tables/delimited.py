@@ -23,24 +23,19 @@ def read_delimited(source: Source, wanted: Sequence[str]) -> tuple[Iterator[Row]
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     encoding = encoding_of(source)
     top = [line[:LONGEST_CELL] for line in islice(read_lines(source, encoding), TOP_ROWS)]
-    separator = _separator(top, [] if source.no_header else wanted)
-    return _rows(source, read_lines(source, encoding), separator), separator
-
-
-def _separator(top: Sequence[str], wanted: Sequence[str]) -> str:
-    if top and (stated := re.fullmatch(r'"?sep=(.)"?\s*', top[0], re.IGNORECASE)):
-        return stated[1]
 
     def sort_key(separator: str) -> tuple[int, bool, float, int]:
         try:
             rows = list(enumerate(_reader(top, separator)))
         except csv.Error:
             rows = []
-        header = find_header(rows, wanted)
+        header = find_header(rows, [] if source.no_header else wanted)
         width = len(rows[header.position][1]) if rows else 0
         return header.matches, width > 1, header.regularity, width
 
-    return max(SEPARATORS, key=sort_key)
+    stated = top and re.fullmatch(r'"?sep=(.)"?\s*', top[0], re.IGNORECASE)
+    separator = stated[1] if stated else max(SEPARATORS, key=sort_key)
+    return _rows(source, read_lines(source, encoding), separator), separator
 
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:

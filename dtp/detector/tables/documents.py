@@ -29,9 +29,20 @@ def numbered_documents(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
 
 def read_documents(source: Source, wanted: Sequence[str]) -> Iterator[Chunk]:
     """The wanted paths that some document has, and the top keys that hold plain values."""
-    names = _columns(source, wanted)
-    rows = ((line, _cells(document, names)) for line, document in numbered_documents(source))
-    return chunks_of_rows(dict(enumerate(names)), rows)
+    names: dict[str, str] = {}  # by their folded spelling
+    for _, document in islice(numbered_documents(source), TOP_DOCUMENTS):
+        for key, value in document.items():
+            if not isinstance(value, dict | list) and len(names) < MOST_COLUMNS:
+                names.setdefault(fold(key), _encodable(key))
+    for path in wanted:
+        paths = (key for _, document in numbered_documents(source) for key, _ in leaves(document))
+        if fold(path) in map(fold, paths):
+            names[fold(path)] = path
+        elif has_path(source, path):
+            raise source.error("it is an object or lies in a list; give one value", column=path)
+    columns = list(names.values())
+    rows = ((line, _cells(document, columns)) for line, document in numbered_documents(source))
+    return chunks_of_rows(dict(enumerate(columns)), rows)
 
 
 def leaves(document: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -65,22 +76,6 @@ def without(document: Any, paths: Iterable[str]) -> Any:
         if name not in folded and not (within and inner == {}):
             kept[key] = inner
     return kept
-
-
-def _columns(source: Source, wanted: Sequence[str]) -> list[str]:
-    plain: dict[str, str] = {}
-    for _, document in islice(numbered_documents(source), TOP_DOCUMENTS):
-        for key, value in document.items():
-            if not isinstance(value, dict | list) and len(plain) < MOST_COLUMNS:
-                plain.setdefault(fold(key), _encodable(key))
-    found = {}
-    for path in wanted:
-        paths = (key for _, document in numbered_documents(source) for key, _ in leaves(document))
-        if fold(path) in map(fold, paths):
-            found[fold(path)] = path
-        elif has_path(source, path):
-            raise source.error("it is an object or lies in a list; give one value", column=path)
-    return list((plain | found).values())
 
 
 def _cells(document: dict[str, Any], paths: Sequence[str]) -> list[str]:

@@ -38,15 +38,22 @@ FEWEST_ROWS = 3  # in which a value or word must occur
 
 
 @dataclass(frozen=True)
-class Numbers:
+class Scaled:
+    """A column that is read as numbers, to which a kind may add further inputs."""
+
     name: str
-    unit: str
     scale: Scale
-    usual: list[float] = field(default_factory=list)  # the range of most training values
+    further_inputs = 0
 
     @property
     def width(self) -> int:
-        return self.scale.width
+        return self.scale.width + self.further_inputs
+
+
+@dataclass(frozen=True)
+class Numbers(Scaled):
+    unit: str
+    usual: list[float] = field(default_factory=list)  # the range of most training values
 
     def encode(self, table: Table, name: str) -> Encoded:
         values = read_numbers(table, name, self.unit)
@@ -56,16 +63,11 @@ class Numbers:
 
 
 @dataclass(frozen=True)
-class Dates:
+class Dates(Scaled):
     """The moment as a number, its day of the week, and its time of day."""
 
-    name: str
     day_first: bool | None  # as in training, for a file that does not tell
-    scale: Scale
-
-    @property
-    def width(self) -> int:
-        return self.scale.width + 7 + 2
+    further_inputs = 7 + 2
 
     def encode(self, table: Table, name: str) -> Encoded:
         seconds = read_dates(table, name, is_day_first(table, name, self.day_first))
@@ -75,15 +77,10 @@ class Dates:
 
 
 @dataclass(frozen=True)
-class Times:
+class Times(Scaled):
     """The time of day as a number, and on a dial, where 23:59 lies beside 00:00."""
 
-    name: str
-    scale: Scale
-
-    @property
-    def width(self) -> int:
-        return self.scale.width + 2
+    further_inputs = 2
 
     def encode(self, table: Table, name: str) -> Encoded:
         seconds = read_times(table, name)
@@ -206,7 +203,7 @@ class Encoding:
         """The inputs without the ramps, which would tell a tree nothing new and slow it down."""
         masks = [np.ones(column.width, bool) for column in self.columns]
         for mask, column in zip(masks, self.columns, strict=True):
-            if not isinstance(column, Text):
+            if isinstance(column, Scaled):
                 mask[1 : len(column.scale.knots)] = False
         return np.concatenate(masks)
 
@@ -239,7 +236,7 @@ def _learn_moments(table: Table, name: str, are_dates: bool, train: Rows) -> Col
     day_first = is_day_first(table, name)
     seconds = (read_dates(table, name, day_first) if are_dates else read_times(table, name))[train]
     scale = Scale.learn(seconds)
-    column = Dates(name, day_first, scale) if are_dates else Times(name, scale)
+    column = Dates(name, scale, day_first) if are_dates else Times(name, scale)
     return column if len(np.unique(seconds)) > 1 else None
 
 
@@ -258,4 +255,4 @@ def _learn_numbers(table: Table, name: str, unit: str, train: Rows) -> Numbers |
             f"{name!r} is read as numbers; if they are a spreadsheet's dates, format them as dates"
         )
     usual = np.quantile(known, USUAL_RANGE, method="nearest").tolist() if len(known) else []
-    return Numbers(name, unit, Scale.learn(values), usual) if count > 1 else None
+    return Numbers(name, Scale.learn(values), unit, usual) if count > 1 else None

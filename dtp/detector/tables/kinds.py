@@ -1,7 +1,6 @@
 """Whether a column holds numbers, dates, times of day or text."""
 
 import re
-from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +52,5 @@ def _is_mostly(cells: Any, fitting: NDArray[np.bool_], stray: NDArray[np.bool_])
 
 def _usual_unit(sample: list[str]) -> str:
     matches = filter(None, map(_WITH_UNIT.fullmatch, sample))
-    units = Counter(match[1] or match[2] or match[3] or "" for match in matches)
-    del units[""]
-    return next(iter(units)) if len(units) == 1 else ""
+    units = {match[1] or match[2] or match[3] or "" for match in matches} - {""}
+    return units.pop() if len(units) == 1 else ""

@@ -12,7 +12,6 @@ from dtp.detector.tables import grid
 from dtp.detector.tables.decimal_marks import DecimalMarks
 from dtp.detector.tables.delimited import read_delimited
 from dtp.detector.tables.documents import read_documents
-from dtp.detector.tables.grid import ADDED_BY_SCORE
 from dtp.detector.tables.parquet import read_parquet
 from dtp.detector.tables.source import Source
 from dtp.detector.tables.table import Table, trimmed, unescaped
@@ -25,7 +24,7 @@ def stream_table(source: Source, wanted: Sequence[str]) -> Iterator[Table]:
     chunks, separator = _chunks(source, wanted)
     marks = None
     for columns, rows in chunks:
-        if tuple(columns)[-2:] == ADDED_BY_SCORE:
+        if tuple(columns)[-2:] == grid.ADDED_BY_SCORE:
             names = unescaped(trimmed(list(columns))).to_pylist()
             columns = dict(zip(names, map(unescaped, columns.values()), strict=True))
         marks = marks or DecimalMarks(columns, source.decimal, "," if separator == ";" else ".")
