@@ -1,20 +1,20 @@
 """The paper's Figure 2. A few high negatives ruin the top, but not accuracy."""
 
-from pathlib import Path
-
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from dtp.metrics import Vector, tpr_at_top
 from figures.render import style
-from figures.render.canvas import drawing
-from figures.results import Results
+from figures.render.canvas import Canvas, plot
+from figures.results import Entry, Results
 
 _PER_CLASS = 100
 _LABELS = np.repeat([0, 1], _PER_CLASS)
 
 
-def make(results: Results, stem: Path) -> None:
+@plot(height=2.5)
+def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
     rng = np.random.default_rng(1)
 
     def spread(*parts: tuple[int, float, float]) -> Vector:
@@ -26,22 +26,19 @@ def make(results: Results, stem: Path) -> None:
         # It loses half of the positives among the negatives, but no negative scores high.
         "Classifier 2": spread((100, 0, 1), (100, 0, 2)),
     }
-    with drawing(results, stem, height=2.5) as canvas:
-        panels = canvas.figure.subplots(2, sharex=True)
-        for axes, (name, scores) in zip(panels, classifiers.items(), strict=True):
-            heights = rng.uniform(size=len(scores))
-            measured = _measure(scores)
-            _draw(axes, name, scores, heights, measured)
-            canvas.rows += [
-                {"classifier": name, "label": label, "score": score, "height": height, **measured}
-                for label, score, height in zip(_LABELS, scores, heights, strict=True)
-            ]
-        panels[1].set_xlabel("Score")
-        canvas.legend_below(panels[0])
-        canvas.notes.append(
-            'Invented scores, at random heights. Accuracy is at its best threshold. "Top" is the '
-            "share of positives above the second-highest negative. Both come from the points."
-        )
+    panels = canvas.figure.subplots(2, sharex=True)
+    for axes, (name, scores) in zip(panels, classifiers.items(), strict=True):
+        heights = rng.uniform(size=len(scores))
+        measured = _measure(scores)
+        _draw(axes, name, scores, heights, measured)
+        points = {"classifier": name, "label": _LABELS, "score": scores, "height": heights}
+        canvas.rows += pd.DataFrame(points | measured).to_dict("records")
+    panels[1].set_xlabel("Score")
+    canvas.legend_of(panels[0])
+    canvas.notes.append(
+        'Invented scores, at random heights. Accuracy is at its best threshold. "Top" is the '
+        "share of positives above the second-highest negative. Both come from the points."
+    )
 
 
 def _measure(scores: Vector) -> dict[str, float]:

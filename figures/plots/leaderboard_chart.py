@@ -1,47 +1,45 @@
 """How far the methods' partial AUCs lie apart, against how far their seeds do."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from dtp.records.runs import PARTIAL_AUC
 from figures.render import notes, style
-from figures.render.canvas import drawing, label
-from figures.results import Results, Row, grouped
+from figures.render.canvas import Canvas, label, plot
+from figures.results import Entry, Results, Row, grouped
 from figures.tables.leaderboard import AREA, CHART_COLUMNS, left_out, standings, tuning
 
 
-def make(results: Results, stem: Path) -> None:
+@plot("run", by_method=False, every_dataset=True)
+def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
     board = standings(results)
     datasets, methods = board.sort_index().dataset.unique(), [*board.method.unique()]
-    with drawing(results, stem, results.of("run"), by_method=False) as canvas:
-        canvas.notes += left_out(results, board)
-        if board.empty:
-            return
-        columns = 1 if canvas.is_narrow else 2 if len(datasets) == 4 else min(3, len(datasets))
-        rows = math.ceil(len(datasets) / columns)
-        canvas.figure.set_figheight(0.2 + rows * (0.6 + 0.21 * len(methods)))
-        runs = grouped(results.of("run"), "method")
-        names = [label(notes.method_name(results, runs[method]), 22) for method in methods]
-        for place, dataset in enumerate(datasets):
-            axes = canvas.figure.add_subplot(rows, columns, place + 1)
-            for row in board[board.dataset == dataset].to_dict("records"):
-                _draw(results, axes, row, methods.index(row["method"]))
-            style.category_axis(axes, [""] * len(names) if place % columns else names)
-            axes.locator_params(axis="x", nbins=4)
-            axes.set_title(label(results.dataset_label(dataset), canvas.letters(0.6 / columns)))
-            if place + columns >= len(datasets):
-                axes.set_xlabel("Partial AUC (%)")
-        canvas.rows += board[CHART_COLUMNS].to_dict("records")
-        canvas.notes.append(
-            "The partial AUC is the mean share of positives caught, over the false positive rates "
-            "up to 1%. A marker and its bar are the mean and its 95% interval over the seeds, and "
-            "a tick is one run, even a failed one. The dotted line is BaseLine's mean. Each panel "
-            "has its own scale, and the methods are in the order of their mean rank. "
-            + tuning(results)
-        )
+    canvas.notes += left_out(results, board)
+    if board.empty:
+        return
+    columns = 1 if canvas.is_narrow else 2 if len(datasets) == 4 else min(3, len(datasets))
+    rows = math.ceil(len(datasets) / columns)
+    canvas.figure.set_figheight(0.2 + rows * (0.6 + 0.21 * len(methods)))
+    runs = grouped(entries, "method")
+    names = [label(notes.method_name(results, runs[method]), 22) for method in methods]
+    for place, dataset in enumerate(datasets):
+        axes = canvas.figure.add_subplot(rows, columns, place + 1)
+        for row in board[board.dataset == dataset].to_dict("records"):
+            _draw(results, axes, row, methods.index(row["method"]))
+        style.category_axis(axes, [""] * len(names) if place % columns else names)
+        axes.locator_params(axis="x", nbins=4)
+        axes.set_title(label(results.dataset_label(dataset), canvas.letters(0.6 / columns)))
+        if place + columns >= len(datasets):
+            axes.set_xlabel("Partial AUC (%)")
+    canvas.rows += board[CHART_COLUMNS].to_dict("records")
+    canvas.notes.append(
+        "The partial AUC is the mean share of positives caught, over the false positive rates "
+        "up to 1%. A marker and its bar are the mean and its 95% interval over the seeds, and "
+        "a tick is one run, even a failed one. The dotted line is BaseLine's mean. Each panel "
+        "has its own scale, and the methods are in the order of their mean rank. " + tuning(results)
+    )
 
 
 def _draw(results: Results, axes: Axes, row: Row, place: int) -> None:

@@ -1,45 +1,42 @@
 """How each method gets to its last weights."""
 
-from pathlib import Path
-
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from figures.render import notes, style
-from figures.render.canvas import drawing, label
+from figures.render.canvas import Canvas, label, plot
 from figures.results import DIVERGED_COUNTS_AS, Entry, Results, Row, grouped
 from figures.stats.summary import PAPER_METRICS
 
 
-def make(results: Results, stem: Path) -> None:
-    entries = results.of_first_dataset("run")
+@plot("run", height=2.6)
+def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
     methods = grouped([entry for entry in entries if entry.facts.get("history")], "method")
-    with drawing(results, stem, entries, height=2.6) as canvas:
-        if not methods:
-            if any(entry.ranks for entry in entries):
-                canvas.notes.append("None of these methods trains in epochs.")
-            return
-        runs = results.runs[results.runs.dataset == entries[0].dataset]
-        measured = [key for key in PAPER_METRICS if runs[key].notna().any()]
-        quantities = {key: f"{PAPER_METRICS[key]} (%)" for key in measured}
-        if len(quantities) < 2:
-            quantities["auc"] = "AUC (%)"
-        quantities["loss"] = "Training loss"
-        grid = canvas.side_by_side(len(quantities))
-        for place, (key, name) in enumerate(quantities.items(), start=1):
-            axes = canvas.figure.add_subplot(*grid, place, xlabel="Epoch", ylabel=name)
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-            for method in methods:
-                own = [entry for entry in entries if entry.method == method and entry.record]
-                canvas.rows += _draw(results, axes, own, key)
-        canvas.figure.axes[0].set_title(label(results.dataset_label(entries[0].dataset)))
-        canvas.legend_below(canvas.figure.axes[0])
-        canvas.notes.append(
-            f"{notes.means_and_bands(results, methods)} "
-            "The rates are on the test set, and are only drawn: nothing is chosen by them. "
-            "Each method has a loss of its own, so compare only the shapes of those curves."
-        )
+    if not methods:
+        if any(entry.ranks for entry in entries):
+            canvas.notes.append("None of these methods trains in epochs.")
+        return
+    runs = results.runs[results.runs.dataset == entries[0].dataset]
+    measured = [key for key in PAPER_METRICS if runs[key].notna().any()]
+    quantities = {key: f"{PAPER_METRICS[key]} (%)" for key in measured}
+    if len(quantities) < 2:
+        quantities["auc"] = "AUC (%)"
+    quantities["loss"] = "Training loss"
+    grid = canvas.side_by_side(len(quantities))
+    for place, (key, name) in enumerate(quantities.items(), start=1):
+        axes = canvas.figure.add_subplot(*grid, place, xlabel="Epoch", ylabel=name)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        for method in methods:
+            own = [entry for entry in entries if entry.method == method and entry.record]
+            canvas.rows += _draw(results, axes, own, key)
+    canvas.figure.axes[0].set_title(label(results.dataset_label(entries[0].dataset)))
+    canvas.legend_of(canvas.figure.axes[0])
+    canvas.notes.append(
+        f"{notes.means_and_bands(results, methods)} "
+        "The rates are on the test set, and are only drawn: nothing is chosen by them. "
+        "Each method has a loss of its own, so compare only the shapes of those curves."
+    )
 
 
 def _draw(results: Results, axes: Axes, runs: list[Entry], key: str) -> list[Row]:

@@ -1,7 +1,5 @@
 """The paper's Figure 4. The left end is the top, which allows one false alarm."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import NullFormatter
@@ -9,7 +7,7 @@ from matplotlib.ticker import NullFormatter
 from dtp.records.runs import false_positives
 from figures import paper
 from figures.render import notes, style
-from figures.render.canvas import Canvas, drawing, label
+from figures.render.canvas import Canvas, label, plot
 from figures.render.wording import rate
 from figures.results import DIVERGED_COUNTS_AS, Entry, Results, class_sizes, grouped
 from figures.tables.tpr_at_fpr import levels
@@ -17,36 +15,35 @@ from figures.tables.tpr_at_fpr import levels
 _POINTS = 200  # spaced evenly along the axis; near the top that is every false positive
 
 
-def make(results: Results, stem: Path) -> None:
-    entries = results.of_first_dataset("run")
+@plot("run", height=3.6)
+def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
     methods = grouped([entry for entry in entries if entry.record], "method")
     _, negatives = class_sizes(entries)
-    with drawing(results, stem, entries, height=3.6) as canvas:
-        if negatives < 2:
-            if negatives:
-                canvas.notes.append("A test set with one negative has no ROC curve.")
-            return
-        axes, dataset = canvas.figure.add_subplot(), entries[0].dataset
-        canvas.notes.append(
-            f"{notes.means_and_bands(results, methods)} "
-            "A hollow marker is the FPR that its method optimises. "
-            f"The axis starts at one false positive among {negatives:,} negatives."
-        )
-        differs = notes.not_comparable(results, dataset, entries)
-        if is_4a := dataset == paper.FIGURE_4A_DATASET and not differs:
-            canvas.notes.append("A small filled marker is the authors' value in their Figure 4A.")
-        for runs in methods.values():
-            _draw(results, canvas, runs, [*paper.FIGURE_4A_RATES, 0.01] if is_4a else [])
-        axes.set(xscale="log", xlim=(1 / negatives, 1), ylim=(0, 101))
-        axes.set(xlabel="False positive rate", ylabel="True positive rate (%)")
-        axes.xaxis.set_major_formatter(lambda fpr, _: rate(fpr))
-        axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set_title(label(results.dataset_label(dataset), canvas.letters(0.68)))
-        canvas.legend_beside(axes)
+    if negatives < 2:
+        if negatives:
+            canvas.notes.append("A test set with one negative has no ROC curve.")
+        return
+    axes, dataset = canvas.figure.add_subplot(), entries[0].dataset
+    canvas.notes.append(
+        f"{notes.means_and_bands(results, methods)} "
+        "A hollow marker is the FPR that its method optimises. "
+        f"The axis starts at one false positive among {negatives:,} negatives."
+    )
+    differs = notes.not_comparable(results, dataset, entries)
+    if is_4a := dataset == paper.FIGURE_4A_DATASET and not differs:
+        canvas.notes.append("A small filled marker is the authors' value in their Figure 4A.")
+    for runs in methods.values():
+        _draw(results, canvas, runs, [*paper.FIGURE_4A_RATES, 0.01] if is_4a else [])
+    axes.set(xscale="log", xlim=(1 / negatives, 1), ylim=(0, 101))
+    axes.set(xlabel="False positive rate", ylabel="True positive rate (%)")
+    axes.xaxis.set_major_formatter(lambda fpr, _: rate(fpr))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set_title(label(results.dataset_label(dataset), canvas.letters(0.68)))
+    canvas.legend_of(axes, beside=True)
 
 
 def _draw(results: Results, canvas: Canvas, runs: list[Entry], marked: list[float]) -> None:
-    _, negatives = class_sizes(results.of("run", runs[0].dataset))
+    _, negatives = class_sizes(canvas.entries)
     axes, method, known = canvas.figure.axes[0], runs[0].method, results.methods.get(runs[0].method)
     target = runs[0].facts["settings"].get("tau") or (known and known.target)
     aimed = false_positives(negatives, target) if target else None

@@ -2,7 +2,6 @@
 one, and the sampled gradient within 90° of the true one."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,7 +9,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MultipleLocator
 
 from figures.render import notes, style
-from figures.render.canvas import drawing, label, plain_ticks
+from figures.render.canvas import Canvas, label, plain_ticks, plot
 from figures.results import Entry, Results
 from figures.stats.probes import ALGORITHMS, STARTS, probed, without_angle
 
@@ -22,41 +21,40 @@ _QUANTITIES = {
 _TRUE: style.Look = {"ls": "-", "lw": 0.9, "alpha": 0.8}
 
 
-def make(results: Results, stem: Path) -> None:
-    planned = results.of_first_dataset(*STARTS)
-    runs = [e for m in ALGORITHMS for e in planned if e.method == m and e.facts.get("probes")]
+@plot(*STARTS)
+def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
+    runs = [e for m in ALGORITHMS for e in entries if e.method == m and e.facts.get("probes")]
     starts = [kind for kind in STARTS if any(entry.kind == kind for entry in runs)]
     # Records of the first release have no ranks.
     quantities = [key for key in _QUANTITIES if key != "rank" or len(probed(runs, key))]
-    with drawing(results, stem, planned, height=0.6 + 1.45 * len(quantities)) as canvas:
-        if not runs:
-            return
-        grid = canvas.figure.subplots(len(quantities), len(starts), sharex="col", squeeze=False)
-        canvas.notes.append(
-            f"One run of each algorithm on {results.dataset_label(runs[0].dataset)}. A probe "
-            "compares a step's threshold with the true one: the score of the highest training "
-            "negative, whose rank is 1. A filled marker is a probe at which they are the same."
-        )
-        for kind, column in zip(starts, grid.T, strict=True):
-            own = [entry for entry in runs if entry.kind == kind]
-            for key, axes in zip(quantities, column, strict=True):
-                _draw(results, axes, own, key)
-            column[0].set_title(label(f"From {STARTS[kind]}", canvas.letters(0.62 / len(starts))))
-            column[-1].set_xlabel("Epoch")
-            canvas.notes.append(f"From {STARTS[kind]}: {'; '.join(map(_summary, own))}.")
-        for key, axes in zip(quantities, grid[:, 0], strict=True):
-            axes.set_ylabel(_QUANTITIES[key])
-        methods = list(dict.fromkeys(entry.method for entry in runs))
-        lines = [Line2D([], [], **_points(results, method)) for method in methods]
-        names = [*(ALGORITHMS[method] for method in methods), "The run's true threshold"]
-        canvas.legend = [*lines, Line2D([], [], color=style.GREY, **_TRUE)], names
-        canvas.rows += [
-            {"method": entry.method, **probe, "trained": entry.kind != "tracking"}
-            for entry in runs
-            for probe in entry.facts["probes"]
-        ]
-        if "trained_tracking" in starts:
-            canvas.notes.append(notes.trained_start(results))
+    if not runs:
+        return
+    canvas.figure.set_figheight(0.6 + 1.45 * len(quantities))
+    grid = canvas.figure.subplots(len(quantities), len(starts), sharex="col", squeeze=False)
+    canvas.notes.append(
+        f"One run of each algorithm on {results.dataset_label(runs[0].dataset)}. A probe "
+        "compares a step's threshold with the true one: the score of the highest training "
+        "negative, whose rank is 1. A filled marker is a probe at which they are the same."
+    )
+    for kind, column in zip(starts, grid.T, strict=True):
+        own = [entry for entry in runs if entry.kind == kind]
+        for key, axes in zip(quantities, column, strict=True):
+            _draw(results, axes, own, key)
+            axes.set_ylabel(_QUANTITIES[key] if kind == starts[0] else "")
+        column[0].set_title(label(f"From {STARTS[kind]}", canvas.letters(0.62 / len(starts))))
+        column[-1].set_xlabel("Epoch")
+        canvas.notes.append(f"From {STARTS[kind]}: {'; '.join(map(_summary, own))}.")
+    methods = list(dict.fromkeys(entry.method for entry in runs))
+    lines = [Line2D([], [], **_points(results, method)) for method in methods]
+    names = [*(ALGORITHMS[method] for method in methods), "The run's true threshold"]
+    canvas.legend = [*lines, Line2D([], [], color=style.GREY, **_TRUE)], names
+    canvas.rows += [
+        {"method": entry.method, **probe, "trained": entry.kind != "tracking"}
+        for entry in runs
+        for probe in entry.facts["probes"]
+    ]
+    if "trained_tracking" in starts:
+        canvas.notes.append(notes.trained_start(results))
 
 
 def _points(results: Results, method: str) -> style.Look:

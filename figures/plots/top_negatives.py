@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dtp.records.pictures import PICTURES, highest_negatives, read_pictures
 from figures.render import style
-from figures.render.canvas import drawing, label
+from figures.render.canvas import Canvas, label, plot
 from figures.render.wording import counted
 from figures.results import Entry, Results
 
@@ -18,41 +18,39 @@ SHIPPED = Path(__file__).parents[1] / "pictures"
 PLACES = 2  # the top lies above the second-highest negative
 
 
-def make(results: Results, stem: Path) -> None:
-    planned = results.of_first_dataset("run")
-    runs = [entry for entry in planned if entry.record and entry.status == "ok"]
+@plot("run", height=2.4, by_method=False)
+def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
+    runs = [entry for entry in entries if entry.record and entry.status == "ok"]
     places = Counter(int(row) for run in runs for row in highest_negatives(run.arrays, PLACES))
     ranked, total = sorted(places, key=lambda row: (-places[row], row)), places.total()
-    with drawing(results, stem, planned, height=2.4, by_method=False) as canvas:
-        if not runs:
-            return
-        shown, pictures = ranked[: 5 if canvas.is_narrow else 10], _pictures(runs)
-        shares = [places[row] / total for row in shown]
-        room = 0.45 if pictures.keys() & set(shown) else 0.01
-        above, axes = canvas.figure.subplots(2, height_ratios=(room, 1))
-        above.set_axis_off()
-        bars = axes.bar([*map(str, shown)], [100 * share for share in shares], color=style.BLUE)
-        axes.bar_label(bars, fmt="%.0f")
-        axes.set(xlabel="Row of the test set, from 0", ylabel="Places held (%)")
-        axes.set_xlim(-0.5, len(shown) - 0.5)
-        axes.margins(y=0.15)
-        axes.grid(axis="x", visible=False)
-        for place, row in enumerate(shown):
-            if row in pictures:
-                frame = above.inset_axes(((place + 0.04) / len(shown), 0, 0.92 / len(shown), 1))
-                frame.imshow(pictures[row], "gray_r", vmin=0, vmax=255, interpolation="nearest")
-                frame.set_axis_off()
-        above.set_title(label(results.dataset_label(runs[0].dataset), canvas.letters(0.7)))
-        for row in ranked:
-            canvas.rows.append({"row": row, "places": places[row], "share": places[row] / total})
-        canvas.notes.append(
-            'The two highest negatives of a run decide its tpr "at the top". Over '
-            f"{counted(len(runs), 'run')} of all methods, {counted(len(places), 'image')} ever "
-            f"hold one of those two places, and the first {len(shares[:5])} here hold "
-            f"{sum(shares[:5]):.0%} of them."
-        )
-        if not pictures.keys() >= set(shown):
-            canvas.notes.append("Some pictures are in no record, or not ours to pass on.")
+    if not runs:
+        return
+    shown, pictures = ranked[: 5 if canvas.is_narrow else 10], _pictures(runs)
+    canvas.rows += [{"row": r, "places": places[r], "share": places[r] / total} for r in ranked]
+    shares = [places[row] / total for row in shown]
+    room = 0.45 if pictures.keys() & set(shown) else 0.01
+    above, axes = canvas.figure.subplots(2, height_ratios=(room, 1))
+    above.set_axis_off()
+    bars = axes.bar([*map(str, shown)], [100 * share for share in shares], color=style.BLUE)
+    axes.bar_label(bars, fmt="%.0f")
+    axes.set(xlabel="Row of the test set, from 0", ylabel="Places held (%)")
+    axes.set_xlim(-0.5, len(shown) - 0.5)
+    axes.margins(y=0.15)
+    axes.grid(axis="x", visible=False)
+    for place, row in enumerate(shown):
+        if row in pictures:
+            frame = above.inset_axes(((place + 0.04) / len(shown), 0, 0.92 / len(shown), 1))
+            frame.imshow(pictures[row], "gray_r", vmin=0, vmax=255, interpolation="nearest")
+            frame.set_axis_off()
+    above.set_title(label(results.dataset_label(runs[0].dataset), canvas.letters(0.7)))
+    canvas.notes.append(
+        'The two highest negatives of a run decide its tpr "at the top". Over '
+        f"{counted(len(runs), 'run')} of all methods, {counted(len(places), 'image')} ever "
+        f"hold one of those two places, and the first {len(shares[:5])} here hold "
+        f"{sum(shares[:5]):.0%} of them."
+    )
+    if not pictures.keys() >= set(shown):
+        canvas.notes.append("Some pictures are in no record, or not ours to pass on.")
 
 
 def shipped_file(dataset: str, data_hash: str) -> Path:

@@ -2,9 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,7 @@ class Canvas:
     """A figure that gets no `rows` is written as a statement of what is missing."""
 
     figure: Figure
+    entries: list[Entry]  # those that its notes speak of
     rows: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     legend: tuple[Sequence[Line2D], Sequence[str]] = ((), ())
@@ -59,51 +60,53 @@ class Canvas:
         letters = share * self.figure.get_figwidth() * _LETTERS_PER_INCH_AT_ONE_POINT / size
         return max(8, int(letters))
 
-    def legend_below(self, axes: Axes) -> None:
-        """One legend for several panels, from the lines of this one."""
+    def legend_of(self, axes: Axes, beside: bool = False, **options: Any) -> None:
+        """One legend from this panel's lines: below the figure, or `beside` where there is room."""
         # Named explicitly, since matplotlib would hide a name that starts with an underscore.
-        self.legend = list(axes.lines), [str(line.get_label()) for line in axes.lines]
-
-    def legend_beside(self, axes: Axes, **options: Any) -> None:
-        self.legend_below(axes)
-        if not self.is_narrow:
-            axes.legend(*self.legend, loc="upper left", bbox_to_anchor=(1, 1.02), **options)
-            self.legend = ((), ())
+        legend = list(axes.lines), [str(line.get_label()) for line in axes.lines]
+        if beside and not self.is_narrow:
+            axes.legend(*legend, loc="upper left", bbox_to_anchor=(1, 1.02), **options)
+        else:
+            self.legend = legend
 
 
-@contextmanager
-def drawing(
-    results: Results,
-    stem: Path,
-    entries: Sequence[Entry] = (),
-    height: float = 3.4,
-    by_method: bool = True,
-) -> Iterator[Canvas]:
-    """Yield a canvas to draw `entries` on, and write it.
+Draw = Callable[[Results, list[Entry], Canvas], None]
 
-    Its notes gain what they lack and their protocol, with each method's own if `by_method`.
+
+def plot(
+    *kinds: str, height: float = 3.4, by_method: bool = True, every_dataset: bool = False
+) -> Callable[[Draw], Callable[[Results, Path], None]]:
+    """Turn a function that draws the entries of these kinds into an output's `make`.
+
+    The notes gain what the entries lack and their protocol, with each method's own if `by_method`.
     """
-    options = results.figure
-    own = style.own_fonts() if options.own_fonts else {}
-    with matplotlib.style.context(["default", style.SHEET, own]):
-        canvas = Canvas(Figure(figsize=(options.width, height)))
-        yield canvas
-        missing = notes.problems(results, entries) + notes.left_out(results, entries)
-        said = [*canvas.notes, *notes.protocol(results, entries, by_method), *missing]
-        said = [*said, *notes.provenance(results, entries)] if options.footnote else []
-        if not canvas.rows:
-            said = missing = canvas.notes + missing or [notes.NO_RECORDS]
-            canvas = Canvas(Figure(figsize=(options.width, 0.4)))
-            canvas.figure.add_subplot().set_axis_off()
-            canvas.figure.axes[0].text(0, 0.3, "Nothing to draw", size=11)
-        legend_size = FontProperties(size=own.get("legend.fontsize", 8)).get_size_in_points()
-        _frame(canvas, notes.banner(results), said, legend_size)
-        for text in canvas.figure.findobj(Text):
-            text.set_text(_drawable(text.get_text()))
-        for suffix in options.formats:
-            with atomic(Path(f"{stem}.{suffix}")) as path:
-                canvas.figure.savefig(path, metadata=dict.fromkeys(_METADATA[suffix]))
-        write_csv(results, stem, canvas.rows, (), *missing)
+
+    def make(draw: Draw, results: Results, stem: Path) -> None:
+        entries = results.of(*kinds) if every_dataset else results.of_first_dataset(*kinds)
+        options = results.figure
+        own = style.own_fonts() if options.own_fonts else {}
+        with matplotlib.style.context(["default", style.SHEET, own]):
+            canvas = Canvas(Figure(figsize=(options.width, height)), entries)
+            draw(results, entries, canvas)
+            entries = canvas.entries
+            missing = notes.problems(results, entries) + notes.left_out(results, entries)
+            said = [*canvas.notes, *notes.protocol(results, entries, by_method), *missing]
+            said = [*said, *notes.provenance(results, entries)] if options.footnote else []
+            if not canvas.rows:
+                said = missing = canvas.notes + missing or [notes.NO_RECORDS]
+                canvas = Canvas(Figure(figsize=(options.width, 0.4)), entries)
+                canvas.figure.add_subplot().set_axis_off()
+                canvas.figure.axes[0].text(0, 0.3, "Nothing to draw", size=11)
+            legend_size = FontProperties(size=own.get("legend.fontsize", 8)).get_size_in_points()
+            _frame(canvas, notes.banner(results), said, legend_size)
+            for text in canvas.figure.findobj(Text):
+                text.set_text(_drawable(text.get_text()))
+            for suffix in options.formats:
+                with atomic(Path(f"{stem}.{suffix}")) as path:
+                    canvas.figure.savefig(path, metadata=dict.fromkeys(_METADATA[suffix]))
+            write_csv(results, stem, canvas.rows, (), *missing)
+
+    return lambda draw: partial(make, draw)
 
 
 def label(text: str, width: int = 28) -> str:
