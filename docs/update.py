@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from data import DATASETS
 from figures import paper
 from figures.claims import judged_claims
 from figures.render.wording import ABSENT, percent, quantity
@@ -21,7 +22,7 @@ from workflow.planning.plan import Plan
 
 ROOT = Path(__file__).parents[1]
 LABELS = {name: method.label for name, method in METHODS.items()} | paper.LABELS
-LABELS |= {"3a4_sample": "3A4 sample", "magic": "MAGIC", "bank": "Bank", "cover": "Cover"}
+LABELS |= {name: dataset.label for name, dataset in DATASETS.items()}
 
 
 def read(preset: str, output: str) -> pd.DataFrame:

@@ -8,24 +8,10 @@ from typing import NamedTuple
 HARDWARE = "an NVIDIA P100"
 SEEDS, LEARNING_RATE = 10, 1e-4
 
-#: For a claim that names a method or a dataset which the results lack.
-LABELS = {
-    "baseline": "BaseLine",
-    "deeptoppush": "DeepTopPush",
-    "patmat_np": "Pat&Mat-NP",
-    "patmat_np_1e-3": "Pat&Mat-NP (0.1%)",
-    "tfco": "TFCO",
-    "tfco_authors": "TFCO (authors' settings)",
-    "ap_perf": "AP-Perf",
-    "pretrained": "the pretrained classifier",
-    "fashion_mnist": "FashionMNIST",
-    "cifar100": "CIFAR-100",
-    "svhn": "SVHN",
-    "3a4": "3A4",
-    "imagenet": "ImageNet",
-    "malware": "the paper's reports",
-}
+#: What the claims call these where they were not run.
+LABELS = {"pretrained": "the pretrained classifier", "malware": "the paper's reports"}
 METHODS = ("baseline", "deeptoppush", "patmat_np", "tfco", "ap_perf")
+_VARIANTS_AND_REFERENCES = ("tfco_authors", "patmat_np_1e-3", "pretrained", "random_forest")
 DATASETS = ("fashion_mnist", "cifar100", "svhn", "3a4")  # of Table 3
 NOT_OBTAINED = ("svhn", "3a4")  # for the published results
 #: The authors' plotted data of Figure 4A have these among CIFAR-100's 9,900 test negatives.
@@ -76,13 +62,7 @@ def reported(dataset: str, level: str | float, method: str) -> Reported | None:
 
 def is_added(method: str) -> bool:
     """Whether it is a user's own method, of which the paper knows nothing."""
-    return method not in (
-        *METHODS,
-        "tfco_authors",
-        "patmat_np_1e-3",
-        "pretrained",
-        "random_forest",
-    )
+    return method not in METHODS + _VARIANTS_AND_REFERENCES
 
 
 def time_ratio(dataset: str, method: str) -> float | None:

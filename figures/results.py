@@ -113,6 +113,7 @@ class Results:
     notes: tuple[str, ...] = ()  # sentences that every table and the report print
     fprs: tuple[float, ...] = ()  # further false positive rates for the tables
     figure: FigureOptions = FigureOptions()
+    labels: dict[str, str] = field(default_factory=dict)  # also of what has no entries
 
     def __post_init__(self) -> None:
         """Records on other data, or another network, than their dataset's become a dataset apart.
@@ -194,11 +195,11 @@ class Results:
 
     def method_label(self, method: str) -> str:
         known = self.methods.get(method)
-        return known.label if known else paper.LABELS.get(method, method)
+        return known.label if known else (self.labels | paper.LABELS).get(method, method)
 
     def dataset_label(self, dataset: str) -> str:
         known = self.datasets.get(dataset)
-        return known.label if known else paper.LABELS.get(dataset, dataset)
+        return known.label if known else (self.labels | paper.LABELS).get(dataset, dataset)
 
     def methods_in(self, entries: Iterable[Entry]) -> list[str]:
         """The methods of these entries, in the order in which to show them."""

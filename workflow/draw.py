@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from data import DATASETS
 from dtp.records.files import DamagedError, write_text
 from dtp.records.records import read_facts
 from figures.results import DatasetInfo, Entry, FigureOptions, MethodInfo, Results
@@ -38,6 +39,7 @@ def results_for(plan: Plan, name: str) -> Results:
         if first := next((entry for entry in entries if entry.method == key), None):
             tau = first.facts.get("settings", method.settings).get("tau")
             methods[key] = MethodInfo(method.label, style, "top" if method.at_top else tau)
+    labels = {key: method.label for key, method in METHODS.items()}
     listed = {key: experiment.datasets[key] for key in sources.datasets}
     # A reader who copies a command from the published report must not overwrite that report.
     publishing = plan.folder.parent.resolve() == PUBLISHED
@@ -47,6 +49,7 @@ def results_for(plan: Plan, name: str) -> Results:
         entries=entries,
         methods=methods,
         datasets={key: DatasetInfo(each.label, each.in_paper) for key, each in listed.items()},
+        labels=labels | {key: dataset.label for key, dataset in DATASETS.items()},
         root=plan.folder.parent,
         remade_in=Path(SETTINGS["results"].default) if publishing else None,
         smoke=experiment.general["smoke"],

@@ -62,13 +62,12 @@ def source(entries: Entries) -> str:
 
 def provenance(results: Results, entries: Entries) -> list[str]:
     """Which records are local, and which were made by other code than today's."""
-    said, parts = [], []
+    said = []
     if source(entries) == "local and published":
         said.append('What is marked "local" was run on this machine; the rest is published.')
-    for dataset, group in grouped([e for e in entries if e.other_code], "dataset").items():
-        parts.append(f"{_names(results, group, entries)} on {results.dataset_label(dataset)}")
-    if parts:
-        names = "; ".join(parts)
+    if touched := [entry for entry in entries if entry.other_code]:
+        groups = grouped(touched, "dataset").values()
+        names = "; ".join(_names(results, group, entries) for group in groups)
         said.append(f"Made by other code than today's, and accepted with --touch: {names}.")
     return said
 
@@ -167,9 +166,8 @@ def problems(results: Results, entries: Entries, only_absent: bool = False) -> l
     said = []
     unusual = [e for e in entries if e.outcome != "ok" and not (only_absent and e.record)]
     for (dataset, what, reason), group in grouped(unusual, "dataset", "outcome", "reason").items():
-        subject = results.dataset_label(dataset)
-        if len(group) < sum(entry.dataset == dataset for entry in entries):
-            subject = f"{_names(results, group, entries)} on {subject}"
+        is_all = len(group) == sum(entry.dataset == dataset for entry in entries)
+        subject = results.dataset_label(dataset) if is_all else _names(results, group, entries)
         said.append(sentence(f"{subject}: {what}. {reason}"))
     if any(entry.record and entry.kind in ("run", "sweep") for entry in unusual):
         said.append(FAILED_RUNS)
@@ -187,4 +185,4 @@ def _names(results: Results, group: Entries, entries: Entries) -> str:
             named = f"{'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}"
             which.append(f"{len(seeds)} seeds" if len(seeds) > 3 and not own[0].record else named)
         names.append(f"{name} ({', '.join(which)})" if which else name)
-    return listed(names)
+    return f"{listed(names)} on {results.dataset_label(group[0].dataset)}"

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from figures import paper
@@ -90,7 +91,7 @@ def answers(results: Results, claims: Sequence[Claim]) -> dict[str, list[Line]]:
     others = {}
     for preset in set() if results.smoke else {*_SOURCES} & {*results.published} - {results.preset}:
         entries = [entry for entry in results.published[preset] if entry.dataset in datasets]
-        published = Results(preset, entries, results.methods, datasets, results.root)
+        published = replace(results, preset=preset, entries=entries, datasets=datasets)
         others[preset] = published, judged_claims(published)
 
     def lines(make: _Lines, *presets: str) -> list[Line]:
@@ -134,7 +135,7 @@ def lacking(results: Results) -> Iterator[str]:
                 parts = [f"{max(counts.values())} of each method"]
             label = results.dataset_label(dataset)
             yield f"Of the paper's {paper.SEEDS} seeds, {label} has {in_words(parts)}."
-    if absent := [paper.LABELS[name] for name in paper.NOT_OBTAINED if name not in finished]:
+    if absent := [results.dataset_label(d) for d in paper.NOT_OBTAINED if d not in finished]:
         yield f"Of the datasets in the paper's table, we could not get {in_words(absent)}."
 
 

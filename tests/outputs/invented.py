@@ -186,7 +186,9 @@ class Lab:
     def make(self, name, dataset="fashion_mnist", preset="paper", **more):
         output = OUTPUTS[name]
         results = Results(preset, self.entries, METHODS, DATASETS, self.root)
-        results = replace(results, **more)
+        labels = {key: each.label for key, each in (METHODS | DATASETS).items()}
+        labels["tfco_authors"] = "TFCO (authors' settings)"
+        results = replace(results, labels=labels, **more)
         dataset = dataset if output.per_dataset else ""
         stem = self.root / preset / output.folder / (f"{name}_{dataset}" if dataset else name)
         importlib.import_module(output.module).make(results.part_for(output, dataset), stem)
