@@ -44,16 +44,8 @@ def initial_weights(layers: Sequence[Layer], input_shape: Sequence[int], seed: i
         if layer["layer"] in ("conv", "dense"):
             window = (layer["kernel"],) * 2 if layer["layer"] == "conv" else ()
             bound = math.sqrt(6 / ((width + outputs) * math.prod(window)))
-            own = {
-                "weight": random.uniform(-bound, bound, (outputs, width, *window)),
-                "bias": np.zeros(outputs),
-            }
-        elif layer["layer"] == "batch_norm":
-            own = {name: np.ones(width) for name in ("weight", "running_var")}
-            own |= {name: np.zeros(width) for name in ("bias", "running_mean")}
-        else:
-            continue
-        weights |= {f"{position}.{name}": array for name, array in own.items()}
+            weights[f"{position}.weight"] = random.uniform(-bound, bound, (outputs, width, *window))
+            weights[f"{position}.bias"] = np.zeros(outputs)
     if found[-1] != (1,) or layers[-1]["layer"] != "dense":
         raise ValueError("a network must end with a dense layer of 1 unit, which gives the score")
     return {name: array.astype(np.float32) for name, array in weights.items()}

@@ -43,6 +43,7 @@ def main() -> None:
     parser.add_argument("--code", help=argparse.SUPPRESS)  # the hash that a job has planned
     arguments = parser.parse_args()
     import_as_hashed()
+    keep_freed_memory()
     try:
         (data := Prepared(arguments.prepared)).verify()
         settings = _settings(arguments.settings, data)
@@ -53,7 +54,10 @@ def main() -> None:
             key = record_key("run", settings, data.facts, code)
             take_over(arguments.record, key, [arguments.record])
         if arguments.validate:
-            print(f"{arguments.record}: {try_out(settings, data, machine, arguments.record)}")
+            if METHODS[settings["method"]].framework == "none" or "WORLD_SIZE" in os.environ:
+                raise ValueError("--validate needs a method that trains a network, in one process")
+            facts = validation.recorded(settings, data, machine, arguments.record)
+            print(f"{arguments.record}: {validation.verdict(facts)}")
             return
         train(settings, data, machine, arguments.record)
         if os.environ.get("RANK", "0") == "0":
@@ -63,7 +67,6 @@ def main() -> None:
 
 
 def train(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Path) -> None:
-    keep_freed_memory()
     code = measuring_code("run", settings["method"], data.facts["kind"])
     name = record_key("run", settings, data.facts, code)
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
@@ -72,14 +75,6 @@ def train(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Pa
         train_together(name, data, machine, folder)
     else:
         record(folder, name, lambda: run.measure(settings, data, machine, folder))
-
-
-def try_out(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Path) -> str:
-    """Record a trial on the validation split, and say how it did."""
-    if METHODS[settings["method"]].framework == "none" or "WORLD_SIZE" in os.environ:
-        raise ValueError("--validate needs a method that trains a network, in one process")
-    keep_freed_memory()
-    return validation.verdict(validation.recorded(settings, data, machine, folder))
 
 
 def _settings(text: str, data: Prepared) -> dict[str, Any]:

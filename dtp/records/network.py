@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from torch import nn
 
 from dtp.hmil import Hmil, Schema
@@ -13,6 +12,7 @@ from dtp.records.files import DATASET_FACTS, read_json
 from dtp.records.records import WEIGHTS, Arrays, read_facts, read_weights
 from dtp.trainer import own_network
 from dtp.trainer.networks import Network
+from dtp.trainer.own_network import loaded
 
 Folder = str | PathLike[str]
 
@@ -52,26 +52,20 @@ def load_network(
     if "layers" in described:
         return _from_layers(described, weights)
     schema = Schema.load(_prepared(folder, facts, prepared) / "schema.json")
-    return _loaded(Hmil(schema, **described["hmil"]), weights).eval()
-
-
-def _loaded(network: nn.Module, weights: Arrays) -> nn.Module:
-    network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
-    return network
+    return loaded(Hmil(schema, **described["hmil"]), weights).eval()
 
 
 def _from_layers(described: dict[str, Any], weights: Arrays) -> nn.Module:
     """In plain layers, which can be exported or trained on."""
     network = Network(described["layers"], described["input_shape"], seed=0, shortcuts=False)
-    _loaded(network, weights)
-    return nn.Sequential(*network.layers, nn.Flatten(0)).eval()
+    return nn.Sequential(*loaded(network, weights).layers, nn.Flatten(0)).eval()
 
 
 def _own(build: own_network.Build, described: dict[str, Any], weights: Arrays) -> nn.Module:
     network = own_network.built(build, described["sample_shape"])
     other = f"this is not the network {described['function']} as it was trained"
     try:
-        own_network.loaded(network, weights)
+        loaded(network, weights)
     except RuntimeError as error:
         raise ValueError(f"{other}, since the weights do not fit it: {error}") from None
     found, expected = own_network.probe(network, described["sample_shape"]), described["probe"]

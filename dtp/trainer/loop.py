@@ -20,8 +20,7 @@ CHECKPOINT_SECONDS = 30.0
 class Steps(Protocol):
     """A learner, or something that watches one."""
 
-    @property
-    def loss(self) -> Loss: ...
+    loss: Loss
 
     def run(self, batches: Rows, done: int, total: int) -> float:
         """Take a step on each batch, with `done` of `total` behind; return the summed loss.

@@ -41,7 +41,7 @@ class Network(nn.Module):
             for i, layer in enumerate(layers)
         )
         start = {name: torch.from_numpy(array) for name, array in weights.items()}
-        self.layers.load_state_dict(start, strict=False)  # batch norm also counts its batches
+        self.layers.load_state_dict(start, strict=False)  # batch norm starts as in torch
 
         self._shortcuts = shortcuts
         self._description = {"layers": list(layers), "input_shape": tuple(input_shape)}

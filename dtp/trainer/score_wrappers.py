@@ -4,22 +4,21 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
+from torch.nn.modules.dropout import _DropoutNd
 from torch.utils.checkpoint import checkpoint
 
 Score = Callable[[Tensor], Tensor]
 
-_BATCH_COUPLING = (nn.modules.batchnorm._BatchNorm,)
-_RANDOM = (nn.modules.dropout._DropoutNd,)
-
 
 def couples_samples(model: nn.Module) -> bool:
     """Whether, in training, a score depends on the rest of the batch."""
-    return any(isinstance(module, _BATCH_COUPLING) for module in model.modules())
+    return any(isinstance(module, _BatchNorm) for module in model.modules())
 
 
 def is_random(model: nn.Module) -> bool:
     """Whether, in training, scoring a sample twice may give two scores."""
-    drops = any(isinstance(module, _RANDOM) and module.p > 0 for module in model.modules())
+    drops = any(isinstance(module, _DropoutNd) and module.p > 0 for module in model.modules())
     return drops or getattr(model, "may_be_random", False)
 
 

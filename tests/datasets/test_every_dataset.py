@@ -9,7 +9,7 @@ import pytest
 from data import DATASETS, colour_network, fashion_mnist, imagenet, merck, open_tables, sources
 from data.order import Order
 from data.prepared import seal
-from dtp.layers import initial_weights
+from dtp.trainer.networks import Network
 
 NAMES = [name for name, dataset in DATASETS.items() if dataset.kind == "arrays"]
 SLOW = pytest.mark.slow
@@ -69,7 +69,7 @@ def test_smoke_is_labelled_repeatable_and_learnable(order, name):
 )
 def test_the_networks_are_the_papers(name, shapes):
     module = NETWORKS[name]
-    weights = initial_weights(module.NETWORK, module.INPUT_SHAPE, seed=1)
+    weights = Network(module.NETWORK, module.INPUT_SHAPE, seed=1).state_dict()
     assert [array.shape for key, array in weights.items() if key.endswith("weight")] == shapes
 
 

@@ -20,7 +20,7 @@ from workflow.running.machine import Machine
 def probed_run(method, data, probes):
     settings = toys.settings_of(method, epochs=12, lr=1e-5, probes=probes)
     learner, labels = DatasetLearner(settings, data, Machine("cpu")), data.array("train", "labels")
-    probed = Probed(learner, labels, settings) if probes else learner
+    probed = Probed(lambda: learner, settings) if probes else learner
     train(probed, labels, Recipe.from_settings(settings))
     return learner.score_split("test"), probed
 

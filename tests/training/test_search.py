@@ -10,7 +10,7 @@ from dtp.metrics import auc, partial_auc
 from dtp.records.records import read_facts, read_scores
 from workflow import train
 from workflow.measure import search, validation
-from workflow.measure.grid_search import on_edge, walk
+from workflow.measure.search import on_edge, walk
 from workflow.planning.jobs import Jobs
 from workflow.running.machine import Machine
 

@@ -2,31 +2,27 @@
 
 import copy
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 
-from dtp.base_loss import Loss
 from dtp.records.records import Arrays
 from dtp.sampling import Rows
-from dtp.trainer.learner import Learner
 from workflow.measure.gradients import FrozenNetwork, angle
+from workflow.measure.learner import DatasetLearner, JobSettings
 
 
 class Probed:
     """A learner that now and then looks at its next step, on copies of the network and the loss."""
 
-    def __init__(self, learner: Learner, labels: Any, settings: Mapping[str, Any]) -> None:
-        self.learner, self._settings = learner, settings
-        self._labels = torch.tensor(np.asarray(labels), device=learner.device)
+    def __init__(self, start: Callable[[], DatasetLearner], settings: JobSettings) -> None:
+        self.learner, self._start, self._settings = start(), start, settings
+        self.loss = self.learner.loss
+        self._labels = torch.tensor(np.asarray(self.learner.labels), device=self.learner.device)
         self.probes: list[dict[str, Any]] = []
-
-    @property
-    def loss(self) -> Loss:
-        return self.learner.loss
 
     def run(self, batches: Rows, done: int, total: int) -> float:
         if self._is_due(len(self.probes), done / total):
@@ -71,17 +67,13 @@ class ProbedAtEachRate(Probed):
     The lowest comes first, so that a rate which diverges ends only the turns of higher ones.
     """
 
-    def __init__(
-        self, start: Callable[[], Learner], labels: Any, settings: Mapping[str, Any]
-    ) -> None:
-        super().__init__(start(), labels, settings)
-        self._start, self._rates = start, sorted(settings["rates"])
-
     def run(self, batches: Rows, done: int, total: int) -> float:
-        steps = total // len(self._rates)
-        rate, step = self._rates[done // steps], done % steps
+        rates = sorted(self._settings["rates"])
+        steps = total // len(rates)
+        rate, step = rates[done // steps], done % steps
         if done and not step:
             self.learner = self._start()
+            self.loss = self.learner.loss
         self.learner.recipe = replace(self.learner.recipe, lr=rate)
         if self._is_due(sum(probe["lr"] == rate for probe in self.probes), step / steps):
             self.probes.append({"lr": rate, **self._probe(batches[0], with_angle=False)})

@@ -1,7 +1,6 @@
 """The sampled threshold beside the true one: through a run, at each rate, or by batch size."""
 
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 import torch
@@ -31,14 +30,12 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
         frozen = FrozenNetwork(learner, torch.tensor(labels > 0), settings["surrogate"])
         measurements = list(bias_by_batch(frozen, sizes))
         return Outcome({"hardware": learner.hardware(), "measurements": measurements})
-    probed: Probed
-    if rates := settings.get("rates"):  # each gets all of the settings' epochs and probes
-        probed, epochs = ProbedAtEachRate(start, labels, settings), settings["epochs"] * len(rates)
-    else:
-        probed, epochs = Probed(start(), labels, settings), settings["epochs"]
+    rates = settings.get("rates")  # each gets all of the settings' epochs and probes
+    probed = (ProbedAtEachRate if rates else Probed)(start, settings)
+    epochs = settings["epochs"] * (len(rates) if rates else 1)
     progress = train_in(folder, probed, labels, {**settings, "epochs": epochs})
     facts = {
-        "hardware": cast(DatasetLearner, probed.learner).hardware(),
+        "hardware": probed.learner.hardware(),
         "negatives": int((labels == 0).sum()),
         "probes": [probe for probe in probed.probes if np.isfinite(probe["true_threshold"])],
     }
