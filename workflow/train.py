@@ -74,7 +74,7 @@ def train(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Pa
 
         train_together(name, data, machine, folder)
     else:
-        record(folder, name, lambda: run.measure(settings, data, machine, folder))
+        record(folder, name, lambda: run.measure_one(settings, data, machine, folder))
 
 
 def _settings(text: str, data: Prepared) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""Replay a training step as a CUDA graph: at batch 32 a GPU mostly waits for kernel launches."""
+"""Replay a training step as a CUDA graph: at batch 32 a GPU mostly waits for kernel launches.
+
+On a CPU, a trace of the step's operations spares a stack the time of `vmap` and of autograd.
+"""
 
 import gc
 import warnings
@@ -30,7 +33,7 @@ class Replayed:
         tensors: Callable[[], list[Tensor]],
         capture: Callable[[Step, Tensor], Step] | None = None,
     ) -> None:
-        self._eager, self._tensors, self._capture = step, tensors, capture or cuda_graph
+        self._eager, self._tensors, self._capture = step, tensors, capture or _capture
         self._step = step
         self._first_batches: list[Tensor] = []
 
@@ -55,7 +58,7 @@ class Replayed:
                 raise RuntimeError("its updates differ from the eager ones")
             self._step = replay
         except RuntimeError as error:
-            message = f"the CUDA graph is not used, and training goes on eagerly: {error}"
+            message = f"the step is not replayed, and training goes on eagerly: {error}"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         finally:
             self._reset(start)
@@ -83,6 +86,20 @@ def updates_agree(ours: list[Tensor], expected: list[Tensor], start: list[Tensor
         if not (change - wanted).norm() <= (allowed if was.is_floating_point() else 0):
             return False
     return True
+
+
+def _capture(step: Step, example: Tensor) -> Step:
+    return cuda_graph(step, example) if example.is_cuda else trace(step, example)
+
+
+def trace(step: Step, example: Tensor) -> Step:
+    """Like a CUDA graph, it repeats operations on fixed memory, and none of the step's Python."""
+    from torch.fx.experimental.proxy_tensor import make_fx  # here, since it takes a second
+
+    def once(rows: Tensor) -> Tensor:  # `make_fx` would count a method's `self` as an argument
+        return step(rows)
+
+    return torch.no_grad()(make_fx(once)(example).forward)
 
 
 def cuda_graph(step: Step, example: Tensor) -> Step:

@@ -30,6 +30,8 @@ EVALUATION_ROWS = 64
 
 
 class Learner:
+    replays_on: tuple[str, ...] = ("cuda",)
+
     def __init__(
         self,
         model: nn.Module,
@@ -45,7 +47,8 @@ class Learner:
 
         `labels` are those of the rows that `fetch` gives, for a loss that asks its `trainer`.
         """
-        self.device, self.recipe = torch.device(device), recipe
+        self.device, self.recipe, self.fixed_shapes = torch.device(device), recipe, fixed_shapes
+        self.stack: Learner | None = None  # the one that takes its steps, if they are shared
         self.model, self.loss = model.to(self.device), loss
         loss.check_every = 0  # the loop watches the loss, and the sampler made the labels
         loss.gather = False  # `distributed.sharded` has joined the scores already
@@ -57,8 +60,8 @@ class Learner:
         self._random = score_wrappers.is_random(model)
 
         self._parameters = [p for p in model.parameters() if p.requires_grad]
-        self._context = TrainingContext(labels, self._parameters, self._score_rows, recipe.seed)
-        loss.trainer = self._context
+        self.context = TrainingContext(labels, self._parameters, self._score_rows, recipe.seed)
+        loss.trainer = self.context
         with seeded(recipe.seed):
             loss.to(self.device).start()
         of_loss = [p for p in loss.to(self.device).parameters() if p.requires_grad]
@@ -71,25 +74,19 @@ class Learner:
         self._warm_up_score = self._wrapped_score(self._warm_up_loss)
         self.average = WeightAverage(model.state_dict(keep_vars=True), recipe.average)
         self._replayed: Replayed | None = None
-        replayable = fixed_shapes and loss.replayable and not (self._random or self._distributed)
-        if self.device.type == "cuda" and recipe.shortcuts and replayable and not recipe.chunk_size:
+        fixed = fixed_shapes and not (self._random or self._distributed or recipe.chunk_size)
+        if fixed and loss.replayable and recipe.shortcuts and self.device.type in self.replays_on:
             self._replayed = Replayed(self.step, lambda: list(self.tensors().values()))
 
     def step(self, rows: Tensor) -> Tensor:
         """One gradient step on a balanced batch of row numbers."""
         return self._descend(self.loss, self.score, rows)
 
-    def run(self, batches: Rows, done: int, total: int) -> float:
-        self.model.train()
-        self._context.steps, self._context.rate = done, self.recipe.rate_at(done / total)
-        self.optimizer.set_rate(self._context.rate)
-        step = self._replayed or self.step
-        warm_up_steps = round(self.recipe.warm_up * total)
-        if self._epochs:
-            batches = self._epochs.instead_of(batches, done)
-        if self._augmentation:
-            batches = self._augmentation.draw(batches, done)
-        summed = torch.zeros((), dtype=torch.float64, device=self.device)
+    def run(self, batches: Rows, done: int, total: int) -> Any:
+        """Take a step on each batch, with `done` of `total` behind, and return the summed loss."""
+        batches, step = self.start_block(batches, done, total), self._replayed or self.step
+        warm_up_steps = self.recipe.warm_up_steps(total)
+        summed = torch.zeros(batches.shape[1:-1], dtype=torch.float64, device=self.device)
         # Seeded by position, dropout needs no saved generator.
         position = np.random.default_rng([self.recipe.seed, 2, done, process_rank()])
         with seeded(int(position.integers(2**63)), self.device) if self._random else nullcontext():
@@ -99,8 +96,17 @@ class Learner:
                 else:
                     summed += step(rows)
                 self.average.add(number, total)
-                self._context.steps = number
-        return summed.item()
+                self.context.steps = number
+        return summed.tolist()
+
+    def start_block(self, batches: Rows, done: int, total: int) -> Rows:
+        """Set the rate, and return the batches as the method and the augmentation change them."""
+        self.model.train()
+        self.context.steps, self.context.rate = done, self.recipe.rate_at(done / total)
+        self.optimizer.set_rate(self.context.rate)
+        if self._epochs:
+            batches = self._epochs.instead_of(batches, done)
+        return self._augmentation.draw(batches, done) if self._augmentation else batches
 
     def scores(self, fetch: Fetch, count: int) -> NDArray[np.float32]:
         """The scores of rows 0 to `count` from the weights that `weights` returns."""
@@ -143,7 +149,7 @@ class Learner:
 
     @property
     def replays(self) -> bool:
-        """Whether steps are replayed from a CUDA graph."""
+        """Whether steps are replayed, from a CUDA graph or a trace."""
         return self._replayed is not None and self._replayed.active
 
     def autocast(self) -> AbstractContextManager[Any]:
@@ -155,15 +161,19 @@ class Learner:
 
     def _descend(self, loss: Loss, score: score_wrappers.Score, rows: Tensor) -> Tensor:
         self.optimizer.zero_grad()
-        self._context.batch, labels = loss.enhance(rows, self._labels)
-        value: Tensor = loss(score(self._context.batch), labels)
-        value.backward()
+        value = self._objective(loss, score, rows)
+        value.backward(torch.ones_like(value))
         if self._distributed:
             distributed.sum_gradients(self._parameters)
         loss.adjust_gradients()
         self.optimizer.step()
         loss.after_step()
         return value.detach()
+
+    def _objective(self, loss: Loss, score: score_wrappers.Score, rows: Tensor) -> Tensor:
+        self.context.batch, labels = loss.enhance(rows, self._labels)
+        value: Tensor = loss(score(self.context.batch), labels)
+        return value
 
     def _score_rows(self, rows: Tensor, graph: bool) -> Tensor:
         score = score_wrappers.evaluating(self.model, self._forward)
@@ -221,10 +231,14 @@ def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
 
 def array_fetch(inputs: NDArray[Any], device: torch.device | str = "cpu") -> Fetch:
     """Fetch rows of an array, which stays mapped on a CPU. Bytes are pixels, scaled to 0..1."""
-    stored = torch.from_numpy(inputs).to(device)
-    if stored.dtype == torch.uint8:
-        return lambda rows: stored.index_select(0, rows) / 255
-    return lambda rows: stored.index_select(0, rows)
+    stored, shape = torch.from_numpy(inputs).to(device).flatten(1), inputs.shape[1:]
+
+    def fetch(rows: Tensor) -> Tensor:
+        # Under `vmap`, `index_select` would copy value by value, and not row by row.
+        found = torch.embedding(stored, rows).view(-1, *shape)
+        return found / 255 if found.dtype == torch.uint8 else found
+
+    return fetch
 
 
 def fetch_among(fetch: Fetch, rows: Rows | None, device: torch.device | str = "cpu") -> Fetch:

@@ -24,9 +24,11 @@ class Optimizer:
         self._groups = (pairs[: len(penalised)], 2 * recipe.penalty), (pairs[len(penalised) :], 0.0)
         device = penalised[0].device
         self._fused = True if recipe.shortcuts and device.type != "meta" else None
-        # A CUDA graph would freeze a number, but reads a tensor anew.
-        on_gpu = device.type == "cuda" and recipe.shortcuts
-        self._rate = torch.tensor(recipe.lr, device=device) if on_gpu else recipe.lr
+        # A replayed step would freeze a number, but reads a tensor anew.
+        dtype = torch.float32 if device.type == "cuda" else torch.float64  # as the kernels want
+        self._rate = (
+            torch.tensor(recipe.lr, dtype=dtype, device=device) if self._fused else recipe.lr
+        )
 
     def set_rate(self, rate: float) -> None:
         self._rate = self._rate.fill_(rate) if isinstance(self._rate, Tensor) else rate

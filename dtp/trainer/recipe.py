@@ -44,6 +44,9 @@ class Recipe:
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         return cls(**{f.name: settings[f.name] for f in fields(cls) if f.name in settings})
 
+    def warm_up_steps(self, total: int) -> int:
+        return round(self.warm_up * total)
+
     def rate_at(self, progress: float) -> float:
         """The learning rate once this share of the steps is done."""
         if self.schedule == "cosine":

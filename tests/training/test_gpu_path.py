@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 import torch
 import toys
-from torch.fx.experimental.proxy_tensor import make_fx
 
 import dtp
-from dtp.trainer.cuda_graph import Replayed
+from dtp.trainer.cuda_graph import Replayed, trace
 from dtp.trainer.learner import Learner, array_fetch, seeded
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
@@ -47,15 +46,6 @@ def assert_same_state(first, second, tolerance=1e-6):
         np.testing.assert_allclose(first.state()[name], array, atol=tolerance, rtol=0)
 
 
-def traced(step, example):
-    """Like a CUDA graph, a trace repeats operations on fixed memory, and runs no Python."""
-
-    def once(rows):  # `make_fx` would count a method's `self` as an argument
-        return step(rows)
-
-    return torch.no_grad()(make_fx(once)(example).forward)
-
-
 def with_replay(learner, capture):
     learner._replayed = Replayed(learner.step, lambda: list(learner.tensors().values()), capture)
     return learner
@@ -74,7 +64,7 @@ def test_the_step_reads_nothing_back(network, loss):
 def test_a_replayed_step_equals_the_eager_one(network, loss, uncompiled):
     eager, replayed = learner_for(network, loss), learner_for(network, loss)
 
-    with_replay(replayed, traced).run(batches(), 0, 25)
+    with_replay(replayed, trace).run(batches(), 0, 25)
     eager.run(batches(), 0, 25)
     assert replayed.replays
     assert_same_state(replayed, eager)

@@ -43,7 +43,7 @@ def test_a_layer_that_cannot_be_built_as_written_is_refused(layer, message):
 def test_a_record_names_its_network_and_path(method, network, changes, path, tmp_path, compiled):
     data = toys.prepared(tmp_path / "toy", network, rows=40)
     settings = toys.settings_of(method, epochs=1, **changes)
-    facts = run.measure(settings, data, Machine("cpu"), tmp_path).facts
+    facts = run.measure_one(settings, data, Machine("cpu"), tmp_path).facts
     assert facts["hardware"]["convolution"] == path
     shape = data.array("test", "inputs").shape[1:]
     assert facts["network"] == {"layers": network, "input_shape": shape}

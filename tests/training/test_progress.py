@@ -10,7 +10,7 @@ def test_progress_shows_the_loss_and_the_latest_test_result(tmp_path, monkeypatc
     monkeypatch.setattr("dtp.trainer.progress.SECONDS_BETWEEN_LINES", 0)
     monkeypatch.setattr("dtp.trainer.loop.BLOCK_SAMPLES", 64)
     data = toys.prepared(tmp_path / "toy", toys.PLAIN)
-    history = run.measure(toys.settings_of("baseline"), data, Machine("cpu"), tmp_path).facts[
+    history = run.measure_one(toys.settings_of("baseline"), data, Machine("cpu"), tmp_path).facts[
         "history"
     ]
     early, ended, within, *_ = capsys.readouterr().err.splitlines()

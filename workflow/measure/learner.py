@@ -21,6 +21,7 @@ from dtp.trainer.loop import Steps, train
 from dtp.trainer.networks import convolution_path
 from dtp.trainer.progress import reporter
 from dtp.trainer.recipe import Recipe
+from dtp.trainer.stack import Stack
 from workflow.measure.migration import from_tensorflow
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, SkipError, describe
@@ -63,8 +64,10 @@ class DatasetLearner(Learner):
     def hardware(self) -> dict[str, object]:
         with self.autocast():
             found: dict[str, Any] = {"convolution": convolution_path(self.model)}
+        found["stack"] = len(self.stack.learners) if isinstance(self.stack, Stack) else 1
         if self.device.type == "cuda":
-            found |= {"device": torch.cuda.get_device_name(self.device), "cuda_graph": self.replays}
+            found["device"] = torch.cuda.get_device_name(self.device)
+            found["cuda_graph"] = (self.stack or self).replays
         return describe(self._machine, processes=process_count(), **found)
 
 

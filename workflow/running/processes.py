@@ -9,7 +9,10 @@ import torch
 import torch.distributed as dist
 
 from data.prepared import Prepared
+from dtp.trainer.checkpoints import CHECKPOINT
+from dtp.trainer.loop import train
 from workflow.measure import run
+from workflow.measure.learner import DatasetLearner
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, MachineError
 from workflow.running.recording import Outcome, record
@@ -31,14 +34,15 @@ def train_together(name: Mapping[str, Any], data: Prepared, machine: Machine, fo
     def lead() -> Outcome:
         nonlocal trained
         trained = _leader_says(there_is_work=True)
-        return run.measure(settings, data, machine, folder)
+        return run.measure_one(settings, data, machine, folder)
 
     if dist.get_rank() == 0:
         record(folder, name, lead)
         if not trained:
             _leader_says(there_is_work=False)
     elif _leader_says():
-        run.follow(settings, data, machine, folder)
+        learner = DatasetLearner(settings, data, machine)
+        train(learner, learner.labels, learner.recipe, checkpoint=folder / CHECKPOINT, saves=False)
     dist.destroy_process_group()
 
 
