@@ -111,15 +111,16 @@ def quality() -> None:
     means = []
     for name, x, y in datasets():
         folds = StratifiedKFold(SPLITS, shuffle=True, random_state=1).split(x, y)
-        rates = np.array([rates_of_both(x, y, *fold, seed) for seed, fold in enumerate(folds)])
+        rates = np.array([rates_of_both(x, y, fold, seed) for seed, fold in enumerate(folds)])
         print_rows(f"{name} | {len(y):,}", rates)
         means.append(rates.mean(axis=0))
     print_rows("All sets |", np.array(means))
 
 
-def rates_of_both(x: Any, y: Any, train: Any, test: Any, seed: int) -> list[list[float]]:
+def rates_of_both(x: Any, y: Any, fold: Any, seed: int) -> list[list[float]]:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
+    train, test = fold
     frame, positive = pd.DataFrame(x).add_prefix("x"), y[test]
     with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
         table, model = f"{folder}/train.parquet", f"{folder}/model.dtp"

@@ -4,7 +4,7 @@ A column here is an array that numbers its distinct values from 0.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,8 +31,8 @@ class Groups(NamedTuple):
     together: Rows  # rows with the same number stay on one side of a split
     placeholder: Mask  # negatives such as a blank row, which the future may or may not have
 
-    def take(self, rows: Rows) -> Self:
-        return self._make(field[rows] for field in self)
+    def take(self, rows: Rows) -> "Groups":
+        return Groups(self.ids[rows], self.together[rows], self.placeholder[rows])
 
     def counted(self, positive: Mask) -> Mask:
         """One random row of each class from each group. Such rows are independent."""
@@ -70,7 +70,7 @@ def find_copies(columns: Iterable[Rows], positive: Mask, scores: Rows | None = N
     varied = sorted((c.astype(np.int32) for c in columns if c.any()), key=np.max, reverse=True)
     values, rows = np.array([column.max() + 1 for column in varied]), len(positive)
 
-    def copies_in(kept: list[Rows]) -> Groups:
+    def copies_in(kept: list[Any]) -> Groups:
         found = _equal_rows(kept, positive)
         # A model gives equal scores to equal inputs, so the inputs alone must point to copies too.
         if scores is None or found.counted(positive).all():

@@ -82,7 +82,7 @@ class Model:
             return np.empty(0, np.float32)
         source = Source(Path("the data"), None, decimal, dates, self.missing, option="{}=".format)
         drift = DriftCounts()
-        scores = self.scorer.score_data(source, data, drift)
+        scores: Scores = self.scorer.score_data(source, data, drift)
         for text in self._warnings(drift, int(self.flags(scores).sum())):
             warnings.warn(text, stacklevel=2)
         return scores
