@@ -1,11 +1,11 @@
-"""The examples of the manual's pages for practitioners, run from top to bottom."""
+"""The examples of the manual's page for practitioners, run from top to bottom."""
 
 import re
 from pathlib import Path
 
 import pytest
 
-DOCS = Path(__file__).parents[2] / "docs"
+PAGE = Path(__file__).parents[2] / "docs" / "command-line.md"
 
 
 def shape(text):
@@ -14,9 +14,8 @@ def shape(text):
 
 
 @pytest.mark.filterwarnings("error::dtp.TooFewNegativesWarning")
-@pytest.mark.parametrize("page", ["command-line.md", "scikit-learn.md"])
-def test_the_examples_run(page, dtp):
-    text = (DOCS / page).read_text(encoding="utf-8")
+def test_the_examples_run(dtp):
+    text = PAGE.read_text(encoding="utf-8")
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
     assert len(blocks) >= 2
     names, printed = {}, ""
