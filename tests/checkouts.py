@@ -134,7 +134,7 @@ class Project(Folder):
         for name in self._modules:
             sys.modules.pop(name, None)
 
-    def plan(self, *paths, force=(), cores=1, **config):
+    def plan(self, *paths, force=(), cores=1, local=True, **config):
         """What Snakemake would be told, and the outputs that it would then draw."""
         self.forget_code()
         workflow = SimpleNamespace(
@@ -144,7 +144,8 @@ class Project(Folder):
             deployment_settings=SimpleNamespace(deployment_method=[]),
             scheduler=SimpleNamespace(job_rate_limiter=None),
             configfiles=[],
-            local_exec=True,
+            local_exec=local,
+            executor_plugin=None,
             touch=False,
         )
         inputs, stale = RuleInputs(workflow, config), []
@@ -244,4 +245,7 @@ class Checkout(Folder):
 
 def runs_in(said):
     """The runs that a command started, in their order, as "dataset method seed"."""
-    return [" ".join(run) for run in re.findall(r"run: (\S+), (\S+), seed (\d+)", said)]
+    groups = re.findall(r"run: (\S+), (\S+), seed (.*)", said)
+    return [
+        f"{data} {method} {seed}" for data, method, seeds in groups for seed in seeds.split(", ")
+    ]

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import traceback
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -86,9 +87,11 @@ def _entry(key: Key, receipt: Receipt, cell: dict[str, Any] | None = None) -> En
 
 
 if __name__ == "__main__":
-    plan = Plan(*json.loads(sys.argv[1]))
-    try:
-        for name in sys.argv[2:]:
+    plan, status = Plan(*json.loads(sys.argv[1])), 0
+    for name in sys.argv[2:]:
+        try:
             draw(plan, name)
-    except (DamagedError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        except Exception as error:  # the other outputs are still drawn
+            is_expected, status = isinstance(error, DamagedError | OSError), 1
+            print(f"Error in {name}:", error if is_expected else traceback.format_exc())
+    sys.exit(status)

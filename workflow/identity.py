@@ -9,6 +9,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import spec_from_file_location
@@ -16,9 +17,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import dtp
+from dtp.records.files import read_json, write_json
 from dtp.trainer.network_file import file_and_name
+from workflow import syntax
 from workflow.methods import METHODS
-from workflow.syntax import as_data, behaviour, imported
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -150,11 +152,24 @@ def _content(path: Path) -> bytes:
 @cache
 def _parsed(path: Path, package: str) -> tuple[str, list[str]]:
     """A file's own hash, and the names that may be modules that it imports."""
-    tree = behaviour(ast.parse(_content(path), str(path)))
-    names = list(imported(tree, package))
+    own, names = _read_syntax(path, package)
     if path.stem == "__init__" and b"def __getattr__" in _content(path):  # it loads them lazily
         names += [f"{package}.{sibling.stem}" for sibling in path.parent.glob("[!_]*.py")]
     lazy = [dtp._HOMES.get(name.removeprefix("dtp."), "") for name in names]
     sources = (_content(file).decode() for file in sorted(path.parent.glob("*.[ch]")))
     c_words = [re.sub(r"/\*.*?\*/", " ", text, flags=re.DOTALL).split() for text in sources]
-    return digest([as_data(tree), *c_words]), list(filter(None, names + lazy))
+    return digest([own, *c_words]), list(filter(None, names + lazy))
+
+
+def _read_syntax(path: Path, package: str) -> tuple[str, list[str]]:
+    """Every job and every command would spend a second on this, so it is kept by the content."""
+    content = _content(Path(syntax.__file__)) + package.encode() + b"\0" + _content(path)
+    cached = Path(".snakemake", "code", hashlib.sha256(content).hexdigest())
+    with suppress(OSError, ValueError):
+        own, names = read_json(cached)
+        return own, names
+    tree = syntax.behaviour(ast.parse(_content(path), str(path)))
+    found = digest(syntax.as_data(tree)), list(syntax.imported(tree, package))
+    if Path(".snakemake").is_dir():
+        write_json(cached, found)
+    return found

@@ -4,6 +4,7 @@ import ast
 
 import pytest
 
+from workflow.identity import user_code_hash
 from workflow.syntax import as_data, behaviour, imported
 
 
@@ -40,3 +41,18 @@ def test_what_is_only_said_does_not_count(one, other):
 )
 def test_what_is_done_counts(one, other):
     assert hashed(one) != hashed(other)
+
+
+def test_a_hash_is_kept_by_the_files_content_and_made_again_if_that_is_damaged(project):
+    def of(source):
+        file.write_text(source)
+        return user_code_hash(file)
+
+    file = project.folder / "mine.py"
+    expected = of("x = 1"), of("x = 2")
+    (project.folder / ".snakemake").mkdir()
+    for _ in "stored", "read":
+        assert (of("x = 1"), of("x = 2")) == expected
+    for kept in (stored := list(project.folder.glob(".snakemake/code/*"))):
+        kept.write_text('["half')
+    assert len(stored) == 2 and (of("x = 1"), of("x = 2")) == expected and len({*expected}) == 2

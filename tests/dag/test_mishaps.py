@@ -140,7 +140,7 @@ def interruptible():
 @pytest.mark.parametrize("stop", ["ctrl-c", "kill the group", "kill snakemake"])
 def test_after_a_stop_the_same_command_finishes(checkout, stop):
     checkout.add_method("waits", WAITING)
-    config = {**SMALL, "methods": "waits", "seeds": 2}
+    config = {**SMALL, "methods": "waits", "seeds": 2, "stack": 2}
     first = checkout.start(RUNS, "--cores", "1", **config)
     wait_for((checkout.folder / "started2").exists, first)
     if stop == "kill snakemake":

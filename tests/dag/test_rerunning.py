@@ -88,6 +88,7 @@ def test_a_stale_output_that_is_dated_in_the_future_is_refused(project, capsys):
 def test_the_cheapest_dataset_and_the_first_seed_come_first(project):
     project.add_method("second")
     config = {"datasets": "fashion_mnist,3a4_sample", "methods": "bright,second", "seeds": 2}
+    config["stack"] = 1
     orders = sorted(orders_of(project.plan(RUNS, **config)[0]), key=lambda o: -o["priority"])
     keys = [order["jobs"][0]["key"] for order in orders]
     assert [(dataset, seed) for _, dataset, _, seed in keys] == [
@@ -95,9 +96,10 @@ def test_the_cheapest_dataset_and_the_first_seed_come_first(project):
     ]
 
 
-def test_an_interrupted_forcing_is_finished_by_the_plain_command(project):
+@pytest.mark.parametrize("stack", [1, 3])
+def test_an_interrupted_forcing_is_finished_by_the_plain_command(project, stack):
     project.add_method("counts", COUNTING)
-    config = {**SMALL, "methods": "counts", "seeds": 3}
+    config = {**SMALL, "methods": "counts", "seeds": 3, "stack": stack}
     project.run(RUNS, **config)
     before = project.records()
     (project.folder / "stop").touch()
@@ -112,7 +114,7 @@ def test_an_interrupted_forcing_is_finished_by_the_plain_command(project):
 
 def test_forcing_outlasts_a_failure_and_a_dataset_that_has_to_be_prepared_first(project):
     project.add_method("counts", COUNTING)
-    config = {**SMALL, "methods": "counts", "seeds": 2}
+    config = {**SMALL, "methods": "counts", "seeds": 2, "stack": 1}
     project.run(RUNS, **config)
     project.edit_ours("data/fashion_mnist.py")
     (project.folder / "stop").touch()

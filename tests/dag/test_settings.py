@@ -51,6 +51,7 @@ RUN = Key("run", "fashion_mnist", "deeptoppush", 1)
         ({"timed": False, "timing_rounds": 3}, "timing_rounds would have no effect"),
         ({"probes": 0, "probe_lr": 0.1}, "probe_lr would have no effect"),
         ({"methods": "patmat_np", "bias_batch_sizes": "16"}, "bias_batch_sizes would have no"),
+        ({"datasets": "svhn", "image_size": 64}, "image_size would have no effect"),
         ({"datasets": "magic", "backbone": "other"}, "backbone would have no effect"),
         ({"datasets": "imagenet", "positive": 3}, "positive would have no effect"),
         ({"methods": "baseline", "sweep": {"tau": [0.1]}}, "tau would have no effect"),
@@ -233,7 +234,7 @@ def test_a_run_is_named_by_its_settings_alone():
 
 def announced(dataset, method, kind="run", **config):
     jobs = Jobs("paper", checked({"methods": method, **config}))
-    return summary([jobs[key] for key in jobs.keys(kind, [dataset])], 2, Gpu())
+    return summary([[jobs[key]] for key in jobs.keys(kind, [dataset])], 2, Gpu())
 
 
 def test_long_work_is_announced_with_a_way_to_run_less():

@@ -1,5 +1,6 @@
 """The real Snakemake runs what planning finds due, and its options mean what they always do."""
 
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -88,12 +89,23 @@ def test_lint_and_summary_work_and_change_nothing(checkout):
 @pytest.mark.slow
 def test_tables_figures_and_the_report_are_targets_and_each_rule_is_described(checkout):
     config = {**SMALL, "preset": "smoke", "methods": "bright"}
-    for target, rule in ("tables", "table"), ("figures", "figure"), ("report", "report_page"):
-        jobs = checkout.snakemake(target, "--dry-run", "--quiet", "rules", **config).split()
-        assert {"table", "figure", "report_page"} & set(jobs) == {rule}
+    for target, expected in ("tables", "runs"), ("figures", "quantile_bias"), ("report", "report"):
+        said = checkout.snakemake(target, "--dry-run", **config)
+        drawn = {name for names in re.findall(r"draw: (.*)", said) for name in names.split(", ")}
+        assert drawn & {"runs", "quantile_bias", "report"} == {expected}
     listed = checkout.snakemake("--list-rules").splitlines()
     for rule in "prepare", "search", "train", "track", "bias", "time", "table", "figure":
         assert sum(line.startswith(f"{rule} (") for line in listed) == 1
+
+
+@pytest.mark.slow
+def test_outputs_that_are_drawn_together_outlive_one_that_fails(checkout):
+    config = {**SMALL, "preset": "smoke", "methods": "bright"}
+    checkout.edit("figures/tables/runs.py", "\ndef make(", "\n1 / 0\n\n\ndef make(")
+    said = checkout.snakemake("tables", status=1, **config)
+    assert "Error in runs" in said and "ZeroDivisionError" in said
+    assert checkout.table(RUNS.replace("runs", "tpr_at_fpr"))
+    assert re.findall(r"draw: (.*)", checkout.snakemake("tables", "-n", **config)) == ["runs"]
 
 
 @pytest.mark.slow
@@ -116,7 +128,7 @@ def test_the_scheduler_sleeps_while_a_job_runs_unless_a_rate_limit_is_asked_for(
     )
 
     def idle_rounds(*options, seeds):
-        config = {**SMALL, "methods": "slow", "seeds": seeds}
+        config = {**SMALL, "methods": "slow", "seeds": seeds, "stack": 1}
         said = checkout.snakemake(RUNS, "--verbose", "--cores", "1", *options, **config)
         return said.count("Selected jobs: 0")
 

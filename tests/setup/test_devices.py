@@ -122,7 +122,7 @@ def test_the_summary_says_what_runs_where_and_reckons_with_it(machine):
     jobs, broken = Jobs("paper", {}), find_gpu(machine.python)
 
     def said(gpu, dataset="svhn"):
-        due = [jobs[Key("run", dataset, "baseline", seed)] for seed in range(1, 5)]
+        due = [[jobs[Key("run", dataset, "baseline", seed)]] for seed in range(1, 5)]
         return summary(due, 4, gpu)
 
     # Each has 3.8 million steps: of a millisecond on one of two cards, or of 40 on its own core.

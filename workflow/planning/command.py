@@ -16,6 +16,7 @@ _ATTRIBUTES = {
     "config_files": "configfiles",
     "forces_all": "dag_settings.forceall",
     "forced_rules": "dag_settings.forcerun",
+    "executor": "executor_plugin",  # none, for an option that only looks, such as --report
     "is_dry_run": "dryrun",
     "is_touch": "touch",
     "is_local": "local_exec",

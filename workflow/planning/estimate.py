@@ -8,20 +8,24 @@ from data import DATASETS
 from data.files.footprint import describe_footprint
 from dtp.trainer.durations import rough_duration
 from workflow.methods import METHODS
+from workflow.planning.stacks import is_small
 from workflow.receipts import TIMINGS, Job
 from workflow.running.devices import GPU_REMEDY, Gpu, visible_cards
 
 GPU_STEP_MS = 1.0  # assumed, for launching the kernels
+SHARED = 0.8  # of such a step, or of a small network's on a CPU, by the runs of a stack
 SLOW_SOLVER_MS, WORTH_MENTIONING, DAYS = 50, 300, 2 * 86_400
 RECORD_MB = 2
 
 
-def summary(due: Sequence[Job], cores: int, gpu: Gpu) -> str:
+def summary(groups: Sequence[Sequence[Job]], cores: int, gpu: Gpu) -> str:
     """A few lines for the user. If the work is short, only what makes it slow is worth one."""
     times, cards = Counter[str](), max(1, len(visible_cards())) if gpu.name else 0
-    for job in due:
-        workers = 1 if job.kind in TIMINGS else cards or min(cores, len(due))
-        times[job.key.dataset] += round(seconds_of(job, bool(cards)) / workers)
+    due = [job for group in groups for job in group]
+    for group in groups:
+        workers = 1 if group[0].kind in TIMINGS else cards or min(cores, len(groups))
+        seconds = sum(seconds_of(job, bool(cards), len(group)) for job in group)
+        times[group[0].key.dataset] += round(seconds / workers)
     lines = []
     if gpu.problem:
         lines += [f"The jobs use the CPU, since the GPU does not work: {gpu.problem}", GPU_REMEDY]
@@ -33,7 +37,7 @@ def summary(due: Sequence[Job], cores: int, gpu: Gpu) -> str:
     if times.total() >= WORTH_MENTIONING:
         prepared = [job.key.dataset for job in due if job.kind == "dataset"]
         lines += [
-            f"Ahead: {len(due)} jobs, roughly {rough_duration(times.total())}, not counting "
+            f"Ahead: {len(groups)} jobs, roughly {rough_duration(times.total())}, not counting "
             "downloads or what checkpoints already hold.",
             "; ".join(f"{name} {rough_duration(t)}" for name, t in (+times).most_common()[::-1]),
             f"{cards} x {gpu.name}: the times are a guess, and benchmarks.gpu measures them."
@@ -50,7 +54,7 @@ def summary(due: Sequence[Job], cores: int, gpu: Gpu) -> str:
     return "\n  ".join(lines)
 
 
-def seconds_of(job: Job, on_gpu: bool = False) -> float:
+def seconds_of(job: Job, on_gpu: bool = False, stack: int = 1) -> float:
     """Its steps, times the time of a step. Scoring the training set is a third of an epoch."""
     settings, dataset = job.settings, DATASETS.get(job.key.dataset)
     if not dataset or not job.trains or job.needs["dataset"].settings["smoke"]:
@@ -61,6 +65,8 @@ def seconds_of(job: Job, on_gpu: bool = False) -> float:
     step_ms = dataset.step_ms * settings["batch_size"] / 32 * METHODS[job.key.method].cost
     if on_gpu and dataset.kind == "arrays":
         step_ms = min(step_ms, GPU_STEP_MS * settings["batch_size"] / 32)
+    if dataset.kind == "arrays" and (on_gpu or is_small(job)):  # its stack shares the overhead
+        step_ms *= 1 - SHARED + SHARED / stack
     epochs = 2 if job.kind == "bias" else settings["epochs"] * settings.get("trials", 1)
     epochs = (epochs + settings.get("probes", 0) / 3) * len(settings.get("rates", [0]))
     steps = epochs * dataset.train_rows / settings["batch_size"]

@@ -5,8 +5,7 @@ import json
 import shlex
 import subprocess
 import sys
-from collections import Counter, defaultdict
-from dataclasses import asdict
+from collections import Counter
 from pathlib import Path
 
 from dtp.trainer.setting import SettingsError
@@ -20,12 +19,12 @@ from workflow.running.gpus import wants_gpu
 
 @exit_on_user_error()
 def start(inputs: RuleInputs) -> None:
-    command, due = inputs.command, _due(inputs)
+    command, due = inputs.command, [job for group in _due(inputs) for job in group]
     if not command.uses_conda():
         ensure()
     if command.is_touch:
         if due:
-            _run(inputs, inputs.python("workflow.accept"), json.dumps([*map(asdict, due)]))
+            _run(inputs, inputs.python("workflow.accept"), json.dumps(due, default=vars))
         return
     for key, value in ("device", "cuda"), ("precision", "tf32"):
         if due and inputs.config.get(key) == value and (cause := _why_no_gpu(inputs)):
@@ -46,25 +45,23 @@ def after_dry_run(inputs: RuleInputs) -> None:
 def finish(inputs: RuleInputs) -> None:
     """Snakemake draws nothing that waits for a failed job, so that is drawn here."""
     read_receipt.cache_clear()
-    held_up, jobs = defaultdict(list), set()
-    for plan, name in inputs.asked:
-        jobs |= set(waited := plan.waits_for(name))
-        if any(read_receipt(job).status in FAILURES for job in waited):
-            held_up[plan.preset].append(name)
-    for preset, names in held_up.items():
+    jobs = {job for plan, name in inputs.asked for job in plan.waits_for(name)}
+    if any(read_receipt(job).status in FAILURES for job in jobs):
         print("Drawing the outputs from what has finished.", file=sys.stderr, flush=True)
-        _run(inputs, inputs.draw_command(preset, *names))
+        for preset, plan in inputs.plans.items():
+            names = [name for of, name in inputs.asked if of is plan and not plan.is_drawn(name)]
+            _run(inputs, inputs.draw_command(preset, *names))
     said = [f"Note: {note}" for plan in inputs.plans.values() for note in plan.selection.notes()]
-    reports = [plan.files(name)[0] for plan, name in inputs.asked if name == "report"]
-    said += [f"Open {report}" for report in reports if Path(report).exists()]
+    drawn = [plan for plan, name in inputs.asked if name == "report" and plan.stamp(name).exists()]
+    said += [f"Open {plan.files('report')[0]}" for plan in drawn]
     if said := said + _advice(jobs):
         atexit.register(print, "", *said, sep="\n", file=sys.stderr)  # after Snakemake's own
 
 
-def _due(inputs: RuleInputs) -> list[Job]:
+def _due(inputs: RuleInputs) -> list[list[Job]]:
     """What was ordered, but for the jobs that an option such as --until leaves out."""
     made = inputs.command.files_to_make()
-    return [job for file, group in inputs.orders.groups.items() if file in made for job in group]
+    return [group for file, group in inputs.orders.groups.items() if file in made]
 
 
 def _python(inputs: RuleInputs) -> Path:
@@ -87,7 +84,8 @@ def _why_no_gpu(inputs: RuleInputs) -> str:
 
 def _summarise(inputs: RuleInputs) -> None:
     due = _due(inputs)
-    can_ask = inputs.command.is_local and any(map(wants_gpu, due)) and _python(inputs).exists()
+    is_wanted = inputs.command.is_local and any(wants_gpu(group[0]) for group in due)
+    can_ask = is_wanted and _python(inputs).exists()
     if said := summary(due, inputs.orders.cores, find_gpu(_python(inputs)) if can_ask else Gpu()):
         print(f"\n{said}\n", file=sys.stderr, flush=True)
 

@@ -89,13 +89,16 @@ class Jobs:
         listed, given = self.experiment.datasets[dataset], self.experiment.of(dataset)
         own = self.experiment.own_datasets.get(dataset, {})
         files = [Path(own[key]) for key in _PATHS if key in own]
+        options = {key: given[key] for key in listed.options}
+        if options.get("backbone") and (model := Path(options["backbone"]).expanduser()).is_dir():
+            files.append(model)
         return {
             "dataset": dataset,
             "module": listed.module,
             "kind": listed.kind,
             "smoke": given["smoke"],
-            "options": own or {key: given[key] for key in listed.options},
-            "files": "" if given["smoke"] and not own else digest(file_states(dataset, files)),
+            "options": {**own, **options},
+            "files": "" if given["smoke"] and not files else digest(file_states(dataset, files)),
         }
 
     def _measurement(self, key: Key) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from workflow.receipts import Job, Key, read_receipt
 
 _ALWAYS_MADE = ("runs", "tpr_at_fpr", "timing", "datasets", "claims", "report")
 # They say where the work is done, and change no output.
-_UNSHOWN = ("preset", "device", "processes", "jobs_per_gpu", "partial")
+_UNSHOWN = ("preset", "device", "processes", "jobs_per_gpu", "stack", "partial")
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,8 @@ class Plan:
 
     def is_drawn(self, name: str) -> bool:
         stamp = self.stamp(name)
-        return stamp.is_file() and stamp.read_bytes() == self.drawn_from(name).encode()
+        is_there = all(Path(file).is_file() for file in (stamp, *self.files(name)))
+        return is_there and stamp.read_bytes() == self.drawn_from(name).encode()
 
     def drawn_from(self, name: str) -> str:
         """A hash of whatever could change the output, and the records that it uses."""

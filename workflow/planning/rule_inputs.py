@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import math
 import os
 import shlex
 import shutil
@@ -18,7 +19,7 @@ from envs.environment import SetupError, python_path
 from workflow.identity import ROOT
 from workflow.planning.command import Command
 from workflow.planning.experiment import load_preset
-from workflow.planning.orders import ORDER, Orders
+from workflow.planning.orders import FOLDER, ORDER, Orders
 from workflow.planning.plan import Plan
 from workflow.receipts import TIMINGS
 from workflow.settings import SETTINGS, checked
@@ -32,6 +33,8 @@ KINDS = {
     "bias": ("bias",),
     "time": TIMINGS,
 }
+DRAWING = FOLDER + "/{command}/drawing.{number}"
+WORTH_A_PROCESS = 6  # outputs
 _read = cache(read_json)
 
 
@@ -69,6 +72,7 @@ class RuleInputs:
         load_preset(self.preset)
         self.plans: dict[str, Plan] = {}
         self.asked: dict[tuple[Plan, str], None] = {}  # the outputs of this command
+        self.drawings: list[tuple[list[str], list[str]]] = []  # the inputs and outputs of each
 
     def plan(self, preset: str) -> Plan:
         if preset not in self.plans:
@@ -81,17 +85,32 @@ class RuleInputs:
     def orders(self) -> Orders:
         command = self.command
         rules = [rule for rule in KINDS if command.forces_all or rule in command.forced_rules]
-        cores = command.cores if command.is_local else None  # on a cluster, jobs share none
-        orders = Orders({kind for rule in rules for kind in KINDS[rule]}, cores or 1)
+        forced = {kind for rule in rules for kind in KINDS[rule]}
+        orders = Orders(forced, command.cores or 1, command.is_local)
         atexit.register(shutil.rmtree, orders.folder, ignore_errors=True)
         return orders
 
     @exit_on_user_error()
     def outputs(self, *folders: str) -> list[str]:
-        """Every output of the preset that lies in one of these folders."""
-        plan = self.plan(self.preset)
-        names = (name for name in plan.outputs if plan.sources(name).output.folder in folders)
-        return [file for name in names for file in plan.files(name)]
+        """Every output of the preset that lies in one of these folders.
+
+        Loading the libraries takes longer than drawing, so the rule `draw` makes those that are
+        stale in a few processes, once the jobs have ended.
+        """
+        plan, files, stale = self.plan(self.preset), [], {}
+        for name in (n for n in plan.outputs if plan.sources(n).output.folder in folders):
+            if self.command.executor and (jobs := self._jobs_before(plan, name)) is not None:
+                stale[name] = jobs
+            else:
+                files += plan.files(name)
+        waited = sorted(set[str]().union(*stale.values()))
+        # The report holds all the others, so it is as much work as they are.
+        shares = [["report"]] if stale.pop("report", None) is not None else []
+        count = min(max(1, self.orders.cores - 1), math.ceil(len(stale) / WORTH_A_PROCESS))
+        for names in shares + [list(stale)[first::count] for first in range(count)]:
+            files.append(DRAWING.format(command=self.orders.folder.name, number=len(self.drawings)))
+            self.drawings.append((waited, names))
+        return files
 
     @exit_on_user_error()
     def of_output(self, wildcards: Any) -> list[str]:
@@ -99,9 +118,7 @@ class RuleInputs:
         plan, name = self.plan(wildcards.preset), wildcards.get("name", "report")
         if (folder := wildcards.get("folder", "")) != plan.sources(name).output.folder:
             raise SettingsError(f"{name} is not among the {folder}; try {plan.files(name)[0]}.")
-        self.asked[plan, name] = None
-        jobs = self.orders.place(plan, plan.waits_for(name))
-        if not jobs and plan.is_drawn(name):
+        if (jobs := self._jobs_before(plan, name)) is None:
             return []
         (now := self.orders.folder / "redraw/now").parent.mkdir(parents=True, exist_ok=True)
         now.touch()
@@ -109,6 +126,12 @@ class RuleInputs:
             if file.stat().st_mtime > now.stat().st_mtime:
                 raise SettingsError(f"{file} is stale, but is dated in the future; delete it.")
         return [*jobs, str(now)]
+
+    def _jobs_before(self, plan: Plan, name: str) -> list[str] | None:
+        """The jobs that are due before it is drawn, or None if it is up to date."""
+        self.asked[plan, name] = None
+        jobs = self.orders.place(plan, plan.waits_for(name))
+        return None if not jobs and plan.is_drawn(name) else jobs
 
     @exit_on_user_error()
     def download_command(self, wildcards: Any) -> str:

@@ -101,6 +101,9 @@ class Selection:
         ]
         options = {option for dataset in experiment.datasets.values() for option in dataset.options}
         unread = options.difference(*(experiment.datasets[name].options for name in self.datasets))
+        has_backbone = "imagenet" in self.datasets or any(
+            experiment.of(name)["backbone"] for name in self.datasets
+        )
         # Asked for by its path, a figure about one dataset is made even if that is not selected.
         homes = [experiment.general[f"{use}_dataset"] for use in ("probe", "rate", "timing")]
         swept = [(key, value) for key in sweep for value in sweep[key]]
@@ -112,6 +115,8 @@ class Selection:
                 why = "None of the chosen methods takes it with these settings"
             elif key in unread:
                 why = "None of the chosen datasets takes it"
+            elif key == "image_size" and not has_backbone:
+                why = "There is no backbone"
             elif value and kinds and not any(self.local(k, self.datasets + homes) for k in kinds):
                 why = f"These settings and methods call for no {kinds[0].replace('_', ' ')}"
             else:

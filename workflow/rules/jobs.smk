@@ -11,7 +11,7 @@ rule prepare:
     output: touch(f"{ORDER}/done")
     wildcard_constraints: kind="|".join(KINDS["prepare"])
     log: PRESET + "/logs/{kind}/{dataset}/{method}.{seed}.{name}.{command}.log"
-    params: job=lambda _: inputs.python("workflow.job")
+    params: seeds=ordered("seeds"), job=lambda _: inputs.python("workflow.job")
     threads: ordered("threads")
     priority: ordered("priority") if HAS_JOB_PRIORITIES else 0
     # Without `nodes`, SLURM may spread a job's GPUs over several.
@@ -29,9 +29,9 @@ use rule prepare as search with:
 
 
 use rule prepare as train with:
-    """Train one method with one seed, and score the test set."""
+    """Train one method with one or several seeds, and score the test set."""
     wildcard_constraints: kind="|".join(KINDS["train"])
-    message: "run: {wildcards.dataset}, {wildcards.method}, seed {wildcards.seed}"
+    message: "run: {wildcards.dataset}, {wildcards.method}, seed {params.seeds}"
 
 
 use rule prepare as track with:

@@ -1,6 +1,7 @@
 # Tables, figures and the report, each drawn from records alone.
 
 from figures import SUFFIXES
+from workflow.planning.rule_inputs import DRAWING
 
 
 def files(folder, shown):
@@ -43,3 +44,15 @@ use rule report_page as figure with:
     output: files("figures", shown="png")
     log: f"{PRESET}/logs/{{folder}}/{{name}}.log"
     localrule: True
+
+
+use rule report_page as draw with:
+    """Draw several tables and figures in one process."""
+    input: lambda w: inputs.drawings[int(w.number)][0]
+    output: touch(DRAWING)
+    log: f"{inputs.root}/{inputs.preset}/logs/drawing.{{number}}.{{command}}.log"
+    params:
+        draw=lambda w: inputs.draw_command(inputs.preset, *inputs.drawings[int(w.number)][1]),
+        caption=lambda w: ", ".join(inputs.drawings[int(w.number)][1]),
+    localrule: True
+    message: "draw: {params.caption}"

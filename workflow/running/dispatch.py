@@ -18,6 +18,7 @@ from dtp.records.files import DATASET_FACTS, DamagedError, finished_metadata, lo
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.progress import say
 from workflow.identity import MEASURERS, code_hash, digest, expect_code, measuring_code, record_key
+from workflow.planning.stacks import run_mb
 from workflow.receipts import TIMINGS, Job, Receipt, forget, is_forced, key_of, write_receipt
 from workflow.running.devices import query_gpus
 from workflow.running.gpus import cards, has_gpu
@@ -67,17 +68,20 @@ def _measure(jobs: dict[Path, Job], machine: Machine) -> None:
     def measure(due: list[Path]) -> Iterator[tuple[Path, Outcome]]:
         measurer = import_module(MEASURERS[first.kind]).measure
         settings = [keys[each]["settings"] for each in due]
-        if first.kind not in TIMINGS:
+        if first.kind == "run":
+            yield from measurer(list(zip(settings, due, strict=True)), data, machine)
+        elif first.kind not in TIMINGS:
             yield folder, measurer(settings[0], data, machine, folder)
-            return
-        for each, outcome in zip(due, measurer(settings, data, machine), strict=True):
-            if isinstance(outcome, SkipError):
-                write_receipt(jobs[each], Receipt("skipped", str(outcome)))
-            else:
-                yield each, outcome
+        else:
+            for each, outcome in zip(due, measurer(settings, data, machine), strict=True):
+                if isinstance(outcome, SkipError):
+                    write_receipt(jobs[each], Receipt("skipped", str(outcome)))
+                else:
+                    yield each, outcome
 
     data_mb = sum(path.stat().st_size for path in data.folder.glob("*_inputs.npy")) / 1e6
-    with cards(first, _processes(first, data), data_mb) as processes:
+    memory_mb = data_mb + sum(map(run_mb, jobs.values()))
+    with cards(first, _processes(first, data), memory_mb) as processes:
         if processes > 1:
             _train_in_processes(processes, keys[folder], data, folder, machine)
         else:

@@ -15,11 +15,13 @@ from dtp.records.files import locked
 from workflow.receipts import Job
 from workflow.running.devices import Card, find_gpu, slurm_job, visible_cards
 
-WORKING_MB = 1500  # an allowance for a job's CUDA context, network and batches
+WORKING_MB = 1500  # an allowance for a job's CUDA context and workspaces
 
 
 def wants_gpu(job: Job) -> bool:
-    has_backbone = job.kind == "dataset" and "backbone" in job.settings["options"]
+    has_backbone = job.kind == "dataset" and bool(
+        job.settings["options"].get("backbone") or job.settings["dataset"] in ("imagenet", "edos")
+    )
     return job.place["device"] != "cpu" and (job.trains or has_backbone)
 
 

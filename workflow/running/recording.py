@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from subprocess import DEVNULL, CalledProcessError, check_output
@@ -32,6 +32,7 @@ _PACKAGES = (
     *("tensorflow", "tensorflow-cpu", "tensorflow-constrained-optimization"),
 )
 _MODULES = {"scikit-learn": "sklearn", "tensorflow-cpu": "tensorflow"}
+_version = cache(version)
 
 
 @dataclass(frozen=True)
@@ -130,5 +131,5 @@ def _imported_packages() -> dict[str, str]:
     for package in _PACKAGES:
         if _MODULES.get(package, package.replace("-", "_")) in sys.modules:
             with suppress(PackageNotFoundError):
-                versions[package] = version(package)
+                versions[package] = _version(package)
     return versions
