@@ -1,4 +1,4 @@
-"""Time the training steps against each other, in interleaved rounds on one thread."""
+"""Time the training steps against each other, and then whole commands, on one core."""
 
 import argparse
 import tempfile
@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.cases import missing_package, steps_of
+from benchmarks.commands import time_commands
 from data import DATASETS
 from data.order import Order
 from data.preparation import prepare
@@ -46,12 +47,16 @@ def main() -> None:
     parser.add_argument("--precision", choices=("float32", "tf32", "bf16"), default="float32")
     parser.add_argument("--rounds", type=int, default=31)
     parser.add_argument("--seconds", type=float, default=0.2, help="of each contender in a round")
+    parser.add_argument("--only", choices=("steps", "commands"))
     options = parser.parse_args()
-    print(f"{cpu_name()}, one thread, {options.precision}; the median of the rounds\n")
-    print("| Step | Network | ms | Ratio |\n|---|---|--:|---|")
+    print(f"{cpu_name()}, one thread, {options.precision}")
     with tempfile.TemporaryDirectory() as folder:
-        for dataset in PAIRS:
-            time_steps(dataset, Path(folder), options)
+        if options.only != "commands":
+            print("\n| Step | Network | Median ms | Ratio |\n|---|---|--:|---|")
+            for dataset in PAIRS:
+                time_steps(dataset, Path(folder), options)
+        if options.only != "steps":
+            time_commands(Path(folder))
 
 
 if __name__ == "__main__":

@@ -6,20 +6,23 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import product
 from pathlib import Path
-from statistics import median
 from typing import Any
 
+import numpy as np
 import torch
 
-from benchmarks.cases import NETWORKS, generate, missing_package, steps_of
+from benchmarks.cases import NETWORKS, generate, learner_of, missing_package, steps_of
 from benchmarks.gpu.checks import check
-from benchmarks.gpu.hours import EPOCHS, FIVE, paper_hours
+from benchmarks.gpu.hours import EPOCHS, FIVE, STACKS, paper_hours
 from data import DATASETS
 from data.prepared import Prepared
-from workflow.measure.rounds import paired_rounds
+from dtp.sampling import BalancedSampler
+from dtp.trainer.group import ways_to_stack
+from dtp.trainer.stack import Stack
+from workflow.measure.rounds import paired_rounds, training_steps
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, MachineError, cpu_name
 from workflow.running.torch_device import torch_device
@@ -29,11 +32,21 @@ ROUNDS = 3
 
 
 def pace(method: str, data: Prepared, device: str, precision: str, seconds: float) -> Result:
-    """The milliseconds of one run's step."""
-    steps = partial(steps_of, data=data, device=device, precision=precision)
-    plain = steps("plain") if method == "deeptoppush" else steps(method, shortcuts=False)
-    times = paired_rounds({"plain": plain, "alone": steps(method)}, ROUNDS, seconds / ROUNDS)
-    ms = {name: 1e3 * median(each) for name, each in times.items()}
+    """The milliseconds of a step for each run that shares it."""
+    given: Result = {"data": data, "device": device, "precision": precision}
+    plain = {"name": "plain"} if method == "deeptoppush" else {"name": method, "shortcuts": False}
+    steps = {("plain", 1): steps_of(**plain, **given)}
+    sampler = BalancedSampler(data.array("train", "labels"), seed=1)
+    alone = learner_of(method, **given)
+    steps["stack=1", 1] = training_steps(alone, sampler.epoch(0))
+    for size in STACKS[1:] if (ways := ways_to_stack(alone)) else ():
+        runs = [learner_of(method, seed=seed, **given) for seed in range(1, size + 1)]
+        batches = np.stack([sampler.epoch(number) for number in range(size)], axis=1)
+        for run in runs:
+            run.run(batches[:1, 0], 0, 1)  # at which its loss makes its buffers
+        steps[f"stack={size}", size] = training_steps(Stack(runs, ways[0]), batches)
+    times = paired_rounds(steps, ROUNDS, seconds / ROUNDS)
+    ms = {name: 1e3 * np.median(each) / size for (name, size), each in times.items()}
     return {"ms": ms, "times_plain": ms["plain"] / min(ms[n] for n in ms if n != "plain")}
 
 

@@ -1,13 +1,16 @@
-"""Does a method train on this device as the plain step does on the CPU, also when resumed?"""
+"""Does a method train on this device as the plain step does on the CPU, also resumed or stacked?"""
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from benchmarks.cases import learner_of
 from data.prepared import Prepared
 from dtp.sampling import BalancedSampler
+from dtp.trainer.group import ways_to_stack
+from dtp.trainer.stack import Stack
 
 #: Of the change in all the weights. Rounding can make a pooling take another pixel, which gives up
 #: to 0.01, while a graph that keeps its first batch gives about 1.
@@ -30,6 +33,12 @@ def check(method: str, data: Prepared, device: str) -> dict[str, Any]:
     resumed.restore(ours.state())
     weights = train(ours, 1)
     gaps = {"from_cpu": weights - expected, "resumed": train(resumed, 1) - weights}
+    if ways := ways_to_stack(ours):
+        runs = [learner_of(method, data, device, seed=seed) for seed in (ours.recipe.seed, 2)]
+        train(runs[0], 0), train(runs[1], 0)
+        batches = np.stack([sampler.epoch(1), sampler.epoch(2)], axis=1)
+        Stack(runs, ways[0]).run(batches, len(sampler), 2 * len(sampler))
+        gaps["stacked"] = train(runs[0]) - weights
     shares = {name: float(gap.norm() / (expected - start).norm()) for name, gap in gaps.items()}
     if not all(share <= TOLERANCE for share in shares.values()):
         raise ValueError(f"the weights end too far from where they should: {shares}")

@@ -11,6 +11,7 @@ from benchmarks.gpu import __main__ as command
 from benchmarks.gpu.checks import check
 from benchmarks.gpu.hours import EPOCHS, paper_hours
 from dtp.trainer.learner import Learner
+from dtp.trainer.stack import Stack
 from workflow.identity import ROOT
 from workflow.methods import METHODS
 from workflow.planning.experiment import Experiment
@@ -35,7 +36,7 @@ def test_the_rehearsal_checks_and_times_every_method(run):
     assert set(checks) == {n for n, m in METHODS.items() if m.framework == "torch"} - limited
     assert {each["resumed"] for each in checks.values() if "skipped" not in each} == {0}
     timed = {each["method"]: set(each["ms"]) for each in found if "ms" in each}
-    assert timed["deeptoppush"] == timed["patmat_np"] == {"plain", "alone"}
+    assert timed["deeptoppush"] == timed["patmat_np"] == {"plain", "stack=1", "stack=5", "stack=10"}
     assert "deeptoppush on svhn" in found[-1]["not_counted"]
 
 
@@ -44,14 +45,23 @@ def test_the_other_networks_pass(tmp_path, network):
     assert check("deeptoppush", generate(network, tmp_path / "data"), "cpu")["from_cpu"] < 1e-3
 
 
-@pytest.mark.parametrize("fault", ["step", "restore"])
-def test_a_wrong_step_and_a_lost_checkpoint_are_found(fault, run, monkeypatch):
-    step = Learner.step
+STEP = Learner.step
 
-    def stale(self, rows):
-        return step(self, vars(self).setdefault("first", rows) if self.recipe.shortcuts else rows)
 
-    monkeypatch.setattr(Learner, fault, stale if fault == "step" else lambda self, state: None)
+def stale(self, rows):
+    return STEP(self, vars(self).setdefault("first", rows) if self.recipe.shortcuts else rows)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (Learner, "step", stale),
+        (Learner, "restore", lambda self, state: None),
+        (Stack, "step", lambda self, rows: STEP(self, rows.flip(0))),
+    ],
+)
+def test_a_wrong_step_a_lost_checkpoint_and_mixed_runs_are_found(fault, run, monkeypatch):
+    monkeypatch.setattr(*fault)
     case = {"kind": "check", "network": "imagenet", "method": "baseline"}
     monkeypatch.setattr(command, "plan", lambda *_: [case])
     status, found = run("imagenet")
@@ -79,8 +89,10 @@ def test_what_the_time_did_not_allow_is_named(run):
 
 def test_the_papers_hours_count_both_datasets_of_the_colour_network():
     case = {"network": "cifar100", "method": "deeptoppush", "precision": "tf32"}
-    found = paper_hours([{**case, "ms": {"plain": 9, "alone": 1}}], "tf32")
-    assert found["hours"] == pytest.approx(10 * 200 * (1_562 + 18_887) * 0.001 / 3600)
+    found = paper_hours([{**case, "ms": {"plain": 9, "stack=1": 2, "stack=5": 1}}], "tf32")
+    hours = 10 * 200 * (1_562 + 18_887) * 0.001 / 3600
+    expected = {"stack=1": 2 * hours, "stack=5": hours, "stack=10": 2 * hours}
+    assert (found["hours"], found["best"]) == (pytest.approx(expected), "stack=5")
 
 
 def test_the_papers_epochs_are_the_presets():
