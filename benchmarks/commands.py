@@ -11,7 +11,7 @@ from torch import nn
 
 from workflow.identity import ROOT
 
-FEATURES, ROWS = 512, 8_000
+ROWS, COLUMNS = 8_000, 102  # a column becomes five features, and ResNet-18 gives 512
 #: A head takes as many steps as one on CIFAR-100's features does in three epochs.
 COMMANDS = {
     "Ten seeds on Bank": ["datasets=bank", "seeds=10"],
@@ -42,9 +42,9 @@ def time_commands(folder: Path) -> None:
 
 def _write_config(folder: Path) -> Path:
     """With a generated table, in place of a backbone's features."""
-    features = np.random.default_rng(0).normal(size=(ROWS, FEATURES))
+    features = np.random.default_rng(0).normal(size=(ROWS, COLUMNS))
     table = np.column_stack([features[:, :8].sum(1) > 4, features])
-    header = ",".join(["label", *(f"x{i}" for i in range(FEATURES))])
+    header = ",".join(["label", *(f"x{i}" for i in range(COLUMNS))])
     np.savetxt(folder / "heads.csv", table, "%.3g", ",", header=header, comments="")
     own = {"heads": {"path": str(folder / "heads.csv"), "label": "label"}}
     settings = {"preset": "quick", "methods": "deeptoppush", "timed": False, "probes": 0}
