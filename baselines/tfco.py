@@ -29,7 +29,7 @@ class TFCO(Loss):
         rate = self.variables.new_tensor([self.trainer.rate])
         given = torch.cat([rate, self.variables, scores.detach(), positive]).cpu().numpy()
         found = torch.from_numpy(self._update(given).numpy()).to(scores.device)
-        value, variables, gradient = found.split([1, len(self.variables), len(scores)])
+        value, variables, gradient = torch.split(found, [1, len(self.variables), len(scores)])
         self.variables.copy_(variables)
         return gradient.to(scores) @ (scores - scores.detach()) + value[0].to(scores)
 

@@ -58,7 +58,8 @@ def load_network(
 def _from_layers(described: dict[str, Any], weights: Arrays) -> nn.Module:
     """In plain layers, which can be exported or trained on."""
     network = Network(described["layers"], described["input_shape"], seed=0, shortcuts=False)
-    return nn.Sequential(*loaded(network, weights).layers, nn.Flatten(0)).eval()
+    loaded(network, weights)
+    return nn.Sequential(*network.layers, nn.Flatten(0)).eval()
 
 
 def _own(build: own_network.Build, described: dict[str, Any], weights: Arrays) -> nn.Module:

@@ -52,8 +52,8 @@ class Optimizer:
             adam(params, grads, means, squares, [], steps, fused=self._fused, **usual, **shared)
         else:
             buffers = state[0] if state else [None] * len(params)
-            plain = {"momentum": self._recipe.momentum, "dampening": 0.0, "nesterov": False}
-            sgd(params, grads, buffers, fused=self._fused, **plain | shared)
+            shared |= {"momentum": self._recipe.momentum, "dampening": 0.0, "nesterov": False}
+            sgd(params, grads, buffers, fused=self._fused, **shared)
 
     def _new_state(self, parameter: Tensor) -> dict[str, Tensor]:
         if self._recipe.optimizer == "adam":

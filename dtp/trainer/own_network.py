@@ -69,7 +69,7 @@ def built(build: Build, shape: Sequence[int]) -> nn.Module:
     return network
 
 
-def loaded(network: Any, weights: Arrays) -> Any:
+def loaded(network: nn.Module, weights: Arrays) -> nn.Module:
     """The module with these weights, which may be those of an `OwnNetwork` around it."""
     own = {name.removeprefix("network."): torch.tensor(array) for name, array in weights.items()}
     network.load_state_dict(own)

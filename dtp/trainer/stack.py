@@ -62,7 +62,8 @@ class Stack(Learner):
 
     def _objective(self, loss: Loss, score: Score, rows: Tensor) -> Tensor:
         if self._vectorised:
-            return self._for_each_run(partial(super()._objective, loss.stacked, score), rows)
+            objective = partial(super()._objective, cast(Loss, loss.stacked), score)
+            return self._for_each_run(objective, rows)
         labels = []
         for each, own in zip(self.learners, rows, strict=True):
             each.context.steps = self.context.steps
@@ -80,7 +81,7 @@ class Stack(Learner):
                 raise RuntimeError("a buffer is replaced, and not updated in place")
             return found
 
-        return cast(Tensor, vmap(for_one)(self._tensors, rows))
+        return vmap(for_one)(self._tensors, rows)
 
     def _join_state(self) -> None:
         for position, shared in enumerate(self.optimizer.state):
@@ -108,7 +109,7 @@ def _stacked(modules: Sequence[Any]) -> Any:
         _join(tensor, [own[name] for own in parts])
     for layer in whole.modules():
         if type(layer) is nn.Linear:
-            layer.forward = partial(_dense, layer)  # type: ignore[assignment]
+            layer.forward = partial(_dense, layer)  # type: ignore[method-assign]
     return whole
 
 

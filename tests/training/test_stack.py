@@ -90,8 +90,9 @@ WAYS = {"ico": "in turn"} | dict.fromkeys(
     "network",
     ["3a4", *(pytest.param(n, marks=pytest.mark.slow) for n in ("fashion_mnist", "cifar100"))],
 )
-def test_every_method_on_the_papers_networks(method, network):
-    start = starter(method, network, rows=16, batch_size=4, epochs=1 + (network == "3a4"))
+def test_every_method_on_the_papers_networks(method, network, monkeypatch):
+    monkeypatch.setattr("dtp.trainer.loop.BLOCK_SAMPLES", 4)
+    start = starter(method, network, rows=20, batch_size=4, epochs=1)
     runs, said = together(start, [1, 2])
     assert way(runs[1]) == WAYS.get(method, "shared pass") and not said
     assert_as_alone(runs, start)

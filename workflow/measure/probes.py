@@ -24,7 +24,7 @@ class Probed:
         self._labels = torch.tensor(np.asarray(self.learner.labels), device=self.learner.device)
         self.probes: list[dict[str, Any]] = []
 
-    def run(self, batches: Rows, done: int, total: int) -> float:
+    def run(self, batches: Rows, done: int, total: int) -> Any:
         if self._is_due(len(self.probes), done / total):
             epoch = self._settings["epochs"] * done / total
             self.probes.append({"epoch": epoch, **self._probe(batches[0])})
@@ -67,7 +67,7 @@ class ProbedAtEachRate(Probed):
     The lowest comes first, so that a rate which diverges ends only the turns of higher ones.
     """
 
-    def run(self, batches: Rows, done: int, total: int) -> float:
+    def run(self, batches: Rows, done: int, total: int) -> Any:
         rates = sorted(self._settings["rates"])
         steps = total // len(rates)
         rate, step = rates[done // steps], done % steps

@@ -43,8 +43,8 @@ def measure_one(settings: Settings, data: Prepared, machine: Machine, folder: Pa
 
 def _without_training(settings: Settings, data: Prepared, machine: Machine) -> Outcome:
     scores = import_module(METHODS[settings["method"]].module).score(data.folder, settings)
-    facts = {"hardware": describe(machine), "timings": None, "history": [], "summary": {}}
+    facts: dict[str, Any] = {"timings": None, "history": [], "summary": {}}
     # Probabilities may all be tiny and still rank well, so only their ranks are judged.
     ranks = np.unique(scores, return_inverse=True)[1]
     status = diagnose(ranks if np.isfinite(scores).all() else scores)
-    return Outcome(facts, status, {"scores": scores})
+    return Outcome({"hardware": describe(machine), **facts}, status, {"scores": scores})
