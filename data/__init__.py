@@ -15,9 +15,11 @@ class Dataset:
     # Only for the summary before long work. None is not known.
     download_mb: int | None = 0
     prepared_mb: int | None = 0
+    classes: int = 0  # how many numbered classes can each be the positive one
 
 
-_CLASS = ("positive",)
+TEXTS, IMAGES = ("backbone",), ("backbone", "image_size")
+_CLASS = (*IMAGES, "positive")
 
 # fmt: off
 DATASETS = {
@@ -26,20 +28,21 @@ DATASETS = {
     "magic": Dataset("MAGIC", "data.open_tables", 14_265, 0.8, download_mb=1, prepared_mb=1),
     "bank": Dataset("Bank", "data.open_tables", 30_891, 0.8, download_mb=1, prepared_mb=10),
     "cover": Dataset("Cover", "data.open_tables", 55_179, 0.8, download_mb=3, prepared_mb=3),
+    "edos": Dataset("EDOS", "data.edos", 16_000, 0.5, options=TEXTS, download_mb=4, prepared_mb=31),
     "3a4": Dataset("3A4", "data.merck", 37_241, 1,
         in_paper=True, download_mb=None, prepared_mb=20),
     "sandbox_reports": Dataset("Sandbox reports", "data.sandbox_reports", 2_297, 35, "documents",
         prepared_mb=None),
     "fashion_mnist": Dataset("FashionMNIST", "data.fashion_mnist", 60_000, 6,
-        options=_CLASS, in_paper=True, download_mb=31, prepared_mb=55),
+        options=_CLASS, in_paper=True, download_mb=31, prepared_mb=55, classes=10),
     "imagenet": Dataset("ImageNet", "data.imagenet", 1_281_167, 0.5,
-        options=("backbone",), in_paper=True, prepared_mb=13_600),  # twice, until it is joined
+        options=IMAGES, in_paper=True, prepared_mb=13_600),  # twice, until it is joined
     "cifar100": Dataset("CIFAR-100", "data.cifar100", 50_000, 40,
-        options=_CLASS, in_paper=True, download_mb=169, prepared_mb=184),
+        options=_CLASS, in_paper=True, download_mb=169, prepared_mb=184, classes=100),
     "ember": Dataset("EMBER", "data.ember", 600_000, 15, "documents",
         download_mb=1_690, prepared_mb=None),
     "svhn": Dataset("SVHN", "data.svhn", 604_388, 40,
-        options=_CLASS, in_paper=True, download_mb=1_575, prepared_mb=1_937),
+        options=_CLASS, in_paper=True, download_mb=1_575, prepared_mb=1_937, classes=10),
 }
 # fmt: on
 

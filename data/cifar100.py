@@ -12,7 +12,6 @@ from data.colour_network import FEATURES, NETWORK
 from data.files import archives
 from data.generated import smoke_data
 from data.order import DataError, Description, Order
-from data.positive_class import positive_class
 from data.prepared import save_split
 
 AQUARIUM_FISH, CLASSES = 1, 100
@@ -34,17 +33,17 @@ PACKED = tuple(f"{STEM}.{end}" for end in ("tar.gz", "tgz", "tar.xz", "tar.bz2",
 
 
 def prepare(order: Order) -> Description:
-    positive, other_class = positive_class(order, AQUARIUM_FISH, CLASSES)
     if order.smoke:
-        smoke_data.save_images(order.folder, seed=100)
+        smoke_data.save_images(order.folder, 100, AQUARIUM_FISH, CLASSES)
     else:
         for name, stream in archives.named_members(path := fetch(order), ["train.bin", "test.bin"]):
             split = name.removesuffix(".bin")
             records = _records(stream, ROWS[split], f"{name} in {path}")
             images = records[:, 2:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1)
-            save_split(order.folder, split, records[:, 1] == positive, inputs=images)
-    caveat = "; ".join(filter(None, [smoke_data.CAVEAT if order.smoke else "", other_class]))
-    return Description(NETWORK, FEATURES, "not specified", caveat)
+            fine = records[:, 1]
+            save_split(order.folder, split, fine == AQUARIUM_FISH, inputs=images, classes=fine)
+    caveat = smoke_data.CAVEAT if order.smoke else ""
+    return Description(NETWORK, FEATURES, "not specified", caveat, positives=AQUARIUM_FISH)
 
 
 def fetch(order: Order) -> Path:

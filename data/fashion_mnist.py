@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from data import sources
 from data.files import archives
 from data.order import DataError, Description, Order
-from data.positive_class import positive_class
 from data.prepared import save_split
 
 INPUT_SHAPE = (28, 28, 1)
@@ -25,7 +24,7 @@ NETWORK = [
     {"layer": "dense", "units": 500},  # with no activation, as in the authors' code
     {"layer": "dense", "units": 1},
 ]
-T_SHIRT, CLASSES = 0, 10
+T_SHIRT = 0
 ROWS = {"train": 60_000, "test": 10_000}
 SUBSET_ROWS = {"train": 512, "test": 1_000}
 
@@ -50,7 +49,6 @@ SOURCES = {
 
 
 def prepare(order: Order) -> Description:
-    positive, other_class = positive_class(order, T_SHIRT, CLASSES)
     if order.smoke:
         paths = {name: SUBSET / source.name for name, source in SOURCES.items()}
     else:
@@ -59,9 +57,11 @@ def prepare(order: Order) -> Description:
         rows = (SUBSET_ROWS if order.smoke else ROWS)[split]
         images = _read_idx(paths[f"{prefix}-images-idx3"], (rows, 28, 28))
         classes = _read_idx(paths[f"{prefix}-labels-idx1"], (rows,))
-        save_split(order.folder, split, classes == positive, inputs=images[..., None])
-    caveat = "; ".join(filter(None, ["a tiny subset" if order.smoke else "", other_class]))
-    return Description(NETWORK, "28 x 28 x 1", "MIT", caveat)
+        save_split(
+            order.folder, split, classes == T_SHIRT, inputs=images[..., None], classes=classes
+        )
+    caveat = "a tiny subset" if order.smoke else ""
+    return Description(NETWORK, "28 x 28 x 1", "MIT", caveat, positives=T_SHIRT)
 
 
 def fetch(order: Order) -> dict[str, Path]:

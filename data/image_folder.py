@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data import colour_network
+from data import backbones, colour_network
 from data.files import pictures
 from data.files.archives import walk
 from data.files.progress import progress, say
@@ -51,6 +51,15 @@ def prepare(order: Order) -> Description:
             )
         save_split(order.folder, split, positive[rows], inputs=pixels[rows])
     save_validation(order.folder, positive, train, None, hashes)
+    if options.get("backbone"):  # from the files, which have more to show than the squares
+        return backbones.save_features(
+            order,
+            backbones.load(order),
+            {"train": [files[row] for row in train], "test": [files[row] for row in test]},
+            LICENCE,
+            content=lambda path: repr(span).encode() + path.read_bytes(),
+            decode=lambda path: pictures.as_shown(path, span),
+        )
     return Description(colour_network.NETWORK, f"{size} x {size} x 3", LICENCE)
 
 

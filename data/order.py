@@ -4,6 +4,8 @@ The module has a function, `prepare(order: Order) -> Description`. It writes to 
 
     train_labels.npy, test_labels.npy    uint8, 1 for a positive
     train_inputs.npy, test_inputs.npy    uint8 (n, height, width, channels) or float32 (n, d)
+    train_classes.npy, test_classes.npy  optionally, each row's class number, for further tasks
+    train_validation.npy                 optionally, True for the rows that a search holds out
     test_<name>.npy                      optionally, any further column, such as `activity`
 
 A dataset of JSON documents has `schema.json`, `train/` and `test/` in place of the inputs.
@@ -36,7 +38,9 @@ class Description:
     caveat: str = ""
     #: What the data were made with, beside the dataset's own files, such as a network's weights.
     made_with: Mapping[str, Any] = field(default_factory=dict)
-    positives: Any = None  # what makes a sample positive, if data/paper_tasks.py asks for it
+    positives: Any = None  # what makes a sample positive: with classes, the usual class's number
+    #: A hash that names the inputs in place of their bytes, if those differ between processors.
+    made_from: str = ""
 
 
 class DataError(Exception):

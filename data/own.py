@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from data import backbones
 from data.files.documents import save_documents
 from data.files.progress import say
 from data.order import DataError, Description, Order
@@ -18,7 +19,7 @@ from dtp.detector.fitting.checks import groups_in
 from dtp.detector.fitting.dense import LAYERS
 from dtp.detector.fitting.splits import divide
 from dtp.detector.tables.labelled import Labelled, Roles
-from dtp.detector.tables.source import InputError, Source, counted
+from dtp.detector.tables.source import InputError, Source, counted, listed
 from dtp.detector.tables.table import cell_text
 from dtp.sampling import Rows
 
@@ -56,6 +57,12 @@ def prepare(order: Order) -> Description:
         streams = partial(_pairs, *train), partial(_pairs, *test)
         save_documents(order.folder, *streams, fold=True)
         return Description({"width": 32}, "JSON", LICENCE)
+    if order.options.get("backbone"):
+        texts = {}
+        for split, (part, rows) in (("train", train), ("test", test)):
+            save_split(order.folder, split, part.positive[rows])
+            texts[split] = part.table.columns[part.table.find(*data.inputs)].take(rows).to_pylist()
+        return backbones.save_features(order, backbones.load(order, text=True), texts, LICENCE)
     encoding = data.encoding(rows)
     inputs = {data: encoding.apply(data.table) for data in {train[0], test[0]}}
     for split, (data, rows) in (("train", train), ("test", test)):
@@ -84,6 +91,8 @@ def share_to_test(options: Mapping[str, Any]) -> float:
 
 def _parts(options: Mapping[str, Any], folder: Path) -> tuple[Part, Part]:
     share, data = share_to_test(options), Labelled(_source(options, "path"), _roles(options))
+    if options.get("backbone"):  # now, since rows are copies if their texts are
+        _hide_all_but_text(data)
     together = groups_in(data).together
     if "test_path" in options:
         other = _test_file(options, data)
@@ -106,6 +115,17 @@ def _roles(options: Mapping[str, Any]) -> Roles:
     given: dict[str, Any] = {key: _word(options, key) for key in ("label", "time", "group")}
     given |= {key: words(options, key) for key in ("positive", "negative", "drop", "text")}
     return Roles(**given, no_group=bool(options.get("no_group")))
+
+
+def _hide_all_but_text(data: Labelled) -> None:
+    names = (
+        data.roles.text or [name for name in data.inputs if name.lower() == "text"] or data.inputs
+    )
+    if len(names) != 1 or data.table.find(names[0]) not in data.inputs:
+        raise data.source.error("a backbone reads one column of text; name it with `text:`")
+    if others := [name for name in data.inputs if name != data.table.find(names[0])]:
+        say(f"The backbone reads the column {names[0]!r}, and not {listed(others)}")
+    data.roles = replace(data.roles, drop=[*data.roles.drop, *others])
 
 
 def _test_file(options: Mapping[str, Any], data: Labelled) -> Labelled:

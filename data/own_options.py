@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from data import DATASETS, IMAGE_FOLDER_OPTIONS, OWN_OPTIONS, Dataset
+from data import DATASETS, IMAGE_FOLDER_OPTIONS, IMAGES, OWN_OPTIONS, TEXTS, Dataset
 from dtp.trainer.setting import TEXT, SettingsError, known
 
 
@@ -49,9 +49,10 @@ def all_datasets(own: Mapping[str, Mapping[str, Any]]) -> dict[str, Dataset]:
     """The user's own, and then the built-in ones from the cheapest."""
     listed = {}
     for name, entry in own.items():
-        module = "data.own" if "label" in entry else "data.image_folder"
+        module, options = ("data.own", TEXTS) if "label" in entry else ("data.image_folder", IMAGES)
+        kind = _kind(entry["path"])
         # Their size is not known before they are read, so the estimate of time leaves them out.
-        listed[name] = Dataset(name, module, 0, 0, _kind(entry["path"]))
+        listed[name] = Dataset(name, module, 0, 0, kind, options if kind == "arrays" else ())
     return {**listed, **DATASETS}
 
 

@@ -1,16 +1,18 @@
-"""The setting `positive`, which makes another class of an image dataset the positive one."""
+"""The option `positive` of a preparation, which stores another class's task as the usual one."""
 
-from data.order import DataError, Order
+from dataclasses import replace
+
+import numpy as np
+
+from data import DATASETS
+from data.order import Description, Order
+from data.prepared import SPLITS, save_split, with_class_caveat
 
 
-def positive_class(order: Order, default: int, classes: int) -> tuple[int, str]:
-    """The class's number, and a caveat unless it is the paper's."""
-    chosen = order.options.get("positive")
-    if chosen is None or chosen == default:
-        return default, ""
-    if chosen not in range(classes):
-        raise DataError(
-            f"positive={chosen}, but {order.name} has the classes 0 to {classes - 1}; "
-            "choose one of those, or leave this dataset out of `datasets`"
-        )
-    return chosen, f"another positive class ({chosen})"
+def relabelled(order: Order, description: Description) -> Description:
+    positive = order.options.get("positive") if order.name in DATASETS else None
+    if positive is None or positive == description.positives:
+        return description
+    for split in SPLITS:
+        save_split(order.folder, split, np.load(order.folder / f"{split}_classes.npy") == positive)
+    return replace(description, caveat=with_class_caveat(description.caveat, positive))

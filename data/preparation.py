@@ -4,9 +4,11 @@ import shutil
 from importlib import import_module
 from pathlib import Path
 
+from data import backbones
 from data.files.progress import say
 from data.files.supplied import changed_since
 from data.order import Order
+from data.positive_class import relabelled
 from data.prepared import Prepared, seal
 from dtp.records.files import DATASET_FACTS, DamagedError, locked
 
@@ -25,4 +27,9 @@ def prepare(order: Order, module: str, kind: str, *, anew: bool = False) -> Prep
             sealed.unlink()
             shutil.rmtree(order.folder)
         order.folder.mkdir(exist_ok=True)
-        return seal(order.folder, order.name, kind, import_module(module).prepare(order))
+        description = import_module(module).prepare(order)
+        backbone = order.options.get("backbone")
+        # The smoke data work offline, so only a folder acts on them.
+        if backbone and not description.made_from and (not order.smoke or Path(backbone).is_dir()):
+            description = backbones.from_images(order, description)
+        return seal(order.folder, order.name, kind, relabelled(order, description))

@@ -14,7 +14,6 @@ from data.files.npy_writer import write_blocks
 from data.files.progress import progress
 from data.generated import smoke_data
 from data.order import DataError, Description, Order
-from data.positive_class import positive_class
 from data.prepared import save_split
 
 POSITIVE_DIGIT, DIGITS = 1, 10
@@ -44,9 +43,8 @@ SOURCES = {
 
 
 def prepare(order: Order) -> Description:
-    positive, other_class = positive_class(order, POSITIVE_DIGIT, DIGITS)
     if order.smoke:
-        smoke_data.save_images(order.folder, seed=10)
+        smoke_data.save_images(order.folder, 10, POSITIVE_DIGIT, DIGITS)
         caveat = smoke_data.CAVEAT
     else:
         paths = fetch(order)
@@ -55,11 +53,11 @@ def prepare(order: Order) -> Description:
             shape = (sum(ROWS[part] for part in parts), *INPUT_SHAPE)
             blocks = progress(_blocks(paths, split, digits), "SVHN", "images", shape[0], len)
             write_blocks(order.folder / f"{split}_inputs.npy", shape, np.uint8, blocks)
-            save_split(order.folder, split, np.concatenate(digits) % DIGITS == positive)
+            classes = (np.concatenate(digits) % DIGITS).astype(np.uint8)
+            save_split(order.folder, split, classes == POSITIVE_DIGIT, classes=classes)
         official = all(SOURCES[part].is_official(path) for part, path in paths.items())
         caveat = "" if official else sources.UNOFFICIAL
-    caveat = "; ".join(filter(None, [caveat, other_class]))
-    return Description(NETWORK, FEATURES, "non-commercial use", caveat, positives=positive)
+    return Description(NETWORK, FEATURES, "non-commercial use", caveat, positives=POSITIVE_DIGIT)
 
 
 def fetch(order: Order) -> dict[str, Path]:

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from data import backbones
 from data.files.progress import say
 from data.order import DataError, DataNotSupplied, Order
 
@@ -20,9 +21,12 @@ def fetch_all(datasets: list[dict[str, Any]], resources: str) -> bool:
         name, module = given["dataset"], import_module(given["module"])
         fetch = None if given["smoke"] else getattr(module, "fetch", None)
         downloads = Path(resources, "downloads", name).absolute()
+        order = Order(name, downloads, downloads, options=given["options"])
         try:
             if fetch:
-                fetch(Order(name, downloads, downloads, options=given["options"]))
+                fetch(order)
+            if order.options.get("backbone") and not given["smoke"]:
+                backbones.load(order, text=given["module"] in ("data.edos", "data.own"))
             say(f"{name}: {'its files are here' if fetch else 'there is nothing to download'}")
         except DataNotSupplied as error:
             say(f"{name} is skipped. {error}")

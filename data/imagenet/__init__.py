@@ -1,28 +1,24 @@
 """ImageNet (Russakovsky et al. 2015): turtles against the rest, on a frozen network's features."""
 
-import hashlib
-import shutil
-from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from data.files.npy_writer import write_blocks
-from data.files.progress import progress
+from data import backbones
+from data.backbones import NETWORK
+from data.files.progress import say
 from data.generated import smoke_data
 from data.imagenet import layouts
 from data.imagenet.layouts import Picture
 from data.order import DataError, Description, Order
 from data.prepared import save_split
-from dtp.records.files import atomic
-
-if TYPE_CHECKING:
-    from data.imagenet.backbone import Backbone
 
 DEFAULT_BACKBONE = "google/efficientnet-b0"
 INPUT_SHAPE = (1_280,)  # with the default backbone
-NETWORK = [{"layer": "dense", "units": 1}]
 LICENCE = "non-commercial research, after registration"
 TURTLES = {
     "n01664065": "loggerhead",
@@ -32,40 +28,31 @@ TURTLES = {
     "n01669191": "box turtle",
 }
 ROWS = {"train": 1_281_167, "test": 50_000}  # the test set is the official validation set
-SHARD = 2_048  # images; the most that an interruption can lose
 
 
 def prepare(order: Order) -> Description:
     if order.smoke:
-        return _prepare_stand_in(order.folder)
+        return _prepare_stand_in(order)
     splits, caveats = _splits(order)
-    backbone = _backbone(order)
+    backbone = backbones.load(order, DEFAULT_BACKBONE)
+    backbone.positive_outputs = _turtle_outputs(backbone.model.config.id2label)
     if (name := backbone.facts["backbone"]) != DEFAULT_BACKBONE:
         caveats.insert(0, f"another backbone ({name})")
-    scratch = order.folder / ".shards"
-    shards = {split: list(_shards(own, backbone, scratch)) for split, own in splits.items()}
-    width = np.load(shards["test"][0])["features"].shape[1]
+    if size := order.options.get("image_size"):
+        caveats.append(f"images of {size} pixels")
     for split, pictures in splits.items():
-        blocks = (np.load(shard)["features"] for shard in shards[split])
-        write_blocks(order.folder / f"{split}_inputs.npy", (len(pictures), width), "f4", blocks)
         save_split(order.folder, split, np.array([p.wnid in TURTLES for p in pictures]))
-    pretrained = np.concatenate([np.load(shard)["pretrained"] for shard in shards["test"]])
-    np.save(order.folder / "test_pretrained.npy", pretrained)
-    shutil.rmtree(scratch)
-    caveat = "; ".join(caveats)
-    return Description(NETWORK, f"{width:,}", LICENCE, caveat, backbone.facts, sorted(TURTLES))
+    # The paper trains on the features as they are.
+    made = backbones.save_features(
+        order, backbone, splits, LICENCE, content=Picture.read, decode=_image, standardise=False
+    )
+    return replace(made, caveat="; ".join(caveats), positives=sorted(TURTLES))
 
 
 def fetch(order: Order) -> None:
     """The backbone, if the user has supplied the images."""
     layouts.supplied(order)
-    _backbone(order)
-
-
-def _backbone(order: Order) -> "Backbone":
-    from data.imagenet.backbone import Backbone
-
-    return Backbone(order.options.get("backbone") or DEFAULT_BACKBONE, order, TURTLES)
+    backbones.load(order, DEFAULT_BACKBONE)
 
 
 def _splits(order: Order) -> tuple[dict[str, list[Picture]], list[str]]:
@@ -90,29 +77,34 @@ def _splits(order: Order) -> tuple[dict[str, list[Picture]], list[str]]:
     return splits, caveats
 
 
-def _shards(pictures: list[Picture], backbone: "Backbone", folder: Path) -> Iterator[Path]:
-    """Compute the shards that are missing. Each is named after its images and the weights."""
-    shards = [pictures[start : start + SHARD] for start in range(0, len(pictures), SHARD)]
-    for own in progress(shards, "ImageNet's features", "images", len(pictures), len):
-        listing = repr([(picture.name, picture.size) for picture in own]).encode()
-        path = folder / f"{hashlib.sha256(backbone.fingerprint + listing).hexdigest()[:24]}.npz"
-        if not path.exists():
-            starts = range(0, len(own), backbone.batch)
-            batches = [backbone(own[first : first + backbone.batch]) for first in starts]
-            features, pretrained = map(np.concatenate, zip(*batches, strict=True))
-            with atomic(path) as temporary:
-                np.savez(temporary, features=features, pretrained=pretrained)
-        yield path
+def _image(picture: Picture) -> Any:
+    from PIL import Image
+
+    try:
+        with Image.open(io.BytesIO(picture.read())) as stored:
+            return stored.convert("RGB")
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise DataError(
+            f"{picture.name} in {picture.container} is no readable image ({error}). "
+            "Replace it and run again; the features computed so far are kept"
+        ) from None
 
 
-def _prepare_stand_in(folder: Path) -> Description:
-    random = np.random.default_rng(1000)
-    direction = random.standard_normal(INPUT_SHAPE)
-    for split, rows in smoke_data.ROWS.items():
-        positive = smoke_data.labels(rows, random)
-        inputs = random.standard_normal((rows, *INPUT_SHAPE)) + np.outer(positive, direction) / 4
-        save_split(folder, split, positive, inputs=inputs.astype(np.float32))
-        if split == "test":
-            logits = 3 * positive - 3 + random.standard_normal(rows)
-            np.save(folder / "test_pretrained.npy", 1 / (1 + np.exp(-logits)))
+def _turtle_outputs(labels: Mapping[int, str]) -> list[int]:
+    """By the model's own labels, since models number the classes differently."""
+    names = {output: set(re.split(r"\s*,\s*", label.lower())) for output, label in labels.items()}
+    found = [
+        [output for output, own in names.items() if own & set(each)] for each in TURTLES.items()
+    ]
+    if all(len(outputs) == 1 for outputs in found):
+        return [outputs[0] for outputs in found]
+    say("The backbone is no classifier of ImageNet, so the method `pretrained` has no scores")
+    return []
+
+
+def _prepare_stand_in(order: Order) -> Description:
+    smoke_data.save_vectors(order.folder, *INPUT_SHAPE, seed=1000)
+    positive = np.load(order.folder / "test_labels.npy")
+    logits = np.random.default_rng(0).normal(3.0 * positive - 3)
+    np.save(order.folder / "test_pretrained.npy", 1 / (1 + np.exp(-logits)))
     return Description(NETWORK, f"{INPUT_SHAPE[0]:,}", LICENCE, smoke_data.CAVEAT)

@@ -44,8 +44,11 @@ def test_smoke_is_labelled_repeatable_and_learnable(order, name):
     assert prepared.facts["hash"] == prepare(order(name, smoke=True)).facts["hash"]
     inputs, labels = prepared.array("train", "inputs"), prepared.array("train", "labels")
     table = open_tables.TABLES.get(name)
-    assert inputs.shape[1:] == ((table.columns,) if table else NETWORKS[name].INPUT_SHAPE)
-    assert table or prepared.facts["network"] == NETWORKS[name].NETWORK
+    if name in NETWORKS:
+        assert inputs.shape[1:] == NETWORKS[name].INPUT_SHAPE
+        assert prepared.facts["network"] == NETWORKS[name].NETWORK
+    else:
+        assert inputs.shape[1:] == (table.columns if table else 384,)
     assert inputs.dtype == (np.uint8 if inputs.ndim == 4 else np.float32)
     assert prepared.has("test", "activity") == name.startswith("3a4")
     assert prepared.has("test", "pretrained") == (name == "imagenet")

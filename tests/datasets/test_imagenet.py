@@ -10,8 +10,9 @@ from huggingface_hub import constants
 from PIL import Image
 from scipy.io import savemat
 
-from data import imagenet
-from data.imagenet import backbone, layouts
+from data import backbones, imagenet
+from data.backbones import models
+from data.imagenet import layouts
 from data.order import DataError, DataMissing, DataNotSupplied
 from tests.datasets.packing import pack, tar_bytes
 
@@ -111,7 +112,7 @@ def efficientnet(folder, labels=LABELS, seed=0):
 @pytest.fixture
 def ready(order, monkeypatch):
     """An order with images, and with the default backbone placed by hand."""
-    monkeypatch.setattr(imagenet, "SHARD", 2)
+    monkeypatch.setattr(backbones, "SHARD", 2)
     own = order("imagenet")
     in_folders(own.downloads)
     return own, *efficientnet(own.downloads / "efficientnet-b0")
@@ -156,7 +157,7 @@ def test_features_and_probabilities_are_the_networks_own(ready, monkeypatch):
     own, model, processor = ready
     monkeypatch.setattr(imagenet, "ROWS", {"train": 5, "test": 3})
     description = imagenet.prepare(own)
-    assert (description.features, description.caveat) == ("64", "")
+    assert (description.features, description.caveat) == ("64 from google/efficientnet-b0", "")
     images = [Image.open(io.BytesIO(content)).convert("RGB") for content in VAL.values()]
     pixels = processor(images=images, resample=Image.Resampling.BILINEAR, return_tensors="pt")[
         "pixel_values"
@@ -170,11 +171,11 @@ def test_features_and_probabilities_are_the_networks_own(ready, monkeypatch):
     )
     np.testing.assert_allclose(np.load(own.folder / "test_pretrained.npy"), turtle, atol=1e-4)
     assert np.load(own.folder / "train_labels.npy").tolist() == [0, 0, 0, 1, 1]
-    assert not list(own.folder.glob(".*"))
+    assert not list(own.folder.parent.glob(".shards*/*"))
 
 
 def test_confident_images_do_not_tie():
-    scores = backbone.summed_probability(torch.tensor([[20.0, 0.0], [25.0, 0.0]]), [0])
+    scores = models.summed_probability(torch.tensor([[20.0, 0.0], [25.0, 0.0]]), [0])
     assert scores[0] < scores[1] < 1
 
 
@@ -188,8 +189,8 @@ def test_it_resumes_after_a_bad_image(ready, order, monkeypatch, new_weights, co
     pack(own.downloads / "train", TRAIN)
     if new_weights:
         efficientnet(own.downloads / "efficientnet-b0", seed=1)
-    read, seen = layouts.Picture.read, []
-    monkeypatch.setattr(layouts.Picture, "read", lambda p: seen.append(p) or read(p))
+    decode, seen = imagenet._image, []
+    monkeypatch.setattr(imagenet, "_image", lambda p: seen.append(p) or decode(p))
     imagenet.prepare(own)
     assert len(seen) == computed
     fresh = order("imagenet")
@@ -224,15 +225,18 @@ def test_the_hubs_revision_is_recorded(ready, tmp_path, monkeypatch):
     assert made_with["image_processor"]["size"] == dict(ready[2].size)
 
 
-def test_a_backbone_must_know_the_turtles(ready):
+def test_a_backbone_that_lacks_a_turtle_gives_features_and_no_scores(ready, capsys):
     efficientnet(ready[0].downloads / "efficientnet-b0", labels=LABELS[1:])
-    with pytest.raises(DataError, match="0 outputs labelled 'box turtle'"):
-        imagenet.prepare(ready[0])
+    imagenet.prepare(ready[0])
+    assert "no classifier of ImageNet" in capsys.readouterr().err
+    assert {"test_inputs.npy", "test_labels.npy"} == {p.name for p in ready[0].folder.glob("test*")}
 
 
 def test_a_backbone_must_have_all_its_weights(ready):
     own, model, _ = ready
     model.base_model.save_pretrained(own.downloads / "efficientnet-b0")
+    model.config.architectures = [type(model).__name__]
+    model.config.save_pretrained(own.downloads / "efficientnet-b0")
     with pytest.raises(DataError, match="no weights for classifier"):
         imagenet.prepare(own)
 

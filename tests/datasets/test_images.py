@@ -10,7 +10,7 @@ from scipy.io import savemat
 
 from data import cifar100, fashion_mnist, sources, svhn
 from data.order import DataError
-from data.prepared import seal
+from data.prepared import Prepared, seal
 from tests.datasets.packing import pack
 
 OTHER_DATA = "other labels, inputs or layers than the paper's"
@@ -181,28 +181,16 @@ def test_a_truncated_svhn_file_is_named(house_numbers, size, compressed):
         svhn.prepare(own)
 
 
-def test_another_class_can_be_positive(fashion, order, cifar_files, house_numbers):
-    three = replace(fashion, options={"positive": 3})
-    assert fashion_mnist.prepare(three).caveat.endswith("another positive class (3)")
-    assert load(three, "train_labels")[:6].tolist() == [0, 0, 0, 1, 0, 0]
+def test_every_class_is_a_task_on_the_same_inputs(fashion, order, cifar_files, house_numbers):
+    sealed(fashion_mnist, fashion)
+    assert Prepared(fashion.folder, 3).array("train", "labels")[:6].tolist() == [0, 0, 0, 1, 0, 0]
 
-    two = order("cifar100", options={"positive": 2})
-    pack(two.downloads, cifar_files)
-    assert "another positive class (2)" in cifar100.prepare(two).caveat
-    rows = np.nonzero(load(two, "train_inputs"))[1]
-    assert load(two, "train_labels").tolist() == (rows % 3 == 2).tolist()
+    pack((cifar := order("cifar100")).downloads, cifar_files)
+    sealed(cifar100, cifar)
+    two = Prepared(cifar.folder, 2)
+    rows = np.nonzero(two.array("train", "inputs"))[1]
+    assert two.array("train", "labels").tolist() == (rows % 3 == 2).tolist()
 
-    zero = replace(house_numbers[0], options={"positive": 0})
-    assert "another positive class (0)" in svhn.prepare(zero).caveat
-    assert np.flatnonzero(load(zero, "train_labels")).tolist() == [9, 19, 29]  # labelled 10
-
-
-def test_naming_the_papers_class_changes_nothing(order):
-    named, default = order("svhn", smoke=True, options={"positive": 1}), order("svhn", smoke=True)
-    assert svhn.prepare(named) == svhn.prepare(default)
-    assert np.array_equal(load(named, "train_labels"), load(default, "train_labels"))
-
-
-def test_a_class_that_the_dataset_lacks_is_refused_before_any_download(order):
-    with pytest.raises(DataError, match="svhn has the classes 0 to 9"):
-        svhn.prepare(order("svhn", options={"positive": 10}))
+    zero = Prepared(sealed(svhn, house_numbers[0]).folder, 0)
+    assert zero.facts["caveat"] == f"{sources.UNOFFICIAL}; another positive class (0)"
+    assert np.flatnonzero(zero.array("train", "labels")).tolist() == [9, 19, 29]  # labelled 10
