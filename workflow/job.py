@@ -1,5 +1,6 @@
 """Run the jobs of one order. Those that end without a record get a receipt with the reason."""
 
+import gc
 import sys
 import traceback
 from pathlib import Path
@@ -69,3 +70,5 @@ if __name__ == "__main__":
         sys.exit(main(*sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # or Python would spend half a second on collecting torch's objects

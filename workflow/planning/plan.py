@@ -92,7 +92,7 @@ class Plan:
 
     def is_drawn(self, name: str) -> bool:
         stamp = self.stamp(name)
-        is_there = all(Path(file).is_file() for file in (stamp, *self.files(name)))
+        is_there = stamp.is_file() and all(Path(file).is_file() for file in self.files(name))
         return is_there and stamp.read_bytes() == self.drawn_from(name).encode()
 
     def drawn_from(self, name: str) -> str:
