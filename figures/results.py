@@ -55,6 +55,7 @@ class Entry:
     dataset: str
     method: str = ""
     seed: int = 0
+    positive: int | None = None  # the class against the rest; None is the dataset's usual task
     #: With a record: ok, diverged or collapsed. Without: skipped, missing, failed or pending.
     status: str = "ok"
     reason: str = ""
@@ -88,6 +89,12 @@ class Entry:
         return "job failed" if self.status == "failed" else self.status
 
     @property
+    def task(self) -> int:
+        """Its positive class, named or not, and −1 in a dataset without numbered classes."""
+        usual = paper.POSITIVE_CLASS.get(self.dataset.partition("@")[0], -1)
+        return usual if self.positive is None else self.positive
+
+    @property
     def trains(self) -> bool:
         """False for a reference such as a random forest, and without a record."""
         return bool(self.record and self.facts.get("timings", True))
@@ -96,7 +103,7 @@ class Entry:
 @dataclass(frozen=True)
 class Results:
     preset: str
-    entries: Sequence[Entry]  # those that the output needs, by dataset, method and seed
+    entries: Sequence[Entry]  # those that the output needs, by dataset, method, task and seed
     methods: Mapping[str, MethodInfo]  # in the order in which to show them
     datasets: Mapping[str, DatasetInfo]  # likewise
     root: Path  # the output root; `runs.csv` gives records below it relative to it
@@ -141,7 +148,7 @@ class Results:
             entries.append(entry)
         object.__setattr__(self, "datasets", datasets)
         rows, columns = self.datasets_in(entries), self.methods_in(entries)
-        entries.sort(key=lambda e: (rows.index(e.dataset), columns.index(e.method), e.seed))
+        entries.sort(key=lambda e: (rows.index(e.dataset), columns.index(e.method), e.task, e.seed))
         object.__setattr__(self, "entries", entries)
 
     @cached_property
@@ -149,11 +156,36 @@ class Results:
         """A row for each planned run, with the metrics of `dtp.load_runs` and its `entry`."""
         return self.frame("run")
 
+    @cached_property
+    def tasks(self) -> dict[str, list[int]]:
+        """The tasks that each dataset's runs are planned on."""
+        runs = grouped([entry for entry in self.entries if entry.kind in _RUN_KINDS], "dataset")
+        return {dataset: sorted(grouped(own, "task")) for dataset, own in runs.items()}
+
+    @cached_property
+    def on_one_task(self) -> "Results":
+        """With the runs of one task of each dataset: the paper's, or else the first."""
+        kept = {
+            dataset: min(tasks, key=lambda task: task != paper.POSITIVE_CLASS.get(dataset))
+            for dataset, tasks in self.tasks.items()
+        }
+        entries = [e for e in self.entries if e.kind not in _RUN_KINDS or e.task == kept[e.dataset]]
+        return self if len(entries) == len(self.entries) else replace(self, entries=entries)
+
+    @cached_property
+    def has_published(self) -> bool:
+        return any(entry.published for entry in self.entries)
+
+    def repeat(self, run: Entry) -> int:
+        """What a mean and its spread go over: a run's task if there are several, else its seed."""
+        return run.task if len(self.tasks[run.dataset]) > 1 else run.seed
+
     def frame(self, kind: str) -> pd.DataFrame:
         """`runs`, or the like for a "sweep". A run that is not `finished` has no metrics."""
         entries = self.of(kind)
-        planned = [(e.dataset, e.method, e.seed, bool(e.record), e) for e in entries]
-        runs = pd.DataFrame(planned, columns=["dataset", "method", "seed", "finished", "entry"])
+        planned = [(e.dataset, e.method, e.positive, e.seed, bool(e.record), e) for e in entries]
+        columns = ["dataset", "method", "positive", "seed", "finished", "entry"]
+        runs = pd.DataFrame(planned, columns=columns).astype({"positive": "Int64"})
         runs = runs.join(run_table([(e.facts, e.ranks) for e in entries], self.measured_fprs))
         for metric in measure(None, self.measured_fprs):
             measurable = runs.dataset.isin(runs.dataset[runs[metric].notna()])
@@ -218,8 +250,9 @@ def grouped(entries: Iterable[Entry], *fields: str) -> dict[Any, list[Entry]]:
 
 
 def class_sizes(runs: Iterable[Entry]) -> tuple[int, int]:
-    """The positives and the negatives of their test set, or zeros if no run has scores."""
-    return next(((run.ranks.positives, run.ranks.negatives) for run in runs if run.ranks), (0, 0))
+    """The positives and the negatives of the task with the fewest negatives; without scores, 0."""
+    sizes = [(run.ranks.positives, run.ranks.negatives) for run in runs if run.ranks]
+    return min(sizes, key=lambda size: size[1], default=(0, 0))
 
 
 def _in_order(names: Collection[str], order: Collection[str]) -> list[str]:

@@ -75,7 +75,7 @@ def _entry(key: Key, receipt: Receipt, cell: dict[str, Any] | None = None) -> En
     facts = receipt.metadata or (read_facts(receipt.record) if receipt.record else {})
     departures = facts and differences(key.kind, facts["settings"], facts["hardware"]["device"])
     return Entry(
-        *key._replace(kind="sweep" if cell else key.kind),
+        **key._replace(kind="sweep" if cell else key.kind)._asdict(),
         status=receipt.status,
         reason=receipt.reason,
         record=receipt.record,

@@ -17,14 +17,15 @@ Level = float | str
 PAPER_LEVELS: tuple[Level, ...] = ("top", 0.01)
 PARTIAL_AUC_FPR = 0.01
 PARTIAL_AUC = f"pauc_{PARTIAL_AUC_FPR}"
-_FIRST = ["dataset", "method", "seed"]
+_FIRST = ["dataset", "method", "positive", "seed"]
 _PROVENANCE = ["caveat", "data_hash", "code_hash", "commit"]
 
 
 def load_runs(folder: str | PathLike[str], fprs: Sequence[float] = ()) -> pd.DataFrame:
     """A row for each finished run under `folder`: its settings, its test metrics and its record.
 
-    Each rate in `fprs` adds a column of the tpr there, beside `tpr_at_0.01`.
+    Each rate in `fprs` adds a column of the tpr there, beside `tpr_at_0.01`. The column
+    `positive` is the class that was trained against the rest, or NA for a dataset's usual task.
     """
     root = Path(folder)
     records = _records_under(root)
@@ -37,7 +38,7 @@ def load_runs(folder: str | PathLike[str], fprs: Sequence[float] = ()) -> pd.Dat
     settings = [facts["settings"] for facts in found.values()]
     names = list(dict.fromkeys([*_FIRST, *(name for each in settings for name in each)]))
     outcomes = run_table([(f, read_ranks(record, f)) for record, f in found.items()], fprs)
-    runs = pd.DataFrame(settings, columns=names).join(outcomes)
+    runs = pd.DataFrame(settings, columns=names).astype({"positive": "Int64"}).join(outcomes)
     return runs.assign(record=[*map(str, found)]).sort_values(_FIRST, ignore_index=True)
 
 

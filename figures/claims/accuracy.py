@@ -27,6 +27,7 @@ _IMAGENET = [("deeptoppush", "pretrained", "top")]
 
 
 def claims(results: Results) -> Iterator[Claim]:
+    results = results.on_one_task
     for dataset in paper.DATASETS:
         yield from _family(results, "Accuracy", dataset, _TABLE_3)
     yield from _family(results, "Best below 1%", paper.FIGURE_4A_DATASET, _FIGURE_4A)

@@ -9,7 +9,8 @@ from dtp.records.runs import PARTIAL_AUC
 from figures.render import notes, style
 from figures.render.canvas import Canvas, label, plot
 from figures.results import Entry, Results, Row, grouped
-from figures.tables.leaderboard import AREA, CHART_COLUMNS, left_out, standings, tuning
+from figures.stats.standings import AREA, standings
+from figures.tables.leaderboard import CHART_COLUMNS, left_out, tuning
 
 
 @plot("run", by_method=False, every_dataset=True)
@@ -38,13 +39,16 @@ def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
         "The partial AUC is the mean share of positives caught, over the false positive rates "
         "up to 1%. A marker and its bar are the mean and its 95% interval over the seeds, and "
         "a tick is one run, even a failed one. The dotted line is BaseLine's mean. Each panel "
-        "has its own scale, and the methods are in the order of their mean rank. " + tuning(results)
+        "has its own scale, and the methods are in the leaderboard's order. " + tuning(results)
     )
+    canvas.notes += notes.over_tasks(results, entries)
 
 
 def _draw(results: Results, axes: Axes, row: Row, place: int) -> None:
-    look, areas = style.marked_line(results, row["method"]), 100 * np.array(row["areas"])
-    axes.plot(areas, [place] * len(areas), "|", color=look["color"], alpha=0.5, ms=8, mew=0.8)
+    look, areas = style.marked_line(results, row["method"]), row[f"{PARTIAL_AUC}_values"]
+    if row["tasks"] == 1:  # tasks lie so far apart that the means would be lost among them
+        tick: style.Look = {"color": look["color"], "alpha": 0.5, "ms": 8, "mew": 0.8}
+        axes.plot(100 * np.array(areas), [place] * len(areas), "|", **tick)
     bar = [100 * row[f"{PARTIAL_AUC}_{end}"] for end in ("low", "high")]
     axes.plot(bar, [place, place], color=look["color"])
     axes.plot(100 * row[AREA], place, **look)

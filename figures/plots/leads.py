@@ -20,7 +20,7 @@ _OURS: style.Look = {"color": style.BLUE, "marker": "o", "lw": 2}
 _THEIRS: style.Look = {"color": style.GREY, "marker": "D", "mfc": "white", "ms": 4, "lw": 1}
 
 
-@plot("run", every_dataset=True)
+@plot("run", every_dataset=True, one_task=True)
 def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
     claims = judge(results, [c for c in accuracy.claims(results) if c.topic == "Accuracy"])
     claims = [claim for claim in claims if claim.about[0] == "deeptoppush"]

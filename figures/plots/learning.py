@@ -1,5 +1,6 @@
 """How each method gets to its last weights."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -44,10 +45,13 @@ def _draw(results: Results, axes: Axes, runs: list[Entry], key: str) -> list[Row
     values = pd.DataFrame(by_seed, dtype=float).dropna(axis=1, how="all").sort_index(axis=1)
     if key != "loss":  # only a run that diverged ends before the others
         values = values.fillna(DIVERGED_COUNTS_AS)
+    values = values.groupby(np.array([*map(results.repeat, runs)])).mean()
     points = pd.DataFrame({"epoch": values.columns, "mean": values.mean(), "std": values.std()})
     mean, std = (points[part] * (1 if key == "loss" else 100) for part in ("mean", "std"))
     look: style.Look = style.marked_line(results, runs[0].method) | {"lw": 1.3, "markersize": 4}
     name = label(notes.method_name(results, runs))
     axes.plot(points.epoch, mean, label=name, markevery=max(1, len(points) // 5), **look)
-    axes.fill_between(points.epoch, mean - std, mean + std, color=look["color"], alpha=0.13, lw=0)
+    if len(results.tasks[runs[0].dataset]) == 1:
+        band = points.epoch, mean - std, mean + std
+        axes.fill_between(*band, color=look["color"], alpha=0.13, lw=0)
     return [{"method": runs[0].method, "quantity": key, **row} for row in points.to_dict("records")]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import NullFormatter
 
+from dtp.metrics import Vector
 from dtp.records.runs import false_positives
 from figures import paper
 from figures.render import notes, style
@@ -50,11 +51,11 @@ def _draw(results: Results, canvas: Canvas, runs: list[Entry], marked: list[floa
     tabled = [false_positives(negatives, at) for at in (*levels(results, results.entries), *marked)]
     spaced = np.geomspace(1, negatives, _POINTS).round().astype(int).tolist()
     counts = sorted({*spaced, *filter(None, [aimed, *tabled])})
-    diverged = np.full(len(counts), DIVERGED_COUNTS_AS)
-    tprs = pd.DataFrame([run.ranks.curve()[counts] if run.ranks else diverged for run in runs])
+    tprs = pd.DataFrame([_curve(run, counts, negatives) for run in runs])
+    tprs = tprs.groupby(np.array([*map(results.repeat, runs)])).mean()
     fprs, mean, std = np.array(counts) / negatives, tprs.mean().to_numpy(), tprs.std().to_numpy()
     points = pd.DataFrame({"method": method, "false_positives": counts, "fpr": fprs})
-    points = points.assign(tpr_mean=mean, tpr_std=std, seeds=len(runs))
+    points = points.assign(tpr_mean=mean, tpr_std=std, seeds=len(grouped(runs, "seed")))
     points["is_target"] = points.false_positives == aimed
 
     name, look = label(notes.method_name(results, runs)), style.marked_line(results, method)
@@ -72,6 +73,14 @@ def _draw(results: Results, canvas: Canvas, runs: list[Entry], marked: list[floa
             canvas.notes.append(f"The target of {name} lies beyond what this test set can measure.")
     # Steps, never interpolated. Each point comes twice: where its step starts, and where it ends.
     axes.plot(fprs.repeat(2)[1:], 100 * mean.repeat(2)[:-1], label=name, zorder=3, **look)
-    low, high = 100 * (mean - std), 100 * (mean + std)
-    axes.fill_between(fprs, low, high, step="post", color=look["color"], alpha=0.13, lw=0)
+    if len(results.tasks[runs[0].dataset]) == 1:
+        low, high = 100 * (mean - std), 100 * (mean + std)
+        axes.fill_between(fprs, low, high, step="post", color=look["color"], alpha=0.13, lw=0)
     canvas.rows += points.to_dict("records")
+
+
+def _curve(run: Entry, counts: list[int], among: int) -> Vector:
+    """The tpr at the FPRs `counts / among`, since tasks may differ in their number of negatives."""
+    if not run.ranks:
+        return np.full(len(counts), DIVERGED_COUNTS_AS)
+    return run.ranks.curve()[np.array(counts) * run.ranks.negatives // among]

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from dtp.records.runs import PARTIAL_AUC
-from figures.render import style, wording
+from figures.render import notes, style, wording
 from figures.render.canvas import Canvas, label, plain_ticks, plot
 from figures.results import Entry, Results, Row
 from figures.stats.summary import PAPER_METRICS
@@ -45,7 +45,7 @@ def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
     canvas.figure.axes[0].set_title(title)
     canvas.legend_of(canvas.figure.axes[0])
     canvas.notes.append("Means over the seeds, on the test set; a bar is ± one deviation.")
-    canvas.notes += [sweep.WARNING, *ignored.values()]
+    canvas.notes += [*notes.over_tasks(results, entries), sweep.WARNING, *ignored.values()]
     for row in table[table.failed > 0].to_dict("records"):
         canvas.notes.append(f"Seeds of {row['name']} at {row['cell']}: {row['tally']}.")
 

@@ -18,7 +18,7 @@ SHIPPED = Path(__file__).parents[1] / "pictures"
 PLACES = 2  # the top lies above the second-highest negative
 
 
-@plot("run", height=2.4, by_method=False)
+@plot("run", height=2.4, by_method=False, one_task=True)
 def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
     runs = [entry for entry in entries if entry.record and entry.status == "ok"]
     places = Counter(int(row) for run in runs for row in highest_negatives(run.arrays, PLACES))

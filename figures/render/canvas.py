@@ -74,7 +74,11 @@ Draw = Callable[[Results, list[Entry], Canvas], None]
 
 
 def plot(
-    *kinds: str, height: float = 3.4, by_method: bool = True, every_dataset: bool = False
+    *kinds: str,
+    height: float = 3.4,
+    by_method: bool = True,
+    every_dataset: bool = False,
+    one_task: bool = False,
 ) -> Callable[[Draw], Callable[[Results, Path], None]]:
     """Turn a function that draws the entries of these kinds into an output's `make`.
 
@@ -82,11 +86,13 @@ def plot(
     """
 
     def make(draw: Draw, results: Results, stem: Path) -> None:
+        narrowed = notes.one_task(results) if one_task else []
+        results = results.on_one_task if one_task else results
         entries = results.of(*kinds) if every_dataset else results.of_first_dataset(*kinds)
         options = results.figure
         own = style.own_fonts() if options.own_fonts else {}
         with matplotlib.style.context(["default", style.SHEET, own]):
-            canvas = Canvas(Figure(figsize=(options.width, height)), entries)
+            canvas = Canvas(Figure(figsize=(options.width, height)), entries, notes=narrowed)
             draw(results, entries, canvas)
             entries = canvas.entries
             missing = notes.problems(results, entries) + notes.left_out(results, entries)

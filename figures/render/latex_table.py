@@ -14,8 +14,8 @@ _START = r"""% Compile this file alone, or \input it in a document that loads bo
 \expandafter\ifx\csname @nodocument\endcsname\relax \def\tablesend{}\else
   \documentclass{article}\usepackage[margin=2cm]{geometry}\usepackage{booktabs}
   \def\tablesend{\end{document}}\begin{document}\fi
-\begingroup\footnotesize\setlength{\parindent}{0pt}\setlength{\tabcolsep}{4pt}\raggedright
 """
+_SMALL = r"\footnotesize\setlength{\parindent}{0pt}\setlength{\tabcolsep}{4pt}\raggedright"
 _BOTTOM = r"\bottomrule\end{tabular}\smallskip"
 _END = "\\par\\endgroup\n\\tablesend\n"
 
@@ -23,7 +23,28 @@ _END = "\\par\\endgroup\n\\tablesend\n"
 def document(title: str, banner: str, blocks: Sequence[str], closing: Sequence[str]) -> str:
     top = [rf"{{\normalsize\textbf{{{latex(title)}}}}}", banner and rf"\emph{{{banner}}}"]
     remarks = [rf"\medskip {latex(remark)}" for remark in closing]
-    return _START + "\n\n".join(filter(None, [*top, *blocks, *remarks])) + "\n" + _END
+    return (
+        f"{_START}\\begingroup{_SMALL}\n"
+        + "\n\n".join(filter(None, [*top, *blocks, *remarks]))
+        + "\n"
+        + _END
+    )
+
+
+def floating(label: str, caption: str, tabular: str, closing: Sequence[str]) -> str:
+    """One `table`. If it is too wide, it shrinks to the text where graphicx is loaded."""
+    lines = [
+        r"\begin{table}\centering",
+        rf"\caption[{latex(label.capitalize())}]{{{latex(caption)}}}\label{{tab:{label}}}",
+        r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        tabular + "}",
+        rf"\par\smallskip\raggedright {latex(' '.join(closing))}",
+        r"\end{table}",
+    ]
+    return (
+        _START.replace("{booktabs}", "{booktabs,graphicx}") + "\n".join(lines) + "\n\\tablesend\n"
+    )
 
 
 def _length(cell: str) -> int:
@@ -31,11 +52,15 @@ def _length(cell: str) -> int:
     return len(cell) + 8 * latex(cell).count(r"\Umathchar")
 
 
-def tabulars(header: Sequence[str], rows: Sequence[Sequence[str]], left: set[str]) -> Iterator[str]:
+def tabulars(
+    header: Sequence[str], rows: Sequence[Sequence[str]], left: set[str], narrowest: int = 8
+) -> Iterator[str]:
     """A tabular cannot break across pages, so a long one is set as several."""
     widths = [max(map(_length, cells)) for cells in zip(header, *rows, strict=True)]
     limit = max(widths)  # the most characters that a column may have before it wraps
-    while limit > 8 and sum(min(width, limit) + 2 for width in widths) > _CHARACTERS_PER_LINE:
+    while (
+        limit > narrowest and sum(min(width, limit) + 2 for width in widths) > _CHARACTERS_PER_LINE
+    ):
         limit -= 1
     wrapped = [width > limit for width in widths]
 

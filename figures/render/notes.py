@@ -3,6 +3,7 @@
 A sentence that does not apply is "", and is left out when the output is written.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -33,12 +34,14 @@ def method_name(results: Results, entries: Entries) -> str:
     label = results.method_label(entries[0].method)
     made = [entry for entry in entries if entry.record]
     local = sum(not entry.published for entry in made)
-    if not local or not any(entry.published for entry in results.entries):
+    if not local or not results.has_published:
         return label
     return f"{label} (local)" if local == len(made) else f"{label} ({local} local)"
 
 
 def means_and_bands(results: Results, methods: dict[str, list[Entry]]) -> str:
+    if said := over_tasks(results, [run for runs in methods.values() for run in runs]):
+        return " ".join([*said, "No band is drawn, since it would show how the tasks differ."])
     counts = [len(runs) for runs in methods.values()]
     if max(counts) < 2:
         return "Each curve is one run."
@@ -46,6 +49,33 @@ def means_and_bands(results: Results, methods: dict[str, list[Entry]]) -> str:
     others = [f"{results.method_label(m)}: {len(r)}" for m, r in methods.items() if len(r) != usual]
     seeds = counted(usual, "seed") + (f" ({listed(others)})" if others else "")
     return f"Means over {seeds}; a band is ± one standard deviation."
+
+
+def over_tasks(results: Results, runs: Entries) -> list[str]:
+    """For each dataset with several tasks: how they are joined, and which methods lack some."""
+    said = []
+    for dataset, own in grouped([run for run in runs if run.record], "dataset").items():
+        if (tasks := len(results.tasks[dataset])) > 1:
+            done = {m: len(grouped(made, "task")) for m, made in grouped(own, "method").items()}
+            short = listed(f"{results.method_label(m)} {n}" for m, n in done.items() if n < tasks)
+            said.append(
+                f"{results.dataset_label(dataset)} has {tasks} tasks, each one class against the "
+                "rest: a mean is over the seeds and then over the tasks, and any spread is over "
+                "the tasks."
+            )
+            if short:
+                said.append(f"Means over fewer tasks cannot be compared with the others: {short}.")
+    return said
+
+
+def one_task(results: Results, what: str = "this") -> list[str]:
+    """For what is made from `results.on_one_task`, which cannot join tasks."""
+    return [
+        f"Of the {len(tasks)} tasks of {results.dataset_label(dataset)}, {what} uses only class "
+        f"{results.on_one_task.tasks[dataset][0]} against the rest; the leaderboard has them all."
+        for dataset, tasks in results.tasks.items()
+        if len(tasks) > 1
+    ]
 
 
 def trained_start(results: Results) -> str:
@@ -84,7 +114,10 @@ def left_out(results: Results, shown: Entries) -> list[str]:
 
 def caveats(entries: Entries) -> list[str]:
     """All that the records themselves say is not the paper's, in their data or their network."""
-    data = listed(sorted(entry.facts.get("caveat") or "" for entry in entries), "; ")
+    said = {part for e in entries for part in (e.facts.get("caveat") or "").split("; ")}
+    if len({e.task for e in entries if e.record and e.kind in ("run", "sweep")}) > 1:
+        said = {re.sub(r"another positive class \(\d+\)", "several classes", s) for s in said}
+    data = listed(sorted(said), "; ")
     found = [f"not the paper's data: {data}"] if data else []
     if any("network" in entry.facts.get("settings", ()) for entry in entries):
         found.append("not the paper's network")
@@ -180,8 +213,11 @@ def _names(results: Results, group: Entries, entries: Entries) -> str:
     for (dataset, kind, method), own in grouped(group, "dataset", "kind", "method").items():
         name = "The counts" if kind == "dataset" else results.method_label(method) or kind
         which = [kind.replace("_", " ")] if method and kind != "run" else []
-        seeds = sorted({entry.seed for entry in own})
-        if len(seeds) < len({entry.seed for entry in planned[dataset, kind, method]}):
+        seeds, peers = sorted({entry.seed for entry in own}), planned[dataset, kind, method]
+        if len(grouped(peers, "task")) > 1 and len(own) < len(peers):
+            each = listed((f"class {entry.task}, seed {entry.seed}" for entry in own), "; ")
+            which.append(f"{len(own)} runs" if len(own) > 2 else each)
+        elif len(seeds) < len({entry.seed for entry in peers}):
             named = f"{'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}"
             which.append(f"{len(seeds)} seeds" if len(seeds) > 3 and not own[0].record else named)
         names.append(f"{name} ({', '.join(which)})" if which else name)

@@ -13,7 +13,8 @@ Look = dict[str, Any]  # keyword arguments for matplotlib
 # Okabe and Ito's colours, which stay distinct for colour-blind readers, and then some more.
 GREY, BLUE, ORANGE, GREEN, RED = "#555555", "#0072B2", "#E69F00", "#009E73", "#D55E00"
 _FURTHER = ("#CC79A7", "#000000", "#8C564B", "#56B4E9", "#332288", "#999933", "#882255", "#117733")
-_COLOURS = (GREY, BLUE, ORANGE, GREEN, RED, *_FURTHER)
+_BRIGHT = ("#AA22DD", "#EE1155", "#00BBBB", "#77CC00")
+_COLOURS = (GREY, BLUE, ORANGE, GREEN, RED, *_FURTHER, *_BRIGHT)
 _DASHES = (
     (1, 1.4),
     (),
@@ -24,7 +25,7 @@ _DASHES = (
     (1, 3),
     (9, 2, 3, 2),
 )
-_MARKERS = "Xos^Dv*Ph<>pd8H"  # the lists differ in length, so that later methods differ too
+_MARKERS = "Xos^Dv*Ph<>pd+x123"  # the lists differ in length, so that later methods differ too
 
 #: The points of negatives and of positives.
 CLASSES: tuple[Look, ...] = (

@@ -43,9 +43,17 @@ class Section:
 
 
 def write_table(
-    results: Results, stem: Path, title: str, sections: list[Section], *remarks: str
+    results: Results,
+    stem: Path,
+    title: str,
+    sections: list[Section],
+    *remarks: str,
+    label: str = "",
 ) -> None:
-    """As Markdown and LaTeX. Without sections, it says what is missing."""
+    """As Markdown and LaTeX. Without sections, it says what is missing.
+
+    With a `label`, the LaTeX is the first section as a float, whose caption is the first remark.
+    """
     title, banner = f"{title} (preset {results.preset})", notes.banner(results)
     closing = [*filter(None, remarks), *notes.provenance(results, results.entries)]
     if not sections:
@@ -59,8 +67,14 @@ def write_table(
         )
     blocks += map(markdown, closing)
     write_text(Path(f"{stem}.md"), "\n\n".join(filter(None, blocks)) + "\n")
-    blocks = [*map(Section.as_latex, sections)]
-    write_text(Path(f"{stem}.tex"), latex_table.document(title, banner, blocks, closing))
+    if label and sections:
+        first, caption = sections[0], f"{banner} {remarks[0]}"
+        tabular = "".join(latex_table.tabulars(first.header, first.rows, _WORDS, narrowest=24))
+        said = [*first.notes, *notes.provenance(results, results.entries), *results.notes]
+        source = latex_table.floating(label, caption, tabular, said)
+    else:
+        source = latex_table.document(title, banner, [*map(Section.as_latex, sections)], closing)
+    write_text(Path(f"{stem}.tex"), source)
 
 
 def _markdown_cell(cell: str) -> str:
@@ -79,6 +93,8 @@ def write_csv(
     if any(caveats.values()):
         first = next(iter(caveats.values()))  # a figure of one dataset has no column that names it
         table["caveat"] = table.dataset.map(caveats) if "dataset" in table else first
+        if rows and "positive" in table:  # each row is one run, whose task is its own
+            table["caveat"] = ["; ".join(notes.caveats([row["entry"]])) for row in rows]
     if absent:
         table["missing"] = pd.Series([" ".join(absent)])
     write_text(Path(f"{stem}.csv"), table.map(_csv_cell).to_csv(index=False, lineterminator="\n"))

@@ -125,7 +125,7 @@ def answers(results: Results, claims: Sequence[Claim]) -> dict[str, list[Line]]:
 
 def lacking(results: Results) -> Iterator[str]:
     """Which of the paper's seeds and datasets these results lack."""
-    finished = grouped([entry for entry in results.of("run") if entry.record], "dataset")
+    finished = grouped([run for run in results.on_one_task.of("run") if run.record], "dataset")
     for dataset, made in finished.items():
         counts = {m: sum(e.method == m for e in made) for m in paper.TPR.get((dataset, 0.01), {})}
         too_few = any(count < paper.SEEDS for count in counts.values())

@@ -33,6 +33,7 @@ def make(results: Results, stem: Path) -> None:
     environment.filters["as_html"] = _as_html
     claims = judged_claims(results)
     said = [*notes.caveats_by_dataset(results, results.entries), *answers.lacking(results)]
+    said += notes.one_task(results, "the answer below")
     said += [*results.notes, *notes.provenance(results, results.entries)]
     page = environment.get_template("report.html.jinja").render(
         results=results,

@@ -4,9 +4,10 @@ import math
 from dataclasses import replace
 from itertools import product
 
+from figures.render import notes
 from figures.render.table import Section
 from figures.render.wording import ABSENT, counted, percent, setting_value
-from figures.results import Entry, Results, Row, class_sizes
+from figures.results import Entry, Results, Row, class_sizes, grouped
 from figures.stats.intervals import Estimate
 from figures.stats.summary import PAPER_METRICS, spread, summarise
 
@@ -19,8 +20,10 @@ _NOTE = (
 
 
 def section(results: Results) -> Section:
-    local = [e for e in results.of("run") if e.record and not (e.published or results.smoke)]
-    published = [entry for entry in results.reference if entry.record and local]
+    runs = results.on_one_task.of("run")
+    local = [e for e in runs if e.record and not (e.published or results.smoke)]
+    tasks = grouped(local, "dataset", "task")
+    published = [e for e in results.reference if e.record and (e.dataset, e.task) in tasks]
     sides = [replace(results, entries=entries) for entries in (local, published)]
     yours, ours = (summarise(side, side.runs).to_dict("records") for side in sides)
     rows = [
@@ -30,7 +33,9 @@ def section(results: Results) -> Section:
         for key, name in PAPER_METRICS.items()
         if not math.isnan(theirs[f"{key}_mean"])
     ]
-    return Section("Your run beside the published one", _HEADER, rows, [_NOTE])
+    return Section(
+        "Your run beside the published one", _HEADER, rows, [_NOTE, *notes.one_task(results)]
+    )
 
 
 def _compared(mine: Row, theirs: Row, key: str) -> list[str]:

@@ -47,10 +47,19 @@ def mean_of(values: Sequence[float], floor: float = 0, limits: Interval = UNBOUN
 
 def difference(one: Estimate, other: Estimate) -> Estimate:
     """Of two independent estimates, with Welch's degrees of freedom."""
-    variance = one.error**2 + other.error**2
-    parts = sum(part.error**4 / part.freedom for part in (one, other))
-    freedom = variance**2 / parts if parts else 1
-    return Estimate(one.value - other.value, math.sqrt(variance), freedom)
+    return Estimate(one.value - other.value, *_error_of_sum([one, other]))
+
+
+def average(parts: Sequence[Estimate]) -> Estimate:
+    """Likewise for their mean, in which each weighs the same."""
+    error, freedom = _error_of_sum(parts)
+    return Estimate(sum(part.value for part in parts) / len(parts), error / len(parts), freedom)
+
+
+def _error_of_sum(parts: Sequence[Estimate]) -> tuple[float, float]:
+    variance = sum(part.error**2 for part in parts)
+    fourths = sum(part.error**4 / part.freedom for part in parts)
+    return math.sqrt(variance), variance**2 / fourths if fourths else 1
 
 
 def difference_of_series(one: Vector, other: Vector, floor: float, limits: Interval) -> Estimate:

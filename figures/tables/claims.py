@@ -32,6 +32,7 @@ _FOLDS = {"no verdict": "Claims without a verdict", "not run": "Claims that were
 
 
 def make(results: Results, stem: Path) -> None:
+    narrowed, results = notes.one_task(results), results.on_one_task
     claims = judged_claims(results)
     rows = [_row(results, claim) for claim in claims]
     groups = defaultdict(list)
@@ -43,7 +44,7 @@ def make(results: Results, stem: Path) -> None:
     judged = any(claim.topic == "Accuracy" and claim.verdict not in UNJUDGED for claim in claims)
     warning = _ONE_RATE if judged and not results.of("search") else ""
     used = list({id(entry): entry for claim in claims for entry in claim.entries}.values())
-    remarks = [*_METHOD, warning, *notes.problems(results, used)]
+    remarks = [*narrowed, *_METHOD, warning, *notes.problems(results, used)]
     write_csv(results, stem, rows)
     write_table(results, stem, "The paper's claims", sections, *remarks)
 
@@ -81,8 +82,9 @@ def _row(results: Results, claim: Claim) -> Row:
 def _remarks(results: Results, claim: Claim) -> str:
     if claim.ours is None:
         absent = listed(entry.outcome for entry in claim.entries if entry.status != "ok")
-        published = any(entry.published for entry in results.entries)
-        unplanned = "not published, or not selected" if published else "not in this selection"
+        unplanned = (
+            "not published, or not selected" if results.has_published else "not in this selection"
+        )
         return claim.remark or absent or unplanned
     said = [claim.remark, claim.why_no_verdict or claim.too_little]
     if claim.verdict == "inconclusive" and claim.estimate and claim.on_other_test_sets:

@@ -31,7 +31,9 @@ def make(results: Results, stem: Path) -> None:
             for row in own.to_dict("records")
         ]
         header = ("Method", "Settings", "Seeds", *(names[key] for key in keys))
-        said = notes.protocol(results, entries, by_method=False)
+        said = notes.over_tasks(results, entries) + notes.protocol(
+            results, entries, by_method=False
+        )
         said += [*ignored(results, entries).values(), *notes.problems(results, entries)]
         sections.append(Section(results.dataset_label(dataset), header, shown, said))
     write_csv(results, stem, csv_rows(results, table))

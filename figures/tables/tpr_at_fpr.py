@@ -16,7 +16,7 @@ from figures.render.wording import Bold, counted, level_name, percent, rate, set
 from figures.results import Entry, Results, Row, class_sizes, grouped
 from figures.stats.summary import PAPER_METRICS, further_metrics, mean_and_std, spread, summarise
 
-_NOT_SETTINGS = ("dataset", "method", "seed", "tau")
+_NOT_SETTINGS = ("dataset", "method", "positive", "seed", "tau")
 _LAST_COLUMNS = ("failed", "reason", "source", "settings", "differences")
 _IMAGENET = {
     "baseline": "is the control: the same new layer, trained with cross-entropy",
@@ -66,11 +66,17 @@ def _further_columns(results: Results, row: Row, peers: list[Entry]) -> Row:
         if results.preset == "improved" and comparable and (row["dataset"], level) in paper.TPR:
             best = found[f"best_{key}"] = max(paper.TPR[row["dataset"], level].values()).mean
             found[f"{key}_beats_paper"] = row[f"{key}_low"] > best and not row["failed"]
-    scored, ensemble = [entry.arrays for entry in row["entries"] if entry.ranks], None
-    if len(scored) > 1:
-        averaged = np.mean([arrays["scores"] for arrays in scored], 0, np.float64)
-        ensemble = Ranks.of(scored[0]["labels"], averaged)
-    return found | {f"ensemble_{key}": value for key, value in measure(ensemble).items()}
+    tasks = grouped([entry for entry in row["entries"] if entry.record], "task").values()
+    ensembles = pd.DataFrame([*map(_ensemble, tasks)], columns=[*PAPER_METRICS], dtype=float)
+    return found | ensembles.mean(skipna=False).add_prefix("ensemble_").to_dict()
+
+
+def _ensemble(seeds: list[Entry]) -> dict[str, float]:
+    """The metrics of the mean of one task's scores, if several seeds have any."""
+    if len(scored := [entry.arrays for entry in seeds if entry.ranks]) < 2:
+        return measure(None)
+    averaged = np.mean([arrays["scores"] for arrays in scored], 0, np.float64)
+    return measure(Ranks.of(scored[0]["labels"], averaged))
 
 
 def _own_settings(entries: list[Entry], peers: list[Entry]) -> str:
@@ -124,9 +130,11 @@ def _sections(results: Results, entries: list[Entry], rows: list[Row]) -> Iterat
 
 def _remarks(results: Results, entries: list[Entry], rows: list[Row]) -> Iterator[str]:
     positives, negatives = class_sizes(entries)
+    yield from (several := notes.over_tasks(results, entries))
     if negatives:
         sizes = f"{counted(positives, 'positive')} and {counted(negatives, 'negative')}"
-        said = f"The test set has {sizes}: the top is an FPR of {rate(1 / negatives)}."
+        subject = "The task with the fewest test negatives" if several else "The test set"
+        said = f"{subject} has {sizes}: the top is an FPR of {rate(1 / negatives)}."
         wanted = dict.fromkeys([*levels(results, entries), *results.fprs])
         if beyond := [level_name(at) for at in wanted if not false_positives(negatives, at)]:
             said += f" That is too few negatives to measure {' or '.join(beyond)}."

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from data.prepared import with_class_caveat
 from dtp.records.records import write_record
-from figures import OUTPUTS
+from figures import OUTPUTS, paper
 from figures.results import DatasetInfo, Entry, MethodInfo, Results
 
 METHODS = {
@@ -53,23 +54,28 @@ class Lab:
         }
         settings = {"dataset": dataset, "method": method, "seed": seed, **more.pop("settings", {})}
         settings |= self.settings
+        caveat, positive = self.caveat, more.pop("positive", None)
+        if positive is not None:
+            settings["positive"] = positive
+            if positive != paper.POSITIVE_CLASS[dataset]:
+                caveat = with_class_caveat(caveat, positive)
         facts = {
             "kind": kind,
             "status": fields.get("status", "ok"),
             "settings": settings,
             "data_hash": "0123456789abcdef",
             "code_hash": "fedcba9876543210",
-            "caveat": self.caveat,
+            "caveat": caveat,
             "commit": "abc1234",
             "packages": {"numpy": "2.0"},
             "hardware": HARDWARE,
         }
         folder = self.root / "records" / f"{len(list(self.root.glob('records/*'))):016x}"
         write_record(folder, facts | more, arrays)
-        self.entries.append(Entry(kind, dataset, method, seed, record=folder, **fields))
+        self.entries.append(Entry(kind, dataset, method, seed, positive, record=folder, **fields))
 
     def absent(self, kind, method="", dataset="fashion_mnist", seed=1, status="missing", reason=""):
-        self.entries.append(Entry(kind, dataset, method, seed, status, reason))
+        self.entries.append(Entry(kind, dataset, method, seed, None, status, reason))
 
     def run(self, method, positives, negatives, activity=False, kind="run", **more):
         scores = np.concatenate([positives, negatives]).astype(np.float32)

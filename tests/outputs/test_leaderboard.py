@@ -29,8 +29,8 @@ def test_methods_are_ranked_on_each_dataset_and_a_users_own_join(lab):
         "baseline": ["2.25", "", "1", "0"],
         "pretrained": ["", "1", "", "0"],
     }
-    assert list(overall(lab)) == ["mine", "deeptoppush", "baseline", "pretrained"]
-    assert "| mine | **65.0 (1.5 to 100.0)** |" in text(lab.make("leaderboard"))
+    assert list(overall(lab)) == ["deeptoppush", "baseline", "mine", "pretrained"]
+    assert "| mine | **65.0 ± 63.5** | – | – |" in text(lab.make("leaderboard"))
     drawn, tabled = (rows(lab.make(name)) for name in ("leaderboard_chart", "leaderboard"))
     assert all(one.items() <= other.items() for one, other in zip(drawn, tabled, strict=True))
 

@@ -109,6 +109,7 @@ def test_methods_differ_without_colour(tmp_path):
     methods = {str(place): type(METHODS["tfco"])("", place) for place in range(40)}
     looks = [style.marked_line(Results("", [], methods, {}, tmp_path), name) for name in methods]
     assert len({look["linestyle"] for look in looks[:8]}) == 8
+    assert all(len({look[key] for look in looks[:17]}) == 17 for key in ("color", "marker"))
     assert len({(look["linestyle"], look["marker"]) for look in looks}) == 40
 
 
