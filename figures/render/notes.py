@@ -52,20 +52,20 @@ def means_and_bands(results: Results, methods: dict[str, list[Entry]]) -> str:
 
 
 def over_tasks(results: Results, runs: Entries) -> list[str]:
-    """For each dataset with several tasks: how they are joined, and which methods lack some."""
-    said = []
+    """If a dataset has several tasks: how they are joined, and which methods lack some."""
+    sizes, short = [], []
     for dataset, own in grouped([run for run in runs if run.record], "dataset").items():
         if (tasks := len(results.tasks[dataset])) > 1:
-            done = {m: len(grouped(made, "task")) for m, made in grouped(own, "method").items()}
-            short = listed(f"{results.method_label(m)} {n}" for m, n in done.items() if n < tasks)
-            said.append(
-                f"{results.dataset_label(dataset)} has {tasks} tasks, each one class against the "
-                "rest: a mean is over the seeds and then over the tasks, and any spread is over "
-                "the tasks."
-            )
-            if short:
-                said.append(f"Means over fewer tasks cannot be compared with the others: {short}.")
-    return said
+            sizes.append(f"{results.dataset_label(dataset)} has {tasks} tasks")
+            for method, made in grouped(own, "method").items():
+                if (done := len(grouped(made, "task"))) < tasks:
+                    short.append(f"{results.method_label(method)} has {done} of {tasks}")
+    joined = (
+        f"{in_words(sizes)}, each one class against the rest. There, a mean is over the seeds and "
+        "then over the tasks, and any spread is over the tasks."
+    )
+    unequal = f"A mean over fewer tasks cannot be compared with the others: {listed(short)}."
+    return [text for text, applies in ((joined, sizes), (unequal, short)) if applies]
 
 
 def one_task(results: Results, what: str = "this") -> list[str]:

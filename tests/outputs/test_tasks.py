@@ -76,7 +76,7 @@ def test_the_leaderboard_has_intervals_and_a_paired_test_over_the_tasks(tasks):
     reach = stats.sem([25, 56, 87]) * stats.t.ppf(0.975, 2)
     said = text(tasks.make("leaderboard"))
     assert f"| DeepTopPush | **↑ 56.0 ± {reach:.1f}** |" in said
-    assert "| TFCO | 99.0 (1 task) | – |" in said and "with the others: TFCO 1." in said
+    assert "| TFCO | 99.0 (1 task) | – |" in said and "others: TFCO has 1 of 3." in said
 
 
 def test_each_dataset_weighs_the_same_overall(tasks):
