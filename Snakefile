@@ -54,6 +54,7 @@ rule download:
     shell: "{params.fetch} 2>&1 | tee {log:q} >&2"
 
 
+include: "workflow/rules/common.smk"
 include: "workflow/rules/jobs.smk"
 include: "workflow/rules/outputs.smk"
 

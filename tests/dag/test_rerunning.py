@@ -175,7 +175,7 @@ def names_of_runs(project, **config):
         ("dtp/labels.py", "both classes are needed,", "two classes are needed,", "none"),
         ("dtp/labels.py", "def as_array(values: Any)", "def as_array(values: object)", "none"),
         ("dtp/records/files.py", "import os", "import os, re", "none"),
-        ("dtp/trainer/recipe.py", "The learning rate.", "The step's length.", "none"),
+        ("dtp/trainer/recipe.py", "How a network is trained", "How to train", "none"),
         ("workflow/measure/arrays.py", "\nfrom ", "\nimport os\nfrom ", "arrays"),
         ("dtp/trainer/fused/block.h", "#define ", "/* A comment. */\n#define ", "none"),
         ("dtp/trainer/fused/block.h", "#define ", "#define EDITED\n#define ", "all"),

@@ -10,7 +10,7 @@ rule prepare:
     input: ordered("needs"), order=f"{ORDER}/order.json"
     output: touch(f"{ORDER}/done")
     wildcard_constraints: kind="|".join(KINDS["prepare"])
-    log: PRESET + "/logs/{kind}/{dataset}/{method}.{seed}.{name}.{command}.log"
+    log: f"{PRESET}/logs/{{kind}}/{{dataset}}/{{method}}.{{seed}}.{{name}}.{{command}}.log"
     params: seeds=ordered("seeds"), job=lambda _: inputs.python("workflow.job")
     threads: ordered("threads")
     priority: ordered("priority") if HAS_JOB_PRIORITIES else 0
