@@ -83,4 +83,4 @@ def _curve(run: Entry, counts: list[int], among: int) -> Vector:
     """The tpr at the FPRs `counts / among`, since tasks may differ in their number of negatives."""
     if not run.ranks:
         return np.full(len(counts), DIVERGED_COUNTS_AS)
-    return run.ranks.curve()[np.array(counts) * run.ranks.negatives // among]
+    return run.ranks.curve()[[count * run.ranks.negatives // among for count in counts]]

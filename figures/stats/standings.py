@@ -22,11 +22,11 @@ OVERALL = [f"overall_{part}" for part in ("mean", "low", "high", *LEAD)]
 def standings(results: Results) -> pd.DataFrame:
     """`summarise`, the best method first, without a dataset that has too few negatives."""
     runs = results.runs.dropna(subset=PARTIAL_AUC)
-    runs = runs.assign(task=[entry.task for entry in runs.entry])
+    runs = runs.assign(task=[entry.task for entry in runs.entry], area=runs[PARTIAL_AUC])
     board = summarise(results, runs).rename(columns={"seeds": "runs"})
     board["tasks"] = [len({entry.task for entry in own}) for own in board.entries]
     board["complete"] = board.tasks == board.dataset.map(runs.groupby("dataset").task.nunique())
-    board["area"] = [*map(_estimate, board[f"{PARTIAL_AUC}_values"])]
+    board["area"] = np.array([*map(_estimate, board[f"{PARTIAL_AUC}_values"])])
     board = board.join(_against_baseline(results, board, runs))
     board = board.join(_overall(board), on="method")
     # A reference that trains no network has no rank, and to be first of one is no merit.
@@ -51,7 +51,7 @@ def _estimate(values: list[float]) -> Estimate:
 def _against_baseline(results: Results, board: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
     """A lead is paired by the tasks that both methods have, or by the seeds of a single task."""
     areas = by_repeat(results, runs, "dataset", "method")[PARTIAL_AUC]
-    sides = dict(iter(runs[["task", PARTIAL_AUC]].groupby([runs.dataset, runs.method])))
+    sides = dict(iter(runs[["task", "area"]].groupby([runs.dataset, runs.method])))
     found: Row = defaultdict(dict)
     for base in board[board.method == "baseline"].to_dict("records"):
         own, leads = board[board.dataset == base["dataset"]].to_dict("index"), {}
@@ -60,9 +60,9 @@ def _against_baseline(results: Results, board: pd.DataFrame, runs: pd.DataFrame)
             found[at]["log_cost"] = np.log(_step_cost(results, row["entries"], base["entries"]))
             if ours == theirs:
                 continue
-            pairs = sides[ours].merge(sides[theirs], on="task").set_index("task")
-            wins = pairs.diff(axis=1).iloc[:, 1].round(12).transform(np.sign)  # BaseLine's
-            found[at]["chance"] = (1 - wins.groupby("task").mean().mean()) / 2
+            pairs = sides[ours].merge(sides[theirs], on="task")
+            wins = (pairs.area_x - pairs.area_y).round(12).transform(np.sign)
+            found[at]["chance"] = (wins.groupby(pairs.task).mean().mean() + 1) / 2
             gaps = (areas[ours] - areas[theirs]).dropna().tolist()
             if len(gaps) < 2 and row["complete"] and base["complete"]:
                 gaps = [row[AREA] - base[AREA]]
@@ -91,8 +91,8 @@ def _overall(board: pd.DataFrame) -> pd.DataFrame:
     compared = board[rivals >= min(2, board.method.nunique())]
     methods = dict(iter(compared[compared.complete].groupby("method")))
     whole = {m: own for m, own in methods.items() if len(own) == compared.dataset.nunique()}
-    others = whole.keys() - {"baseline"} if "baseline" in whole else ()
-    tested = _tested({m: average([*whole[m].paired]) for m in sorted(others)}, len(others))
+    others = [method for method in whole if method != "baseline" and "baseline" in whole]
+    tested = _tested({m: average([*whole[m].paired]) for m in others}, len(others))
     found = {}
     for method, own in whole.items():
         area = average([*own.area])
