@@ -18,20 +18,19 @@ from dtp.sampling import Rows, batch_labels
 from dtp.trainer import distributed, score_wrappers
 from dtp.trainer.augmentation import Augmentation
 from dtp.trainer.averaging import WeightAverage
-from dtp.trainer.cuda_graph import Replayed
 from dtp.trainer.method import EpochBatches, TrainingContext
 from dtp.trainer.optimizer import Optimizer
 from dtp.trainer.recipe import Recipe
+from dtp.trainer.replay import Replayed, Step, cuda_graph, trace
 
 #: From row numbers on the device to what the network takes.
 Fetch = Callable[[Tensor], Any]
 
 EVALUATION_ROWS = 64
+STEPS_WORTH_A_TRACE = 4_000  # tracing takes a second
 
 
 class Learner:
-    replays_on: tuple[str, ...] = ("cuda",)
-
     def __init__(
         self,
         model: nn.Module,
@@ -43,7 +42,7 @@ class Learner:
         fixed_shapes: bool = False,
         labels: Any = None,
     ) -> None:
-        """`fixed_shapes` says that `fetch` stays on the device, so a CUDA graph may replay it.
+        """`fixed_shapes` says that `fetch` stays on the device, so the step may be replayed.
 
         `labels` are those of the rows that `fetch` gives, for a loss that asks its `trainer`.
         """
@@ -74,9 +73,10 @@ class Learner:
         self._warm_up_score = self._wrapped_score(self._warm_up_loss)
         self.average = WeightAverage(model.state_dict(keep_vars=True), recipe.average)
         self._replayed: Replayed | None = None
+        self._first_numbers = _numbers_in(loss)
         fixed = fixed_shapes and not (self._random or self._distributed or recipe.chunk_size)
-        if fixed and loss.replayable and recipe.shortcuts and self.device.type in self.replays_on:
-            self._replayed = Replayed(self.step, lambda: list(self.tensors().values()))
+        if fixed and loss.replayable and recipe.shortcuts:
+            self._replayed = Replayed(self.step, lambda: [*self.tensors().values()], self._capture)
 
     def step(self, rows: Tensor) -> Tensor:
         """One gradient step on a balanced batch of row numbers."""
@@ -84,7 +84,9 @@ class Learner:
 
     def run(self, batches: Rows, done: int, total: int) -> Any:
         """Take a step on each batch, with `done` of `total` behind, and return the summed loss."""
-        batches, step = self.start_block(batches, done, total), self._replayed or self.step
+        batches = self.start_block(batches, done, total)
+        pays = self.device.type == "cuda" or total >= STEPS_WORTH_A_TRACE
+        step = self._replayed if self._replayed and pays else self.step
         warm_up_steps = self.recipe.warm_up_steps(total)
         summed = torch.zeros(batches.shape[1:-1], dtype=torch.float64, device=self.device)
         # Seeded by position, dropout needs no saved generator.
@@ -158,6 +160,16 @@ class Learner:
             return nullcontext()
         # A cached cast would outlive the step in a CUDA graph.
         return torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False)
+
+    def _capture(self, step: Step, example: Tensor) -> Step:
+        """A replay would freeze the loss's Python: its counters, and what it asks its `trainer`."""
+        if _numbers_in(self.loss) != self._first_numbers:
+            raise RuntimeError("the loss keeps state outside its buffers")
+        del self.loss.trainer
+        try:
+            return (cuda_graph if example.is_cuda else trace)(step, example)
+        finally:
+            self.loss.trainer = self.context
 
     def _descend(self, loss: Loss, score: score_wrappers.Score, rows: Tensor) -> Tensor:
         self.optimizer.zero_grad()
@@ -247,6 +259,11 @@ def fetch_among(fetch: Fetch, rows: Rows | None, device: torch.device | str = "c
         return fetch
     chosen = torch.from_numpy(rows).to(device)
     return lambda positions: fetch(chosen.index_select(0, positions))
+
+
+def _numbers_in(module: nn.Module) -> list[float]:
+    values = (value for each in module.modules() for value in vars(each).values())
+    return [value for value in values if isinstance(value, int | float)]
 
 
 def _to_arrays(tensors: dict[str, Tensor]) -> Arrays:

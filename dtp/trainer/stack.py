@@ -28,8 +28,6 @@ class Stack(Learner):
     losses are stacked too; otherwise they share the network's pass, and each loss is called alone.
     """
 
-    replays_on = ("cuda", "cpu")
-
     def __init__(self, learners: Sequence[Learner], vectorised: bool) -> None:
         self.learners, self._vectorised, first = learners, vectorised, learners[0]
         model, holder = _stacked([each.model for each in learners]), Loss()

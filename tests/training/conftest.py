@@ -21,6 +21,11 @@ def pytest_runtest_call():
 
 
 @pytest.fixture
+def always_traced(monkeypatch):
+    monkeypatch.setattr("dtp.trainer.learner.STEPS_WORTH_A_TRACE", 0)
+
+
+@pytest.fixture
 def uncompiled(monkeypatch):
     """As with many threads or on a GPU: convolutions are torch's own operations."""
     monkeypatch.setattr("dtp.trainer.fused.block.MOST_THREADS", -1)

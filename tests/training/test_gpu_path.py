@@ -6,16 +6,17 @@ import torch
 import toys
 
 import dtp
-from dtp.trainer.cuda_graph import Replayed, trace
 from dtp.trainer.learner import Learner, array_fetch, seeded
 from dtp.trainer.networks import Network
 from dtp.trainer.recipe import Recipe
+from dtp.trainer.replay import Replayed
 from workflow.measure.rounds import paired_rounds, training_steps
 from workflow.running import torch_device
 from workflow.running.machine import Machine, MachineError
 from workflow.running.processes import train_together
 
 LOSSES = [dtp.BalancedCrossEntropy, dtp.DeepTopPush, dtp.PatMatNP]
+pytestmark = pytest.mark.usefixtures("always_traced")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 needs_no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="is about having no GPU")
 
@@ -61,13 +62,34 @@ def test_the_step_reads_nothing_back(network, loss):
 
 @pytest.mark.parametrize("loss", LOSSES)
 @pytest.mark.parametrize("network", [toys.CONV, toys.BATCH_NORM])
-def test_a_replayed_step_equals_the_eager_one(network, loss, uncompiled):
-    eager, replayed = learner_for(network, loss), learner_for(network, loss)
+def test_a_replayed_step_equals_the_eager_one(network, loss, each_convolution):
+    """To the bit, since a resumed run takes its first steps eagerly."""
+    recipe = {"momentum": 0.5, "schedule": "cosine", "average": 0.5}
+    eager, replayed = (learner_for(network, loss, fixed_shapes=on, **recipe) for on in (0, 1))
+    for learner in eager, replayed:
+        learner.run(batches()[:15], 0, 25)
+        learner.scores(learner.fetch, 5)
+        learner.run(batches()[15:], 15, 25)
+    assert replayed.replays and not eager.replays
+    assert_same_state(replayed, eager, tolerance=0)
 
-    with_replay(replayed, trace).run(batches(), 0, 25)
+
+@pytest.mark.parametrize("counts_itself", [False, True])
+def test_a_loss_with_a_schedule_in_python_is_not_replayed(counts_itself):
+    class Scheduled(dtp.TopPush):
+        steps = 0
+
+        def value(self, scores, positive):
+            if counts_itself:
+                self.steps += 1
+            steps = self.steps if counts_itself else self.trainer.steps
+            return super().value(scores, positive) * (1 + (steps > 10))
+
+    eager, asking = (learner_for(toys.PLAIN, Scheduled, fixed_shapes=on) for on in (0, 1))
+    with pytest.warns(RuntimeWarning, match="goes on eagerly"):
+        asking.run(batches(), 0, 25)
     eager.run(batches(), 0, 25)
-    assert replayed.replays
-    assert_same_state(replayed, eager)
+    assert_same_state(asking, eager, tolerance=0)
 
 
 def reordered(step, example):
@@ -123,7 +145,7 @@ def test_the_gpus_step_trains_as_the_cpus_does(where, layout, loss, recipe, monk
     monkeypatch.setattr("dtp.trainer.fused.block.MOST_THREADS", -1)
     device = torch_device.torch_device(Machine(where))
     found = trained(learner_for(toys.CONV, loss, device, fixed_shapes=True, layout=layout, **how))
-    assert found.replays == (where == "cuda")
+    assert found.replays
     assert_same_state(found, expected)
 
 

@@ -90,11 +90,12 @@ WAYS = {"ico": "in turn"} | dict.fromkeys(
     "network",
     ["3a4", *(pytest.param(n, marks=pytest.mark.slow) for n in ("fashion_mnist", "cifar100"))],
 )
-def test_every_method_on_the_papers_networks(method, network, monkeypatch):
+def test_every_method_on_the_papers_networks(method, network, monkeypatch, always_traced):
     monkeypatch.setattr("dtp.trainer.loop.BLOCK_SAMPLES", 4)
     start = starter(method, network, rows=20, batch_size=4, epochs=1)
     runs, said = together(start, [1, 2])
     assert way(runs[1]) == WAYS.get(method, "shared pass") and not said
+    monkeypatch.setattr("dtp.trainer.learner.STEPS_WORTH_A_TRACE", 100)
     assert_as_alone(runs, start)
 
 
@@ -250,7 +251,7 @@ def test_nobody_declares_what_can_be_stacked(loss, network, expected):
 
 @pytest.mark.parametrize("method", ["baseline", "deeptoppush", "patmat_np"])
 @pytest.mark.parametrize(("network", "optimizer"), [("toy", "adam"), ("toy images", "sgd")])
-def test_the_stacked_step_can_be_replayed_as_a_graph(method, network, optimizer):
+def test_the_stacked_step_can_be_replayed_as_a_graph(method, network, optimizer, always_traced):
     def stack():
         learners = [
             starter(method, network, optimizer=optimizer, schedule="cosine")(seed).learner

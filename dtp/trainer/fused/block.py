@@ -17,6 +17,7 @@ POOL = 2
 MOST_THREADS = 2
 _C_TYPES = {torch.float32: ("float", "int32_t"), torch.float64: ("double", "int64_t")}
 _LAYOUT = torch.channels_last
+_LIBRARIES: dict[int, ctypes.CDLL] = {}
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,20 @@ class Block:
             part = part.to("cpu", self.dtype)
         return part.contiguous(memory_format=layout)
 
-    def _call(self, name: str, images: Tensor, *others: Tensor) -> None:
-        pointers = [ctypes.c_void_p(part.data_ptr()) for part in (images, *others)]
-        if getattr(self.library, name)(ctypes.c_long(len(images)), *pointers):
-            raise MemoryError("the convolution has run out of memory")
+    def _call(self, name: str, *tensors: Tensor) -> None:
+        _LIBRARIES[id(self.library)] = self.library
+        torch.ops.dtp.convolve.default(id(self.library), name, tensors)
+
+
+def _convolve(library: int, name: str, tensors: list[Tensor]) -> None:
+    pointers = [ctypes.c_void_p(part.data_ptr()) for part in tensors]
+    if getattr(_LIBRARIES[library], name)(ctypes.c_long(len(tensors[0])), *pointers):
+        raise MemoryError("the convolution has run out of memory")
+
+
+# As an operation of torch's, the call appears in a trace of the step.
+torch.library.define("dtp::convolve", "(int library, str name, Tensor(a!)[] tensors) -> ()")
+torch.library.impl("dtp::convolve", "cpu", _convolve)
 
 
 class _Fused(torch.autograd.Function):

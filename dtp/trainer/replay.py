@@ -1,6 +1,6 @@
-"""Replay a training step as a CUDA graph: at batch 32 a GPU mostly waits for kernel launches.
+"""Replay a training step without its Python: at batch 32, much of a step is overhead.
 
-On a CPU, a trace of the step's operations spares a stack the time of `vmap` and of autograd.
+A GPU replays a CUDA graph. A CPU replays a trace of the step's operations.
 """
 
 import gc
@@ -31,9 +31,9 @@ class Replayed:
         self,
         step: Step,
         tensors: Callable[[], list[Tensor]],
-        capture: Callable[[Step, Tensor], Step] | None = None,
+        capture: Callable[[Step, Tensor], Step],
     ) -> None:
-        self._eager, self._tensors, self._capture = step, tensors, capture or _capture
+        self._eager, self._tensors, self._capture = step, tensors, capture
         self._step = step
         self._first_batches: list[Tensor] = []
 
@@ -57,7 +57,7 @@ class Replayed:
             if not updates_agree(replayed, eager, start):
                 raise RuntimeError("its updates differ from the eager ones")
             self._step = replay
-        except RuntimeError as error:
+        except (RuntimeError, AttributeError) as error:
             message = f"the step is not replayed, and training goes on eagerly: {error}"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
         finally:
@@ -88,10 +88,6 @@ def updates_agree(ours: list[Tensor], expected: list[Tensor], start: list[Tensor
     return True
 
 
-def _capture(step: Step, example: Tensor) -> Step:
-    return cuda_graph(step, example) if example.is_cuda else trace(step, example)
-
-
 def trace(step: Step, example: Tensor) -> Step:
     """Like a CUDA graph, it repeats operations on fixed memory, and none of the step's Python."""
     from torch.fx.experimental.proxy_tensor import make_fx  # here, since it takes a second
@@ -99,7 +95,12 @@ def trace(step: Step, example: Tensor) -> Step:
     def once(rows: Tensor) -> Tensor:  # `make_fx` would count a method's `self` as an argument
         return step(rows)
 
-    return torch.no_grad()(make_fx(once)(example).forward)
+    traced = make_fx(once)(example)
+    for node in traced.graph.find_nodes(op="call_function", target=torch.ops.aten.detach.default):
+        node.replace_all_uses_with(node.args[0])  # a replay has no autograd to detach from
+        traced.graph.erase_node(node)
+    traced.recompile()
+    return torch.no_grad()(traced.forward)
 
 
 def cuda_graph(step: Step, example: Tensor) -> Step:
