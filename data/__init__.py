@@ -16,10 +16,10 @@ class Dataset:
     download_mb: int | None = 0
     prepared_mb: int | None = 0
     classes: int = 0  # how many numbered classes can each be the positive one
+    usual: int | None = None  # the one that is, unless the setting `positive` names others
 
 
 TEXTS, IMAGES = ("backbone",), ("backbone", "image_size")
-_CLASS = (*IMAGES, "positive")
 
 # fmt: off
 DATASETS = {
@@ -34,15 +34,15 @@ DATASETS = {
     "sandbox_reports": Dataset("Sandbox reports", "data.sandbox_reports", 2_297, 35, "documents",
         prepared_mb=None),
     "fashion_mnist": Dataset("FashionMNIST", "data.fashion_mnist", 60_000, 6,
-        options=_CLASS, in_paper=True, download_mb=31, prepared_mb=55, classes=10),
+        options=IMAGES, in_paper=True, download_mb=31, prepared_mb=55, classes=10, usual=0),
     "imagenet": Dataset("ImageNet", "data.imagenet", 1_281_167, 0.5,
         options=IMAGES, in_paper=True, prepared_mb=13_600),  # twice, until it is joined
     "cifar100": Dataset("CIFAR-100", "data.cifar100", 50_000, 40,
-        options=_CLASS, in_paper=True, download_mb=169, prepared_mb=184, classes=100),
+        options=IMAGES, in_paper=True, download_mb=169, prepared_mb=184, classes=100, usual=1),
     "ember": Dataset("EMBER", "data.ember", 600_000, 15, "documents",
         download_mb=1_690, prepared_mb=None),
     "svhn": Dataset("SVHN", "data.svhn", 604_388, 40,
-        options=_CLASS, in_paper=True, download_mb=1_575, prepared_mb=1_937, classes=10),
+        options=IMAGES, in_paper=True, download_mb=1_575, prepared_mb=1_937, classes=10, usual=1),
 }
 # fmt: on
 

@@ -43,6 +43,10 @@ class Description:
     made_from: str = ""
 
 
+def with_class_caveat(caveat: str, positive: int) -> str:
+    return "; ".join(filter(None, [caveat, f"another positive class ({positive})"]))
+
+
 class DataError(Exception):
     """A file is not what it should be. The message names it, and the remedy."""
 

@@ -8,7 +8,6 @@ from data import backbones
 from data.files.progress import say
 from data.files.supplied import changed_since
 from data.order import Order
-from data.positive_class import relabelled
 from data.prepared import Prepared, seal
 from dtp.records.files import DATASET_FACTS, DamagedError, locked
 
@@ -32,4 +31,4 @@ def prepare(order: Order, module: str, kind: str, *, anew: bool = False) -> Prep
         # The smoke data work offline, so only a folder acts on them.
         if backbone and not description.made_from and (not order.smoke or Path(backbone).is_dir()):
             description = backbones.from_images(order, description)
-        return seal(order.folder, order.name, kind, relabelled(order, description))
+        return seal(order.folder, order.name, kind, description)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from data.order import DataError, Description
+from data.order import DataError, Description, with_class_caveat
 from data.paper_tasks import NAMED_WITHOUT_CLASSES, departure
 from dtp.records.files import DATASET_FACTS, DamagedError, checksum, read_versioned, write_json
 
@@ -37,6 +37,10 @@ class Prepared:
             name = f"{self.facts['name']} with positive={positive}"
             self.facts["counts"] = {s: _counts(self.array(s, "labels"), s, name) for s in SPLITS}
             self.facts["caveat"] = with_class_caveat(self.facts["caveat"], self.positive)
+
+    def task(self, settings: Mapping[str, Any]) -> "Prepared":
+        """The task that a run with these settings trains on."""
+        return Prepared(self.folder, settings["positive"]) if "positive" in settings else self
 
     def array(self, split: str, name: str) -> NDArray[Any]:
         if name == "labels" and self.positive is not None:
@@ -80,10 +84,6 @@ class Prepared:
         found = _hash(_digests(self.folder), self.facts["network"])
         if found != self.facts.get("checksum", self.facts["hash"]):
             raise DamagedError(f"the prepared dataset {self.folder} is damaged; prepare it again")
-
-
-def with_class_caveat(caveat: str, positive: int) -> str:
-    return "; ".join(filter(None, [caveat, f"another positive class ({positive})"]))
 
 
 def save_split(folder: Path, split: str, labels: NDArray[Any], **arrays: NDArray[Any]) -> None:

@@ -129,6 +129,7 @@ class Project(Folder):
 
     def forget_code(self):
         identity.code_hash.cache_clear()
+        identity.user_code_hash.cache_clear()
         read_receipt.cache_clear()
         invalidate_caches()
         for name in self._modules:

@@ -26,7 +26,7 @@ from workflow.receipts import Job, Receipt
 from workflow.running.dispatch import key_here
 from workflow.running.recording import RecordKey, started_as
 
-_SUBJECT = ("dataset", "method", "seed")
+_SUBJECT = ("dataset", "method", "seed", "positive")
 
 
 def accept(jobs: list[Job]) -> None:

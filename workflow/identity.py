@@ -62,7 +62,10 @@ def record_key(
 
 def measuring_code(kind: str, method: str, data_kind: str) -> str:
     """The hash of the code that a job on this method runs."""
-    return code_hash(MEASURERS[kind], METHODS[method].module, f"workflow.measure.{data_kind}")
+    listed, ours = METHODS[method], (MEASURERS[kind], f"workflow.measure.{data_kind}")
+    if listed.is_own:
+        return digest([code_hash(*ours), user_code_hash(file_and_name(listed.module)[0])])
+    return code_hash(*ours, listed.module)
 
 
 @cache
@@ -74,6 +77,7 @@ def code_hash(*modules: str) -> str:
     return digest(_hashes(modules))
 
 
+@cache
 def user_code_hash(file: Path) -> str:
     """Of a user's file, and of all that it imports from its folder or from this project."""
     own, imports = _parsed(file, "")
@@ -122,7 +126,12 @@ def network_settings(reference: str | None) -> dict[str, str]:
 
 def network_source(settings: Mapping[str, Any]) -> bytes:
     expect_code(settings["network_code"], network_settings(settings["network"])["network_code"])
-    return _content(file_and_name(settings["network"])[0])
+    return hashed_source(settings["network"])
+
+
+def hashed_source(reference: str) -> bytes:
+    """The bytes of a user's file as they were hashed, whatever is edited later."""
+    return _content(file_and_name(reference)[0])
 
 
 def import_as_hashed() -> None:

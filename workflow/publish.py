@@ -30,11 +30,14 @@ def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> in
             if key not in manifest and (record := (receipt := read_receipt(jobs[key])).record):
                 target = _already_published(record, into) or _copy(record, into / preset)
                 path = os.path.relpath(target, into / preset)
-                manifest[key] = {**key._asdict(), "status": receipt.status, "record": path}
+                fields = {name: value for name, value in key._asdict().items() if value is not None}
+                manifest[key] = {**fields, "status": receipt.status, "record": path}
                 if receipt.other_code:
                     manifest[key]["other_code"] = True
     if len(manifest) > before:
-        entries = [manifest[key] for key in sorted(manifest)]
+        entries = [
+            manifest[key] for key in sorted(manifest, key=lambda key: (*key[:4], key.positive or 0))
+        ]
         write_json(into / preset / "manifest.json", {"format": FORMAT, "entries": entries})
     return len(manifest) - before
 

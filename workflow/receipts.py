@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from data.files.supplied import changed_since
+from data.order import with_class_caveat
 from dtp.records.files import RECORD_FACTS, checksum, finished_metadata, read_json, write_json
 from envs.environment import installed_at
 from workflow.identity import digest, record_key
 from workflow.methods import METHODS
+from workflow.settings import method_name
 
 TIMINGS = ("timing", "batch_timing")
 FAILURES = ("missing", "failed")
@@ -26,6 +28,7 @@ class Key(NamedTuple):
     dataset: str
     method: str = ""
     seed: int = 0
+    positive: int | None = None  # the class against the rest, unless it is the usual task
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,8 @@ class Job:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Job":
+        if "method_file" in fields["settings"]:
+            method_name(fields["settings"]["method_file"])
         needs = {kind: cls.from_dict(need) for kind, need in fields["needs"].items()}
         return replace(cls(**fields), key=Key(*fields["key"]), needs=needs)
 
@@ -110,8 +115,10 @@ def key_of(job: Job) -> dict[str, Any]:
         settings["run"] = run.record.name
         if weights := run.metadata.get("checksums", {}).get("weights.safetensors"):
             settings["weights"] = weights  # a run that is trained again keeps its name
-    data = needs["dataset"].metadata
-    return record_key(job.kind, settings, {**data, "hash": data["data_hash"]}, job.code)
+    data_hash, caveat = (needs["dataset"].metadata[name] for name in ("data_hash", "caveat"))
+    if job.key.positive is not None:
+        caveat = with_class_caveat(caveat, job.key.positive)
+    return record_key(job.kind, settings, {"hash": data_hash, "caveat": caveat}, job.code)
 
 
 def write_receipt(job: Job, receipt: Receipt) -> None:

@@ -6,6 +6,7 @@ docs/reference.md says what each one means.
 
 import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from data import DATASETS
@@ -25,24 +26,33 @@ from dtp.trainer.setting import (
     number,
     whole,
 )  # fmt: skip
-from workflow.methods import METHODS
+from workflow.methods import METHODS, Method
+from workflow.methods.own import read_method
 
 _NAMES, _SIZES = list_of(TEXT), list_of(whole(2))
 _RATE = number("a number above 0, up to 1", lambda x: 0 < x <= 1)
 _DATASET = Values("a dataset of images or vectors", TEXT.parse)
 
 
+def _classes(name: str, given: Any) -> Any:
+    listed = given if isinstance(given, list) else str(given)
+    return given if given == "all" else list_of(whole(0)).parse(name, listed)
+
+
 def _sweep(name: str, given: Any) -> dict[str, list[Any]]:
+    training = [key for key, setting in SETTINGS.items() if setting.affects == "training"]
+    return _lists_of_values(name, given, training, "setting to sweep")
+
+
+def _grid(name: str, given: Any, own: Collection[str] = ()) -> dict[str, list[Any]]:
+    shared = [key for key in recipe_settings() if key != "seed"]
+    return _lists_of_values(name, given, [*own, *shared], "setting to search")
+
+
+def _lists_of_values(name: str, given: Any, keys: list[str], what: str) -> dict[str, list[Any]]:
     if not isinstance(given, Mapping) or not given:
         raise SettingsError(f"{name} maps each setting to a list of values; use --configfile.")
-    return lists_of_values(given, "setting to sweep")
-
-
-def lists_of_values(given: Mapping[str, Any], what: str = "setting") -> dict[str, list[Any]]:
-    """For some settings of training, the values that a sweep or a search tries."""
-    training = [key for key, setting in SETTINGS.items() if setting.affects == "training"]
-    keys = [known(key, training, what) for key in given]
-    return {key: list_of(SETTINGS[key].values).parse(key, given[key]) for key in keys}
+    return {k: list_of(SETTINGS[known(k, keys, what)].values).parse(k, given[k]) for k in given}
 
 
 SETTINGS = {
@@ -50,6 +60,7 @@ SETTINGS = {
     "datasets": Setting(_NAMES, None, "selection"),
     "methods": Setting(_NAMES, None, "selection"),
     "seeds": Setting(whole(1), 10, "selection"),
+    "positive": Setting(Values("`all`, or a list of classes", _classes), None, "selection"),
     "partial": Setting(FLAG, False, "selection"),
     "published": Setting(FLAG, False, "selection"),
     **{name: setting for name, setting in recipe_settings().items() if name != "seed"},
@@ -63,12 +74,13 @@ SETTINGS = {
     "sharpness": Setting(POSITIVE),
     "beta": Setting(POSITIVE),
     "temperature": Setting(POSITIVE),
+    "negative_weight": Setting(POSITIVE),
     "own_datasets": Setting(Values("a mapping", own_datasets), None, "data"),
     "backbone": Setting(TEXT, None, "data"),
     "image_size": Setting(whole(8), None, "data"),
-    "positive": Setting(whole(0), None, "data"),
     "smoke": Setting(FLAG, False, "data"),
     "trials": Setting(whole(0), 0, "jobs"),
+    "grid": Setting(Values("a mapping", _grid), None, "jobs"),
     "sweep": Setting(Values("a mapping", _sweep), None, "jobs"),
     "probes": Setting(whole(0), 200, "jobs"),
     "probe_dataset": Setting(_DATASET, "cifar100", "jobs"),
@@ -105,10 +117,33 @@ _BY_TYPE = {
     float: number("a number", math.isfinite),
     str: TEXT,
 }
+
+
+def _declare_settings_of(method: Method) -> None:
+    for name, default in method.settings.items():
+        if name not in SETTINGS and type(default) in _BY_TYPE:
+            SETTINGS[name] = Setting(_BY_TYPE[type(default)])
+
+
+_RESERVED = {name for name, setting in SETTINGS.items() if setting.affects != "training"}
+_RESERVED |= {*recipe_settings(), "dataset", "method", "network", "method_file", "tasks"}
 for _method in METHODS.values():
-    for _name, _default in _method.settings.items():
-        if _name not in SETTINGS and type(_default) in _BY_TYPE:
-            SETTINGS[_name] = Setting(_BY_TYPE[type(_default)])
+    _declare_settings_of(_method)
+
+
+def method_name(given: str) -> str:
+    """A listed method's name. A user's FILE.py:NAME joins the list, under NAME."""
+    if ":" not in given:
+        return known(given, METHODS, "method")
+    method = read_method(given)
+    if METHODS.get(method.loss, method).module != given:
+        raise SettingsError(f"There is another method {method.loss}; rename the class of {given}.")
+    if taken := _RESERVED & method.settings.keys():
+        raise SettingsError(f"{given}: {min(taken)} is a setting of the workflow; rename yours.")
+    _declare_settings_of(method)
+    grid = method.grid and _grid("grid", method.grid, method.settings)
+    METHODS[method.loss] = replace(method, grid=grid)
+    return method.loss
 
 
 def defaults(affecting: str | None = None) -> dict[str, Any]:
@@ -122,10 +157,10 @@ def defaults(affecting: str | None = None) -> dict[str, Any]:
 
 def checked(given: Mapping[str, Any], allowed: Collection[str] = SETTINGS) -> dict[str, Any]:
     """The settings, with every key known, and every value valid and in its proper type."""
+    for name in _NAMES.parse("methods", given["methods"]) if "methods" in given else ():
+        method_name(name)  # first, since it may bring settings
     found = {k: SETTINGS[known(k, allowed, "setting")].values.parse(k, given[k]) for k in given}
     own = found.get("own_datasets", {})
-    for name in found.get("methods", []):
-        known(name, METHODS, "method")
     for name in found.get("datasets", []):
         known(name, [*own, *DATASETS], "dataset")
     for key in found:

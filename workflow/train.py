@@ -12,7 +12,7 @@ from data.prepared import Prepared
 from dtp.records.records import read_facts
 from dtp.trainer.allocator import keep_freed_memory
 from dtp.trainer.recipe import Recipe, recipe_settings
-from dtp.trainer.setting import known
+from dtp.trainer.setting import Setting, known, whole
 from workflow.accept import take_over
 from workflow.identity import (
     StaleCodeError,
@@ -26,7 +26,7 @@ from workflow.measure import run, validation
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, MachineError
 from workflow.running.recording import record
-from workflow.settings import SETTINGS
+from workflow.settings import SETTINGS, method_name
 
 
 def main() -> None:
@@ -47,6 +47,7 @@ def main() -> None:
     try:
         (data := Prepared(arguments.prepared)).verify()
         settings = _settings(arguments.settings, data)
+        data = data.task(settings)
         code = measuring_code("run", settings["method"], data.facts["kind"])
         expect_code(arguments.code or code, code)
         machine = Machine(arguments.device, arguments.threads)
@@ -80,12 +81,14 @@ def train(settings: dict[str, Any], data: Prepared, machine: Machine, folder: Pa
 def _settings(text: str, data: Prepared) -> dict[str, Any]:
     """The given settings, with the paper's for all that they leave out."""
     given = json.loads(text if text.lstrip().startswith("{") else Path(text).read_bytes())
-    method = METHODS[known(str(given.get("method")), METHODS, "method")]
+    given["method"] = method_name(str(given.get("method_file") or given.get("method")))
+    method = METHODS[given["method"]]
+    given |= {"method_file": method.module} if method.is_own else {}
     recipe = {"seed": 1} if method.framework == "none" else asdict(Recipe())
     defaults = {"dataset": data.facts["name"], "method": "", **recipe, **method.settings}
-    declared = SETTINGS | recipe_settings()
+    declared = SETTINGS | recipe_settings() | {"positive": Setting(whole(0))}
     for key, value in given.items():
-        known(key, [*defaults, "network", "network_code"], "setting")
+        known(key, [*defaults, "positive", "network", "network_code", "method_file"], "setting")
         defaults[key] = declared[key].values.parse(key, value) if key in declared else value
     return network_settings(defaults.get("network")) | defaults
 

@@ -11,7 +11,7 @@ def file_and_name(reference: str) -> tuple[Path, str]:
     file, _, name = reference.rpartition(":")
     if not file.endswith(".py") or not name.isidentifier():
         raise SettingsError(
-            f"network must be FILE.py:NAME, such as resnet.py:small_resnet, but is {reference!r}."
+            f"Your own code must be FILE.py:NAME, as in resnet.py:resnet, but is {reference!r}."
         )
     return Path(file).expanduser(), name
 

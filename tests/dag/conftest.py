@@ -1,6 +1,9 @@
 import pytest
 from checkouts import Checkout, Project
 
+from workflow.methods import METHODS
+from workflow.settings import SETTINGS
+
 
 @pytest.fixture
 def checkout(tmp_path):
@@ -13,7 +16,12 @@ def checkout(tmp_path):
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """With the quick method `bright`."""
+    listed = [(each, dict(each)) for each in (METHODS, SETTINGS)]
     project = Project(tmp_path / "project", monkeypatch)
     project.add_method("bright")
     yield project
     project.forget_code()
+    monkeypatch.undo()
+    for now, before in listed:  # a user's methods and their settings join these
+        for name in now.keys() - before.keys():
+            del now[name]

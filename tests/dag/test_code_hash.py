@@ -46,7 +46,7 @@ def test_what_is_done_counts(one, other):
 def test_a_hash_is_kept_by_the_files_content_and_made_again_if_that_is_damaged(project):
     def of(source):
         file.write_text(source)
-        return user_code_hash(file)
+        return user_code_hash.__wrapped__(file)
 
     file = project.folder / "mine.py"
     expected = of("x = 1"), of("x = 2")

@@ -28,15 +28,19 @@ def test_the_own_loop_learns():
 @pytest.mark.slow
 def test_a_new_method_and_a_new_dataset_are_a_file_and_a_line_each(checkout):
     dataset, dataset_line = extending("def prepare"), extending("Dataset(")
-    for name in "pairwise", "mining":
-        (checkout.folder / f"baselines/{name}.py").write_text(extending(f"class {name.title()}"))
-        line = extending(f"baselines.{name}")
-        checkout.edit("workflow/methods/__init__.py", "METHODS = {", f"METHODS = {{{line}")
+    maker = "\ndef make_loss(settings):\n    return Mining(settings['hard_share'])\n"
+    (checkout.folder / "baselines/pairwise.py").write_text(extending("class Pairwise"))
+    (checkout.folder / "baselines/mining.py").write_text(extending("class Mining") + maker)
+    (checkout.folder / "mine.py").write_text(extending("class Mining"))
+    lines = extending("baselines.pairwise")
+    lines += '"mining": Method("Mining", "baselines.mining", {"hard_share": 0.5}),'
+    checkout.edit("workflow/methods/__init__.py", "METHODS = {", f"METHODS = {{{lines}")
     (checkout.folder / "data/rings.py").write_text(dataset)
     checkout.edit("data/__init__.py", "DATASETS = {", f"DATASETS = {{{dataset_line}")
-    checkout.snakemake(RUNS, datasets="rings", methods="pairwise,mining", seeds=1, margin=2)
+    methods = "pairwise,mining,mine.py:Mining"
+    checkout.snakemake(RUNS, datasets="rings", methods=methods, seeds=1, margin=2)
     learnt = {row["method"] for row in checkout.table(RUNS) if float(row["auc"]) > 0.95}
-    assert learnt == {"pairwise", "mining"}
+    assert learnt == {"pairwise", "mining", "Mining"}
 
 
 def test_a_search_tries_a_new_methods_own_grid(monkeypatch):

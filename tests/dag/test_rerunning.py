@@ -91,7 +91,7 @@ def test_the_cheapest_dataset_and_the_first_seed_come_first(project):
     config["stack"] = 1
     orders = sorted(orders_of(project.plan(RUNS, **config)[0]), key=lambda o: -o["priority"])
     keys = [order["jobs"][0]["key"] for order in orders]
-    assert [(dataset, seed) for _, dataset, _, seed in keys] == [
+    assert [(dataset, seed) for _, dataset, _, seed, _ in keys] == [
         (dataset, seed) for dataset in ("3a4_sample", "fashion_mnist") for seed in (0, 1, 1, 2, 2)
     ]
 

@@ -37,9 +37,16 @@ def test_it_accepts_the_runs_of_other_code_on_the_same_data(project, capsys):
     project.run(RUNS, **more)
     assert project.starts() == 2
 
-    project.touch(RUNS, **more, positive=3)  # these are other data
-    assert "accepted: 0." in capsys.readouterr().err
-    assert len(project.due(RUNS, **more, positive=3)) == 2
+
+def test_it_accepts_no_run_of_other_data_or_of_another_class(project, monkeypatch, capsys):
+    config = {**SMALL, "methods": "bright"}
+    project.run(RUNS, **config)
+    project.touch(RUNS, **config, positive=3)
+    assert project.due(RUNS, **config, positive=3)
+    project.edit_ours("data/fashion_mnist.py")
+    monkeypatch.setattr("data.fashion_mnist.T_SHIRT", 3)
+    project.touch(RUNS, **config)
+    assert project.due(RUNS, **config) and "accepted: 1" not in capsys.readouterr().err
 
 
 def test_it_accepts_a_run_of_the_first_release(project):

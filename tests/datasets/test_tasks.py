@@ -20,21 +20,25 @@ def test_the_listed_classes_are_the_tasks(order, name):
     tasks = [Prepared(usual.folder, positive) for positive in range(classes)]
     assert (sum(task.array("test", "labels") for task in tasks) == 1).all()
     assert [task.facts == usual.facts for task in tasks].count(True) == 1
+    assert DATASETS[name].usual == usual.facts["positives"]
     assert {task.facts["hash"] for task in tasks} == {usual.facts["hash"]}
     with pytest.raises(DataError, match=f"positive={classes} lacks a class"):
         Prepared(usual.folder, classes)
 
 
-def test_a_view_equals_a_folder_prepared_for_that_class(order):
-    view = Prepared(smoke(order, "fashion_mnist").folder, 6)
-    stored = smoke(order, "fashion_mnist", positive=6)
-    view.verify()
+def test_a_view_and_its_folder_have_the_labels_of_their_class(order):
+    usual = smoke(order, "fashion_mnist")
+    view = usual.task({"positive": 6})
     assert view.facts["caveat"] == "a tiny subset; another positive class (6)"
-    assert [view.facts[key] == stored.facts[key] for key in ("counts", "caveat")] == [True, True]
-    assert np.array_equal(view.validation_mask(), stored.validation_mask())
     with view.task_folder() as folder:
-        for path in stored.folder.glob("*.npy"):
-            assert (folder / path.name).read_bytes() == path.read_bytes()
+        for split in "train", "test":
+            expected = usual.array(split, "classes") == 6
+            assert view.facts["counts"][split]["positives"] == expected.sum()
+            assert np.array_equal(view.array(split, "labels"), expected)
+            assert np.array_equal(Prepared(folder).array(split, "labels"), expected)
+            assert np.array_equal(
+                Prepared(folder).array(split, "inputs"), view.array(split, "inputs")
+            )
     view.verify()
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from data.prepared import with_class_caveat
+from data.order import with_class_caveat
 from dtp.records.records import write_record
 from figures import OUTPUTS, paper
 from figures.results import DatasetInfo, Entry, MethodInfo, Results

@@ -1,7 +1,7 @@
 """The learner of a method on a prepared dataset."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from inspect import signature
 from pathlib import Path
@@ -19,9 +19,11 @@ from dtp.trainer.checkpoints import CHECKPOINT, Progress
 from dtp.trainer.learner import Fetch, Learner, fetch_among, seeded
 from dtp.trainer.loop import Steps, train
 from dtp.trainer.networks import convolution_path
+from dtp.trainer.own_network import imported
 from dtp.trainer.progress import reporter
 from dtp.trainer.recipe import Recipe
 from dtp.trainer.stack import Stack
+from workflow.identity import hashed_source
 from workflow.measure.migration import from_tensorflow
 from workflow.methods import METHODS
 from workflow.running.machine import Machine, SkipError, describe
@@ -35,6 +37,7 @@ class DatasetLearner(Learner):
         self, settings: JobSettings, data: Prepared, machine: Machine, rows: Rows | None = None
     ) -> None:
         """With `rows`, it trains on those rows of the training set alone, numbered from 0."""
+        data = data.task(settings)
         self.data, self._machine, kind = data, machine, data.facts["kind"]
         recipe = Recipe.from_settings(settings)
         device = torch_device(machine, recipe.precision)
@@ -91,13 +94,22 @@ def _opened(kind: str, folder: Path, split: str, device: torch.device) -> Fetch:
     return fetch
 
 
+@cache
+def _own_loss(reference: str, source: bytes) -> Any:
+    if not issubclass(kind := cast(type, imported(reference, source)), Loss):
+        raise TypeError(f"{reference} must derive from dtp.base_loss.Loss")
+    return kind
+
+
 def make_loss(settings: JobSettings) -> Loss:
     method = METHODS[settings["method"]]
     try:
-        module = import_module(method.module)
-        if not method.loss:
-            return cast(Loss, module.make_loss(settings))
-        kind = getattr(module, method.loss)
+        if method.is_own:
+            kind = _own_loss(method.module, hashed_source(method.module))
+        elif method.loss:
+            kind = getattr(import_module(method.module), method.loss)
+        else:
+            return cast(Loss, import_module(method.module).make_loss(settings))
         named = signature(kind).parameters.keys() & method.settings.keys()
         return cast(Loss, kind(**{name: settings[name] for name in named}))
     except ImportError as error:

@@ -22,16 +22,24 @@ Trial = dict[str, Any]
 
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
     grid = settings["grid"]
-    fixed = {key: value for key, value in settings.items() if key not in ("grid", "trials")}
+    fixed = {k: v for k, v in settings.items() if k not in ("grid", "trials", "tasks")}
+    tasks = [{} if task is None else {"positive": task} for task in settings.get("tasks", [None])]
     hardware = []
 
-    def attempt(point: Point) -> Trial:
+    def try_on(tried: Point, task: Prepared) -> dict[str, Any]:
         # Each trial is a record of its own, so a longer or wider search trains only the new ones.
-        place = folder.with_name(digest(validation.record_name(fixed | point, data)))
-        facts = validation.recorded(fixed | point, data, machine, place)
-        hardware.append(facts["hardware"])
-        say(settings, f"{point}: {validation.verdict(facts)}")
-        return {"settings": point, "status": facts["status"], "partial_auc": facts["partial_auc"]}
+        place = folder.with_name(digest(validation.record_name(tried, task)))
+        return validation.recorded(tried, task, machine, place)
+
+    def attempt(point: Point) -> Trial:
+        """Over several tasks it scores their mean, in which a task that failed counts as 0."""
+        found = [try_on(fixed | point | task, data.task(task)) for task in tasks]
+        hardware.append(found[0]["hardware"])
+        scored = [facts["partial_auc"] for facts in found if facts["status"] == "ok"]
+        mean = sum(scored) / len(found) if scored else None
+        trial = {"status": "ok" if scored else found[0]["status"], "partial_auc": mean}
+        say(settings, f"{point}: {validation.verdict(trial)}")
+        return {"settings": point, **trial}
 
     trials = walk(grid, {key: settings[key] for key in grid}, settings["trials"], attempt)
     best = max(trials, key=sort_key)

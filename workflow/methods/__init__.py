@@ -8,7 +8,7 @@ from typing import Any
 @dataclass(frozen=True)
 class Method:
     label: str
-    module: str
+    module: str  # or for a user's own, FILE.py:NAME
     settings: Mapping[str, Any] = field(default_factory=dict)  # its own, with their defaults
     #: "torch": it is a loss. "none": the module's `score(folder, settings)` gives the test scores.
     framework: str = "torch"
@@ -23,6 +23,10 @@ class Method:
     by_default: bool = True  # if False, it runs only where `methods` names it
     loss: str = ""  # its class, which is given the settings that it names; or else `make_loss`
     most_seeds: int | None = None  # if it is only a side check, and so gets fewer
+
+    @property
+    def is_own(self) -> bool:
+        return ":" in self.module
 
 
 _QUADRATIC = {"surrogate": "quadratic"}
@@ -61,5 +65,8 @@ METHODS = {
     "tfco_authors": Method("TFCO (authors' settings)", "baselines.tfco",
         {"tau": 0.01, "dual_scale": 1.0, "penalty": 0.0}, fixed=("dual_scale", "penalty"),
         loss="TFCO", by_default=False, cost=1.2, most_seeds=5),
+    "weighted_baseline": Method("Weighted cross-entropy", "dtp.losses.cross_entropy",
+        {"negative_weight": 10.0}, loss="BalancedCrossEntropy", by_default=False,
+        grid={"negative_weight": (1.0, 3.0, 10.0, 30.0, 100.0, 300.0)}),
 }
 # fmt: on

@@ -16,7 +16,7 @@ from dtp.trainer.recipe import recipe_settings
 from dtp.trainer.setting import SettingsError, known
 from workflow.identity import network_settings
 from workflow.methods import METHODS
-from workflow.settings import SETTINGS, checked, defaults, lists_of_values
+from workflow.settings import SETTINGS, checked, defaults, method_name
 
 FOLDER = Path(__file__).resolve().parents[1] / "presets"
 _PARTS = ("extends", "settings", "datasets", "grid")
@@ -27,7 +27,9 @@ class Experiment:
     """A preset, with the changes that a command's config makes to it."""
 
     def __init__(self, preset: str, config: Mapping[str, Any]) -> None:
-        self.preset, self.config = load_preset(preset), config
+        self.preset, self.config = load_preset(preset), dict(config)
+        if "methods" in config:
+            self.config["methods"] = [*map(method_name, config["methods"])]
         self.own_datasets = config.get("own_datasets", {})
         self.datasets = all_datasets(self.own_datasets)
         self.general = self.of("")
@@ -53,6 +55,19 @@ class Experiment:
         listed, asked = METHODS[method], self.of(dataset)["seeds"]
         return range(1, 1 + (min(asked, listed.most_seeds or asked) if listed.seeded else 1))
 
+    def tasks(self, dataset: str) -> list[int | None]:
+        """The classes that are each trained against the rest. The usual one is None, and first."""
+        listed, asked = self.datasets[dataset], self.of(dataset)["positive"]
+        if not (asked and listed.classes):
+            return [None]
+        classes = range(listed.classes) if asked == "all" else sorted(asked)
+        if classes[-1] >= listed.classes:
+            raise SettingsError(
+                f"{dataset} has the classes 0 to {listed.classes - 1} for positive."
+            )
+        others = [each for each in classes if each != listed.usual]
+        return [None, *others] if listed.usual in classes else [*others]
+
     def training(self, dataset: str, method: str, seed: int) -> dict[str, Any]:
         """All that decides a run's result, apart from its data and code."""
         listed, given = METHODS[method], {**self.of(dataset), "seed": seed}
@@ -61,6 +76,7 @@ class Experiment:
             recipe["momentum"] = 0.0
         recipe |= network_settings(given.get("network"))
         own = {k: v if k in listed.fixed else given.get(k, v) for k, v in listed.settings.items()}
+        own |= {"method_file": listed.module} if listed.is_own else {}
         taken = {"seed": seed} if listed.framework == "none" else recipe
         return {"dataset": dataset, "method": method, **taken, **own}
 
@@ -68,7 +84,7 @@ class Experiment:
         """What the method's search varies. A setting that the config fixes is not searched."""
         if not self.of(dataset)["trials"] or not is_compared(method):
             return {}
-        shared = self.preset["grid"] or load_preset("tuned")["grid"]
+        shared = self.of(dataset)["grid"] or self.preset["grid"] or load_preset("tuned")["grid"]
         grid = {**shared, **METHODS[method].grid}
         return {key: list(values) for key, values in grid.items() if key not in self.config}
 
@@ -100,7 +116,7 @@ def load_preset(name: str) -> dict[str, Any]:
                 known(dataset, DATASETS, "dataset"): entry and checked(entry, allowed)
                 for dataset, entry in parts["datasets"].items()
             },
-            "grid": lists_of_values(parts["grid"]),
+            "grid": parts["grid"] and checked({"grid": parts["grid"]})["grid"],
         }
     except SettingsError as error:
         raise SettingsError(f"In {path}: {error}") from None

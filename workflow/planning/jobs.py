@@ -1,5 +1,6 @@
 """The jobs of an experiment: which there are, what each needs, and its settings."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,13 @@ from dtp.trainer.recipe import UNTIMED
 from workflow.identity import code_hash, digest, measuring_code
 from workflow.methods import METHODS
 from workflow.planning.experiment import Experiment, is_compared
-from workflow.receipts import Job, Key
+from workflow.receipts import TIMINGS, Job, Key
 from workflow.settings import defaults
 
 TRACKED = ("deeptoppush", "patmat_np")  # Algorithms 2 and 1
 RATE_EPOCHS, RATE_PROBES = 2, 10  # at each rate of the figure `threshold_by_rate`
 TRAINED_PROBES = 100  # these runs cannot start until a whole training has ended, so they are short
+SEARCHED_TASKS = 10  # at most
 BATCH_ROUNDS = 7  # of the figure `timing_by_batch`, in which one step may take seconds
 # The probes follow the paper's algorithms, over the training set as it is.
 _PLAIN = {"warm_up": 0.0, "flip": False, "shift": 0}
@@ -51,15 +53,21 @@ class Jobs:
                     "bias": probed and method == TRACKED[0],
                     "search": self.experiment.grid(dataset, method),
                 }
+                seeds, tasks = (
+                    self.experiment.seeds(dataset, method),
+                    self.experiment.tasks(dataset),
+                )
                 if kind == "run":
-                    seeds = self.experiment.seeds(dataset, method)
-                    yield from (Key(kind, dataset, method, seed) for seed in seeds)
+                    yield from (
+                        Key(kind, dataset, method, s, task) for s in seeds for task in tasks
+                    )
                 elif kind == "rate_tracking":
                     if given["probes"] and dataset == given["rate_dataset"] and method in TRACKED:
-                        seeds = self.experiment.seeds(dataset, method)[: given["rate_seeds"]]
-                        yield from (Key(kind, dataset, method, seed) for seed in seeds)
-                elif wanted.get(kind):
-                    yield Key(kind, dataset, method, 1)
+                        seeds = seeds[: given["rate_seeds"]]
+                        yield from (Key(kind, dataset, method, seed, tasks[0]) for seed in seeds)
+                elif wanted.get(kind):  # a search serves all tasks, and a step's time is the same
+                    is_probe = kind not in ("search", *TIMINGS)
+                    yield Key(kind, dataset, method, 1, tasks[0] if is_probe else None)
 
     def _needs(self, key: Key) -> Iterator[Key]:
         if key.kind != "dataset":
@@ -103,6 +111,8 @@ class Jobs:
 
     def _measurement(self, key: Key) -> dict[str, Any]:
         training = self.experiment.training(key.dataset, key.method, key.seed)
+        if key.positive is not None:
+            training["positive"] = key.positive
         given = self.experiment.of(key.dataset)
         match key.kind:
             case "timing" | "batch_timing":
@@ -131,5 +141,7 @@ class Jobs:
                 return training | {"batch_sizes": given["bias_batch_sizes"]}
             case "search":
                 grid = self.experiment.grid(key.dataset, key.method)
+                if (tasks := self.experiment.tasks(key.dataset)) != [None]:
+                    training["tasks"] = tasks[:: math.ceil(len(tasks) / SEARCHED_TASKS)]
                 return training | {"grid": grid, "trials": given["trials"]}
         return training

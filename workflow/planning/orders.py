@@ -58,7 +58,9 @@ class Orders:
         key = key._replace(method="all") if key.kind in ("dataset", *TIMINGS) else key
         (folder := Path(ORDER.format(**key._asdict(), **names))).mkdir(parents=True)
         order = {"jobs": group, "needs": needs, **self._resources(plan, group)}
-        order["seeds"] = ", ".join(str(job.key.seed) for job in group)
+        order["seeds"] = ", ".join(dict.fromkeys(str(job.key.seed) for job in group))
+        if len(tasks := {job.key.positive for job in group}) > 1:
+            order["seeds"] += f", for {len(tasks)} classes"
         (folder / "order.json").write_text(json.dumps(order, default=vars), encoding="utf-8")
         self.groups[f"{folder}/done"] = group
         self._outputs |= {job.name: f"{folder}/done" for job in group}

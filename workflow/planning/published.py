@@ -19,7 +19,9 @@ def read_manifest(preset: str, root: Path = PUBLISHED) -> dict[Key, dict[str, An
     try:
         entries = read_versioned(path, FORMAT)["entries"] if path.exists() else []
         keys = [
-            Key(*(e[name] for name in Key._fields)) for e in entries if e["record"] + e["status"]
+            Key(e["kind"], e["dataset"], e["method"], e["seed"], e.get("positive"))
+            for e in entries
+            if e["record"] + e["status"]
         ]
     except (KeyError, TypeError) as error:
         raise DamagedError(f"{path} is damaged ({error!r}); restore it") from None

@@ -1,6 +1,8 @@
 """Which entries a command is about: the jobs of this machine, and the published records."""
 
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from data.own_options import require_files
 from dtp.trainer.setting import SettingsError
@@ -12,7 +14,7 @@ from workflow.settings import SETTINGS
 
 #: The settings that act only on one kind of job.
 _READS = {
-    "search": ("trials",),
+    "search": ("trials", "grid"),
     "timing": ("timed", "timing_rounds", "timing_seconds"),
     "batch_timing": ("timing_dataset", "timing_batch_sizes"),
     "tracking": ("probes", "probe_dataset", "probe_epochs", "probe_lr"),
@@ -52,16 +54,20 @@ class Selection:
                 )
 
     def local(self, kind: str, datasets: Sequence[str]) -> list[Key]:
-        """Beside published records, only new methods are trained, and for the published seeds."""
+        """Beside published records, only new methods train, for the published seeds and tasks."""
         keys = list(self._jobs.keys(kind, datasets))
         if self.uses_published:
             keys = [k for k in keys if kind in ("run", "search") and k.method in self._own_methods]
-            return [k for k in keys if "seeds" in self._config or self._has(k.dataset, seed=k.seed)]
+            have = {(key.dataset, key.seed, key.positive) for key in self._records}
+            if not {"seeds", "positive"} & self._config.keys():
+                keys = [k for k in keys if k.kind == "search" or (k.dataset, *k[3:]) in have]
         return keys
 
     def published(self, kind: str, datasets: Sequence[str]) -> list[Key]:
         # Naming only new methods sets them beside all of ours.
         named = set(self._config.get("methods", [])) - set(self._own_methods)
+        asked = datasets if kind == "run" and "positive" in self._config else ()
+        tasks = {name: self._jobs.experiment.tasks(name) for name in asked}
         return [
             key
             for key in self._records
@@ -69,14 +75,15 @@ class Selection:
             and key.dataset in datasets
             and (not named or key.method in ("", *named))
             and key.seed <= self._config.get("seeds", key.seed)
+            and key.positive in tasks.get(key.dataset, [key.positive])
         ]
 
     def notes(self) -> list[str]:
         """Where fewer seeds are published than were asked for."""
         asked, said = self._config.get("seeds", 0), []
         for name in self.datasets:
-            keys = self.published("run", [name])
-            counts = {sum(key.method == other.method for other in keys) for key in keys}
+            seeds = {(key.method, key.seed) for key in self.published("run", [name])}
+            counts = set(Counter(method for method, _ in seeds).values())
             if counts and min(counts) < asked:
                 have = " to ".join(map(str, sorted({min(counts), max(counts)})))
                 label = self._jobs.experiment.datasets[name].label
@@ -94,16 +101,17 @@ class Selection:
         if both := sweep.keys() & self._config.keys():
             raise SettingsError(f"{min(both)} is both given and swept. Leave out one or the other.")
         taken = [
-            jobs.experiment.training(key.dataset, key.method, 1)
+            jobs.experiment.training(dataset, method, 1)
             for jobs in (self._jobs, *cells)
-            for key in runs
-            if key.seed == 1
+            for dataset, method in {(key.dataset, key.method) for key in runs}
         ]
         options = {option for dataset in experiment.datasets.values() for option in dataset.options}
         unread = options.difference(*(experiment.datasets[name].options for name in self.datasets))
         has_backbone = "imagenet" in self.datasets or any(
             experiment.of(name)["backbone"] for name in self.datasets
         )
+        if not any(experiment.datasets[name].classes for name in self.datasets):
+            unread.add("positive")
         # Asked for by its path, a figure about one dataset is made even if that is not selected.
         homes = [experiment.general[f"{use}_dataset"] for use in ("probe", "rate", "timing")]
         swept = [(key, value) for key in sweep for value in sweep[key]]
@@ -117,12 +125,15 @@ class Selection:
                 why = "None of the chosen datasets takes it"
             elif key == "image_size" and not has_backbone:
                 why = "There is no backbone"
+            elif key == "positive" and not (runs or self.published("run", self.datasets)):
+                why = "Nothing is published for these classes"
+            elif key == "backbone" and experiment.general["smoke"] and not Path(value).exists():
+                why = "The smoke data download no model"
             elif value and kinds and not any(self.local(k, self.datasets + homes) for k in kinds):
                 why = f"These settings and methods call for no {kinds[0].replace('_', ' ')}"
             else:
                 continue
             raise SettingsError(f"{why}, so {key} would have no effect. Leave it out.")
 
-    def _has(self, dataset: str, method: str = "", seed: int = 0) -> bool:
-        keys = (key for key in self._records if key.dataset == dataset)
-        return any(method in ("", key.method) and seed in (0, key.seed) for key in keys)
+    def _has(self, dataset: str, method: str = "") -> bool:
+        return any(key.dataset == dataset and method in ("", key.method) for key in self._records)

@@ -17,10 +17,10 @@ _visible_cards = cache(visible_cards)
 
 
 def stacks(runs: Sequence[Job], cores: int, is_local: bool) -> Iterator[list[Job]]:
-    """Runs that differ only in their seed, in groups of about one size."""
+    """Runs that differ only in their seed or their class, in groups of about one size."""
     alike = defaultdict(list)
     for job in runs:
-        alike[digest({**job.settings, "seed": 0})].append(job)
+        alike[digest({**job.settings, "seed": 0, "positive": 0})].append(job)
     for jobs in alike.values():
         most = jobs[0].place["stack"] or _default_size(jobs[0], len(runs), cores, is_local)
         count = len(jobs) if jobs[0].processes > 1 else math.ceil(len(jobs) / most)

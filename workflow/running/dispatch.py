@@ -71,7 +71,7 @@ def _measure(jobs: dict[Path, Job], machine: Machine) -> None:
         if first.kind == "run":
             yield from measurer(list(zip(settings, due, strict=True)), data, machine)
         elif first.kind not in TIMINGS:
-            yield folder, measurer(settings[0], data, machine, folder)
+            yield folder, measurer(settings[0], data.task(settings[0]), machine, folder)
         else:
             for each, outcome in zip(due, measurer(settings, data, machine), strict=True):
                 if isinstance(outcome, SkipError):
@@ -92,7 +92,7 @@ def _measure(jobs: dict[Path, Job], machine: Machine) -> None:
 def _trials_of(job: Job) -> Iterator[Path]:
     """The records of a search's trials. Which of them it tries, only the search itself knows."""
     if job.kind == "search":
-        key, varied = key_of(job), {"grid", "trials", *job.settings["grid"]}
+        key, varied = key_of(job), {"grid", "trials", "tasks", *job.settings["grid"]}
         fixed = {name: value for name, value in job.settings.items() if name not in varied}
         for folder in job.records.iterdir():
             found = finished_metadata(folder) or {}
