@@ -56,7 +56,9 @@ def _stacked(runs: dict[Name, Run], vectorised: bool) -> Iterator[tuple[Name, Ru
         behind = [run for run in runs.values() if run.progress.steps == done]
         learners = [cast(Learner, run.learner) for run in behind]
         if len(behind) == 1 or done <= behind[0].recipe.warm_up_steps(behind[0].total):
-            advance(behind[:1])
+            for run, learner in zip(behind, learners, strict=True):
+                learner.may_replay = len(behind) == 1
+                advance([run])
             continue
         if stack is None or stack.learners != learners:
             stack = Stack(learners, vectorised)

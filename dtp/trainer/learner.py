@@ -73,6 +73,7 @@ class Learner:
         self._warm_up_score = self._wrapped_score(self._warm_up_loss)
         self.average = WeightAverage(model.state_dict(keep_vars=True), recipe.average)
         self._replayed: Replayed | None = None
+        self.may_replay = True  # False for the few steps before it joins a stack
         self._first_numbers = _numbers_in(loss)
         fixed = fixed_shapes and not (self._random or self._distributed or recipe.chunk_size)
         if fixed and loss.replayable and recipe.shortcuts:
@@ -86,7 +87,7 @@ class Learner:
         """Take a step on each batch, with `done` of `total` behind, and return the summed loss."""
         batches = self.start_block(batches, done, total)
         pays = self.device.type == "cuda" or total >= STEPS_WORTH_A_TRACE
-        step = self._replayed if self._replayed and pays else self.step
+        step = self._replayed if self._replayed and self.may_replay and pays else self.step
         warm_up_steps = self.recipe.warm_up_steps(total)
         summed = torch.zeros(batches.shape[1:-1], dtype=torch.float64, device=self.device)
         # Seeded by position, dropout needs no saved generator.
@@ -195,7 +196,10 @@ class Learner:
             return (distributed.sharded(score) if self._distributed else score)(rows)
 
     def _evaluation_rows(self) -> int:
-        return self.recipe.chunk_size or EVALUATION_ROWS * (1 if self.device.type == "cpu" else 16)
+        """Few enough images for a CPU's cache. Vectors, and a GPU, want more."""
+        first = torch.zeros(1, dtype=torch.int64, device=self.device)
+        many = self.device.type != "cpu" or (self.fixed_shapes and self.fetch(first).ndim == 2)
+        return self.recipe.chunk_size or EVALUATION_ROWS * (16 if many else 1)
 
     def _forward(self, rows: Tensor) -> Tensor:
         with self.autocast():

@@ -95,6 +95,7 @@ def test_every_method_on_the_papers_networks(method, network, monkeypatch, alway
     start = starter(method, network, rows=20, batch_size=4, epochs=1)
     runs, said = together(start, [1, 2])
     assert way(runs[1]) == WAYS.get(method, "shared pass") and not said
+    assert runs[1].learner.stack is None or not any(run.learner.replays for run in runs.values())
     monkeypatch.setattr("dtp.trainer.learner.STEPS_WORTH_A_TRACE", 100)
     assert_as_alone(runs, start)
 
