@@ -49,7 +49,7 @@ def _estimate(values: list[float]) -> Estimate:
 
 
 def _against_baseline(results: Results, board: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
-    """A lead is paired by the tasks that both methods have, or by the seeds of a single task."""
+    """A test pairs the tasks that both methods have, or by the seeds of a single task."""
     areas = by_repeat(results, runs, "dataset", "method")[PARTIAL_AUC]
     sides = dict(iter(runs[["task", "area"]].groupby([runs.dataset, runs.method])))
     found: Row = defaultdict(dict)
@@ -64,12 +64,13 @@ def _against_baseline(results: Results, board: pd.DataFrame, runs: pd.DataFrame)
             wins = (pairs.area_x - pairs.area_y).round(12).transform(np.sign)
             found[at]["chance"] = (wins.groupby(pairs.task).mean().mean() + 1) / 2
             gaps = (areas[ours] - areas[theirs]).dropna().tolist()
-            if len(gaps) < 2 and row["complete"] and base["complete"]:
-                gaps = [row[AREA] - base[AREA]]
+            if row["complete"] and base["complete"]:
+                found[at]["lead"] = row[AREA] - base[AREA]  # also of the seeds that have no pair
+                gaps = gaps or [found[at]["lead"]]
             if gaps:
                 leads[at] = found[at]["paired"] = _estimate(gaps)
         for at, tested in _tested(leads, len(own) - 1).items():
-            found[at] |= tested
+            found[at] = tested | found[at]
     table = pd.DataFrame([found[at] for at in board.index], columns=["chance", "log_cost", *LEAD])
     return table.astype(float).assign(paired=[found[at].get("paired") for at in board.index])
 
@@ -98,7 +99,7 @@ def _overall(board: pd.DataFrame) -> pd.DataFrame:
         area = average([*own.area])
         low, high = np.clip(area.interval(), 0, 1)
         found[method] = {"mean": area.value, "low": low, "high": high, "area": area}
-        found[method] |= tested.get(method, {})
+        found[method] |= tested.get(method, {}) | {"lead": own.lead.mean()}
     table = pd.DataFrame([*found.values()], pd.Index(found, dtype=board.method.dtype))
     return table.add_prefix("overall_").reindex(columns=[*OVERALL, "overall_area"])
 

@@ -87,7 +87,7 @@ def _cell(row: Row, prefix: str, is_best: bool) -> str:
     area = row[f"{prefix}area"]
     text = percent(area.value, area.interval()[1] - area.value)
     if row[f"{prefix}lead_p_value"] < 1 - LEVEL:
-        text = f"{'↑' if row[f'{prefix}lead'] > 0 else '↓'} {text}"
+        text = f"{'↑' if row[f'{prefix}lead_low'] > 0 else '↓'} {text}"
     if not row["complete"] and not prefix:
         text += f" ({counted(row['tasks'], 'task')})"
     return Bold(text) if is_best else text

@@ -35,6 +35,13 @@ def test_methods_are_ranked_on_each_dataset_and_a_users_own_join(lab):
     assert all(one.items() <= other.items() for one, other in zip(drawn, tabled, strict=True))
 
 
+def test_a_lead_is_between_the_means_and_its_interval_pairs_the_shared_seeds(lab):
+    add(lab, "baseline", "fashion_mnist", 10, 30, 80)
+    add(lab, "deeptoppush", "fashion_mnist", 15, 35)
+    row = rows(lab.make("leaderboard"))[1]
+    assert [row[key] for key in ("lead", "overall_lead", "lead_low")] == ["-0.15", "-0.15", "0.05"]
+
+
 def test_a_dataset_on_which_one_network_ran_alone_gives_it_no_rank(lab):
     add(lab, "baseline", "fashion_mnist", 30)
     add(lab, "deeptoppush", "fashion_mnist", 10)
