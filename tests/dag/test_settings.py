@@ -249,6 +249,12 @@ def test_long_work_is_announced_with_a_way_to_run_less():
     assert announced("svhn", "baseline", "dataset") == ""
 
 
+def test_the_estimate_of_a_search_reckons_with_the_backbone_and_the_tasks():
+    config = {"backbone": "a/model", "positive": "all", "trials": 10}
+    # Ten trials on each of ten tasks, of 312,500 steps of half a millisecond.
+    assert "roughly 4 hours" in announced("cifar100", "baseline", "search", **config)
+
+
 def test_a_slow_step_is_announced_however_few_there_are():
     short = {"epochs": 1, "seeds": 1}
     assert announced("magic", "ap_perf", **short) == ""

@@ -12,6 +12,7 @@ from workflow.planning.stacks import is_small
 from workflow.receipts import TIMINGS, Job
 from workflow.running.devices import GPU_REMEDY, Gpu, visible_cards
 
+HEAD_STEP_MS = 0.5  # of a dense layer on a backbone's features
 GPU_STEP_MS = 1.0  # assumed, for launching the kernels
 SHARED = 0.8  # of such a step, or of a small network's on a CPU, by the runs of a stack
 SLOW_SOLVER_MS, WORTH_MENTIONING, DAYS = 50, 300, 2 * 86_400
@@ -62,12 +63,15 @@ def seconds_of(job: Job, on_gpu: bool = False, stack: int = 1) -> float:
     if job.kind in TIMINGS:
         turns = 2 * settings["rounds"] * len(settings["batch_sizes"])  # of its two variants
         return float(turns * max(settings["round_seconds"], dataset.step_ms / 1000))
-    step_ms = dataset.step_ms * settings["batch_size"] / 32 * METHODS[job.key.method].cost
+    has_backbone = job.needs["dataset"].settings["options"].get("backbone")
+    step_ms = HEAD_STEP_MS if has_backbone else dataset.step_ms
+    step_ms *= settings["batch_size"] / 32 * METHODS[job.key.method].cost
     if on_gpu and dataset.kind == "arrays":
         step_ms = min(step_ms, GPU_STEP_MS * settings["batch_size"] / 32)
     if dataset.kind == "arrays" and (on_gpu or is_small(job)):  # its stack shares the overhead
         step_ms *= 1 - SHARED + SHARED / stack
     epochs = 2 if job.kind == "bias" else settings["epochs"] * settings.get("trials", 1)
+    epochs *= len(settings.get("tasks", [None]))
     epochs = (epochs + settings.get("probes", 0) / 3) * len(settings.get("rates", [0]))
     steps = epochs * dataset.train_rows / settings["batch_size"]
     return float(steps * (step_ms + _solver_ms(job)) / 1000)
