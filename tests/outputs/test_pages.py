@@ -153,5 +153,5 @@ def test_the_limits_of_the_comparison():
 
 def test_every_planned_run_of_field_is_published():
     jobs = Plan("field", {}, []).jobs
-    runs = {(run.kind, run.dataset, run.method, run.seed) for run in published("field").of("run")}
+    runs = {(e.kind, e.dataset, e.method, e.seed, e.positive) for e in published("field").of("run")}
     assert runs == set(jobs.keys("run", jobs.experiment.selected))
