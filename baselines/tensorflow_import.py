@@ -11,7 +11,7 @@ def import_tensorflow() -> Any:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     with suppress(ImportError):  # torch's CUDA build loads triton, which after TensorFlow crashes
         import_module("triton")
-    with _without_stderr():  # its greetings ignore that level; an import error is still raised
+    with without_stderr():  # its greetings ignore that level; an import error is still raised
         import tensorflow as tf
 
         with suppress(RuntimeError):  # these can be set only once in a process
@@ -22,7 +22,7 @@ def import_tensorflow() -> Any:
 
 
 @contextmanager
-def _without_stderr() -> Iterator[None]:
+def without_stderr() -> Iterator[None]:
     stderr, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 2)
     try:

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.tensorflow_import import import_tensorflow
+from baselines.tensorflow_import import import_tensorflow, without_stderr
 from dtp.base_loss import Loss
 
 
@@ -26,12 +26,12 @@ class TFCO(Loss):
         self.register_buffer("variables", torch.tensor(start))
 
     def value(self, scores: Tensor, positive: Tensor) -> Tensor:
-        rate = self.variables.new_tensor([self.trainer.rate])
-        given = torch.cat([rate, self.variables, scores.detach(), positive]).cpu().numpy()
-        found = torch.from_numpy(self._update(given).numpy()).to(scores.device)
-        value, variables, gradient = torch.split(found, [1, len(self.variables), len(scores)])
-        self.variables.copy_(variables)
-        return gradient.to(scores) @ (scores - scores.detach()) + value[0].to(scores)
+        parts = (self.variables, scores.detach().double(), positive)
+        variables, values, labels = (part.cpu().numpy() for part in parts)
+        found = self._update(np.concatenate([[self.trainer.rate], variables, values, labels]))
+        value, gradient = found[0], found[-len(values) :]
+        self.variables.copy_(torch.from_numpy(found[1 : -len(values)]))
+        return scores.dot(torch.from_numpy(gradient).to(scores)) + (value - values @ gradient)
 
     def notes(self, final: bool = False) -> dict[str, float]:
         found = {"multiplier": self.variables[-1].item()}
@@ -77,5 +77,15 @@ def _lagrangian(tau: float, dual_scale: float) -> tuple[Callable[..., Any], Any]
         moved = multipliers.constraint(multipliers - tf.cast(rate, tf.float32) * dual)
         return joined(value, *problem.variables, moved, gradient)
 
-    signature = [tf.TensorSpec([None], tf.float64)]
-    return tf.function(update, signature, autograph=False), np.array(joined(*variables))
+    start = np.array(joined(*variables))
+
+    @cache
+    def compiled(length: int) -> Any:
+        """A fixed function skips the checks of a call, and XLA joins its hundred operations."""
+        signature = [tf.TensorSpec([length], tf.float64)]
+        function = tf.function(update, signature, autograph=False, jit_compile=True)
+        with without_stderr():  # XLA announces its first compilation
+            function(tf.zeros(length, tf.float64))
+        return function.get_concrete_function()
+
+    return lambda given: compiled(len(given))(tf.constant(given)).numpy(), start

@@ -1,6 +1,7 @@
 """Run the jobs of one order. Those that end without a record get a receipt with the reason."""
 
 import gc
+import os
 import sys
 import traceback
 from pathlib import Path
@@ -32,6 +33,7 @@ def main(order: str, log: str, threads: str, died: str = "") -> int:
         _give_up(jobs, Receipt("failed", f"{_subject(jobs)}: {cause} (exit status {died})."), log)
     else:
         import_as_hashed()
+        os.environ["DTP_COMPILED"] = str(Path(order).parents[4])  # it lasts for the command
         attempt(jobs, int(threads), log)
     for job in jobs:
         if (status := read_receipt(job).status) != "ok":

@@ -1,5 +1,7 @@
 """The compiled convolution block against torch's own layers, and what happens without it."""
 
+import subprocess
+
 import numpy as np
 import pytest
 import torch
@@ -90,3 +92,12 @@ def test_without_a_compiler_it_warns_and_gives_the_same_scores(command, monkeypa
         assert not network.has_sparse_backward()
         torch.testing.assert_close(network(images), expected)
     assert len(said) == 1
+
+
+def test_jobs_share_a_compiled_library_only_on_one_machine(compiled, tmp_path, monkeypatch):
+    monkeypatch.setenv("DTP_COMPILED", str(tmp_path))
+    compile_anew, calls, run = fused_block.__wrapped__, [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda *a, **k: calls.append(a) or run(*a, **k))
+    for node, expected in ("one", 1), ("one", 1), ("another", 2):
+        monkeypatch.setattr("platform.node", lambda node=node: node)
+        assert compile_anew((4, 4, 1), 1, 3, 0, torch.float32) and len(calls) == expected

@@ -1,6 +1,7 @@
-"""Compile the block's C files for this very CPU. Nothing is kept, so nothing can go stale."""
+"""Compile the block's C files for this very CPU. Nothing outlasts the command."""
 
 import ctypes
+import hashlib
 import os
 import pkgutil
 import platform
@@ -12,6 +13,10 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from dtp.records.files import atomic
+
+#: This variable names a folder through which the jobs of one command share what they compile.
+SHARED = "DTP_COMPILED"
 _SOURCES = "forward.c", "backward.c", "first_layer.c"
 _HEADERS = ("block.h", "direct.h", "winograd.h")
 _THIS_CPU = "-mcpu=native" if platform.machine() in ("arm64", "aarch64") else "-march=native"
@@ -21,17 +26,20 @@ _FLAGS = ("-O3", _THIS_CPU, "-ffp-contract=fast", "-fno-strict-aliasing", "-shar
 def compiled(definitions: Mapping[str, object]) -> ctypes.CDLL | None:
     """The library with these macros defined, or None, with a warning, if it cannot be had."""
     compiler = os.environ.get("CC", "cc")
-    macros = [f"-D{name}={value}" for name, value in definitions.items()]
+    options = [*_FLAGS, *(f"-D{name}={value}" for name, value in definitions.items())]
+    # Through the import system, which in a job serves the very bytes that were hashed.
+    files = {name: pkgutil.get_data(__package__, name) or b"" for name in _SOURCES + _HEADERS}
+    key = hashlib.sha256(repr([compiler, options, files, platform.node()]).encode()).hexdigest()
     try:
         with TemporaryDirectory(prefix="dtp-", ignore_cleanup_errors=True) as folder:
-            # Through the import system, which in a job serves the very bytes that were hashed.
-            for name in _SOURCES + _HEADERS:
-                Path(folder, name).write_bytes(pkgutil.get_data("dtp.trainer.fused", name) or b"")
-            sources = [str(Path(folder, name)) for name in _SOURCES]
-            library = str(Path(folder, "block.so"))
-            command = [*shlex.split(compiler), *_FLAGS, *macros, *sources, "-o", library]
-            subprocess.run(command, capture_output=True, text=True, check=True)
-            return ctypes.CDLL(library)
+            if not (library := Path(os.environ.get(SHARED, folder), f"{key}.so")).exists():
+                for name, content in files.items():
+                    Path(folder, name).write_bytes(content)
+                sources = [Path(folder, name) for name in _SOURCES]
+                with atomic(library) as output:
+                    command = [*shlex.split(compiler), *options, *sources, "-o", output]
+                    subprocess.run(command, capture_output=True, text=True, check=True)
+            return ctypes.CDLL(str(library.absolute()))
     except subprocess.CalledProcessError as error:
         _warn(f"{compiler} failed: {error.stderr.strip()[:200]}")
     except (OSError, ValueError) as error:
