@@ -6,7 +6,7 @@ that the smoothed false positive rate stays as it is. Now and then it sets t to 
 
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, softplus
 
 from dtp.base_loss import Inputs
 from dtp.losses.thresholds import TopShare
@@ -39,12 +39,12 @@ class ICO(TrainingMethod):
     def value(self, scores: Tensor, positive: Tensor) -> Tensor:
         margins = self.sharpness * (scores - self.threshold)
         # With g the smoothed rate, ∇t = -∇g / (∂g/∂t): the mean of the negatives' gradients,
-        # weighted by the sigmoid's slope. As a softmax, that survives slopes that underflow.
-        slopes = (logsigmoid(margins) + logsigmoid(-margins))[~positive].detach()
+        # weighted by the softplus's slope. As a softmax, that survives slopes that underflow.
+        slopes = logsigmoid(margins[~positive].detach())
         self._threshold_gradient = self.trainer.gradient(slopes.softmax(0) @ scores[~positive])
-        missed = torch.sigmoid(-margins[positive])
-        self._slope_in_threshold = self.sharpness * (missed * (1 - missed)).mean().detach()
-        return missed.mean()
+        shortfalls = -margins[positive]
+        self._slope_in_threshold = self.sharpness * torch.sigmoid(shortfalls.detach()).mean()
+        return softplus(shortfalls).mean()
 
     def adjust_gradients(self) -> None:
         self._before = [parameter.detach().clone() for parameter in self.trainer.parameters]

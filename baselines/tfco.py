@@ -31,7 +31,7 @@ class TFCO(Loss):
         found = self._update(np.concatenate([[self.trainer.rate], variables, values, labels]))
         value, gradient = found[0], found[-len(values) :]
         self.variables.copy_(torch.from_numpy(found[1 : -len(values)]))
-        return scores.dot(torch.from_numpy(gradient).to(scores)) + (value - values @ gradient)
+        return scores.dot(torch.from_numpy(gradient).to(scores)) + float(value - values @ gradient)
 
     def notes(self, final: bool = False) -> dict[str, float]:
         found = {"multiplier": self.variables[-1].item()}

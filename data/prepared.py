@@ -56,10 +56,11 @@ class Prepared:
         labels = self.array("train", "labels")
         if self.has("train", "validation"):  # the rows have groups, copies or times to respect
             held = np.array(self.array("train", "validation"))
-        else:
+        else:  # a share of each class, so that all tasks hold out the same rows, and can be stacked
             random, held = np.random.default_rng(0), np.zeros(len(labels), bool)
-            for label in 0, 1:
-                rows = random.permutation(np.flatnonzero(labels == label))
+            classes = self.array("train", "classes") if self.has("train", "classes") else labels
+            for each in np.unique(classes):
+                rows = random.permutation(np.flatnonzero(classes == each))
                 held[rows[: max(1, round(VALIDATION_SHARE * len(rows)))]] = True
         if any(len(np.unique(labels[part])) < 2 for part in (held, ~held)):
             raise DataError(

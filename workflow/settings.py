@@ -81,6 +81,7 @@ SETTINGS = {
     "smoke": Setting(FLAG, False, "data"),
     "trials": Setting(whole(0), 0, "jobs"),
     "grid": Setting(Values("a mapping", _grid), None, "jobs"),
+    "search_tasks": Setting(whole(1), 10, "jobs"),
     "sweep": Setting(Values("a mapping", _sweep), None, "jobs"),
     "probes": Setting(whole(0), 200, "jobs"),
     "probe_dataset": Setting(_DATASET, "cifar100", "jobs"),
@@ -126,7 +127,7 @@ def _declare_settings_of(method: Method) -> None:
 
 
 _RESERVED = {name for name, setting in SETTINGS.items() if setting.affects != "training"}
-_RESERVED |= {*recipe_settings(), "dataset", "method", "network", "method_file", "tasks"}
+_RESERVED |= {*recipe_settings(), "dataset", "method", "network", "method_file", "tasks", "starts"}
 for _method in METHODS.values():
     _declare_settings_of(_method)
 

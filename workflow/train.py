@@ -57,7 +57,7 @@ def main() -> None:
         if arguments.validate:
             if METHODS[settings["method"]].framework == "none" or "WORLD_SIZE" in os.environ:
                 raise ValueError("--validate needs a method that trains a network, in one process")
-            facts = validation.recorded(settings, data, machine, arguments.record)
+            (facts,) = validation.recorded({arguments.record: settings}, data, machine)
             print(f"{arguments.record}: {validation.verdict(facts)}")
             return
         train(settings, data, machine, arguments.record)

@@ -47,7 +47,7 @@ def test_a_search_tries_a_new_methods_own_grid(monkeypatch):
     (method,) = eval(f"{{{extending('baselines.pairwise')}}}", {"Method": Method}).values()
     monkeypatch.setitem(METHODS, "pairwise", method)
     grid = Experiment("tuned", {}).grid("fashion_mnist", "pairwise")
-    assert grid.keys() == {"lr", "margin"} and grid["margin"] == [0.1, 1.0, 10.0]
+    assert grid.keys() == {"lr", "penalty", "margin"} and grid["margin"] == [0.1, 1.0, 10.0]
 
 
 def test_the_resnet_trains_apart_from_the_paper_and_loads_again(project):

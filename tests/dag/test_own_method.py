@@ -21,7 +21,7 @@ def file(project):
 
 
 def test_it_is_searched_and_trained_and_its_edits_count(project, file):
-    config = {**TINY, **OWN, "trials": 4, "grid": {"penalty": [0.01]}}
+    config = {**TINY, **OWN, "trials": 6, "grid": {"penalty": [0.01]}}
     assert project.run(RUNS, **config) == ["3a4_sample Pairwise 1", "3a4_sample Pairwise 2"]
     assert [row["status"] for row in project.table(RUNS)] == ["ok", "ok"]
     (search,) = project.records(kind="search").values()

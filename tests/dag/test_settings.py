@@ -230,7 +230,7 @@ def test_an_added_methods_own_setting_is_not_called_the_papers(monkeypatch):
 
 def test_where_a_search_starts_is_no_difference_from_the_paper():
     settings = Jobs("tuned", {})[RUN._replace(kind="search")].settings
-    assert differences("search", settings) == ["epochs 20 (paper: 200)"]
+    assert differences("search", settings) == ["epochs 20 (paper: 200)", "average 0.25 (paper: 0)"]
 
 
 def test_a_run_is_named_by_its_settings_alone():
@@ -251,8 +251,9 @@ def test_long_work_is_announced_with_a_way_to_run_less():
 
 def test_the_estimate_of_a_search_reckons_with_the_backbone_and_the_tasks():
     config = {"backbone": "a/model", "positive": "all", "trials": 10}
-    # Ten trials on each of ten tasks, of 312,500 steps of half a millisecond.
-    assert "roughly 4 hours" in announced("cifar100", "baseline", "search", **config)
+    # Ten trials on each of ten tasks, of 312,500 steps of half a millisecond, of which the
+    # tasks share four fifths.
+    assert "roughly 73 minutes" in announced("cifar100", "baseline", "search", **config)
 
 
 def test_a_slow_step_is_announced_however_few_there_are():
@@ -311,6 +312,13 @@ def test_an_own_dataset_gets_the_usual_methods_and_those_of_the_preset():
 
     usual = ["baseline", "deeptoppush", "patmat_np", "tfco", "ap_perf"]
     assert methods("quick") == methods("improved") == usual
-    further = {"patmat_np_smooth", "ico", "sopa", "sopa_s", "gradient_boosting"}
+    further = {
+        "patmat_np_smooth",
+        "ico",
+        "sopa",
+        "sopa_s",
+        "gradient_boosting",
+        "weighted_baseline",
+    }
     assert set(methods("field")) == {*usual, *further}
     assert methods("field", methods=["sopa"]) == ["sopa"]

@@ -67,11 +67,15 @@ def test_the_usual_task_keeps_its_runs_and_a_stacked_task_equals_one_alone(blobs
     np.testing.assert_allclose(read_scores(folder)["scores"], alone, atol=1e-4)
 
 
+ONE_START = {"optimizer": "sgd", "batch_size": 32}
+
+
 def test_one_search_serves_all_tasks_by_their_mean(blobs):
     config = {key: value for key, value in SMALL.items() if key != "lr"}
-    blobs.run(RUNS, **config, positive="all", trials=2, grid={"lr": [0.3]})
+    blobs.run(RUNS, **config, positive="all", trials=2, grid={"lr": [0.3]}, **ONE_START)
     (search,), trials = blobs.records(kind="search").values(), blobs.records(kind="trial").values()
     assert len(trials) == 6 and search["winner"]["lr"] == 0.3
+    assert {trial["hardware"]["stack"] for trial in trials} == {3}
     for tried in search["trials"]:
         own = [
             t["partial_auc"] for t in trials if tried["settings"].items() <= t["settings"].items()

@@ -60,15 +60,16 @@ def test_ico_follows_its_implicit_threshold(sharpness):
     gradient = parameters_to_vector([parameter.grad for parameter in parameters])
     end = parameters_to_vector(parameters).detach()
 
-    def rate(weights, threshold, among):
+    def rate(weights, threshold, among, sign=1):
         vector_to_parameters(weights, parameters)
-        return torch.sigmoid(sharpness * (ico.trainer.score(rows)[among] - threshold)).mean().item()
+        margins = sign * sharpness * (ico.trainer.score(rows)[among] - threshold)
+        return margins.exp().log1p().mean().item()
 
     def threshold(weights):
         return brentq(lambda t: rate(weights, t, ~POSITIVE) - kept, -9, 9, xtol=1e-14)
 
     kept = rate(start, quantile, ~POSITIVE)
-    expected = slopes(lambda weights: 1 - rate(weights, threshold(weights), POSITIVE), start)
+    expected = slopes(lambda weights: rate(weights, threshold(weights), POSITIVE, -1), start)
     assert expected.norm() > 0.01
     torch.testing.assert_close(gradient, expected, atol=1e-7, rtol=0)
     assert ico.threshold.item() - quantile == pytest.approx(threshold(end) - quantile, rel=1e-2)

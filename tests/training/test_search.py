@@ -1,5 +1,6 @@
 import json
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,10 +12,12 @@ from dtp.records.records import read_facts, read_scores
 from workflow import train
 from workflow.measure import search, validation
 from workflow.measure.search import on_edge, walk
+from workflow.planning.experiment import Experiment
 from workflow.planning.jobs import Jobs
 from workflow.running.machine import Machine
 
 GRID = {"lr": [1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0], "surrogate": ["quadratic", "hinge"]}
+STARTS = [{"optimizer": "sgd", "batch_size": 32}, {"optimizer": "adam", "batch_size": 512}]
 START = {"lr": 1e-3, "surrogate": "quadratic"}
 
 
@@ -28,30 +31,69 @@ def test_the_walk_climbs_and_surrounds_the_winner():
     trials = walk(GRID, START, 8, hill)
     best = max(trials, key=lambda trial: trial["partial_auc"] or 0)
     assert len(trials) == 8 and best["settings"] == {"lr": 1.0, "surrogate": "hinge"}
-    assert on_edge(best, trials) == []
+    assert on_edge(GRID, best, trials) == []
 
 
 def test_a_winner_on_the_edge_is_reported():
     trials = walk(GRID, START, 3, hill)
-    assert on_edge(trials[-1], trials) == ["lr"]
+    assert on_edge(GRID, trials[-1], trials) == ["lr"]
 
 
-def test_every_method_gets_the_same_budget():
-    jobs = Jobs("tuned", {})
-    searches = {key.method: jobs[key].settings for key in jobs.keys("search", ["fashion_mnist"])}
-    assert list(searches) == toys.FIVE_METHODS
-    assert (
-        len({(s["trials"], s["epochs"], s["lr"], len(s["grid"])) for s in searches.values()}) == 1
+def test_twelve_trials_reach_every_setting_though_each_move_helps():
+    grid = {"lr": [*range(9)], "penalty": [*range(9)], "own": [*range(9)]}
+
+    def slope(point):
+        distance = abs(point["lr"] - 6) + abs(point["penalty"] - 7) + abs(point["own"] - 5)
+        return {"settings": point, "partial_auc": 1 - distance / 100}
+
+    trials = walk(grid, dict.fromkeys(grid, 4), 12, slope)
+    assert max(trials, key=search.sort_key)["settings"] == {"lr": 6, "penalty": 7, "own": 5}
+
+
+@pytest.mark.parametrize(("preset", "count"), [("tuned", 5), ("field", 10 * 6)])
+def test_every_method_gets_the_same_search(preset, count):
+    jobs = Jobs(preset, {})
+    searches = [jobs[key].settings for key in jobs.keys("search", jobs.experiment.selected)]
+    assert len(searches) == count
+    for each in searches:
+        assert (each["trials"], each["lr"], each["average"]) == (24, 3e-3, 0.25)
+        assert list(each["grid"])[:2] == ["lr", "penalty"]
+        assert len(each["grid"]) == 2 + (each["method"] != "baseline")
+        large = 32 if each["method"] == "ap_perf" else 512
+        assert each["starts"] == [STARTS[0], STARTS[1] | {"batch_size": large}]
+    assert len({(s["dataset"], s["epochs"], str(s.get("tasks"))) for s in searches}) == count / len(
+        {s["method"] for s in searches}
     )
 
 
-def test_the_field_has_nine_methods_with_the_searches_of_tuned():
-    field, tuned = Jobs("field", {}), Jobs("tuned", {})
-    for key in tuned.keys("search", ["fashion_mnist"]):
-        assert field[key].settings == tuned[key].settings
-    searches = [field[key].settings for key in field.keys("search", field.experiment.selected)]
-    assert len(searches) == 9 * 5
-    assert {(s["trials"], s["epochs"], len(s["grid"])) for s in searches} == {(10, 20, 2)}
+def test_the_field_has_ten_runs_of_each_method_on_each_dataset():
+    jobs = Jobs("field", {})
+    runs = Counter((key.dataset, key.method) for key in jobs.keys("run", jobs.experiment.selected))
+    assert len(runs) == 10 * 6 + 3
+    assert all(count == (100 if key[0] == "cifar100" else 10) for key, count in runs.items())
+
+
+@pytest.mark.parametrize(
+    ("config", "starts"),
+    [
+        ({"batch_size": 64}, [{"optimizer": "sgd"}, {"optimizer": "adam"}]),
+        ({"batch_size": 64, "optimizer": "sgd"}, [{}]),
+        ({"grid": {"batch_size": [8, 16]}}, [{"optimizer": "sgd"}, {"optimizer": "adam"}]),
+    ],
+)
+def test_a_search_keeps_what_the_config_fixes(config, starts):
+    assert Experiment("tuned", config).starts("fashion_mnist", "deeptoppush") == starts
+
+
+def test_each_start_gets_half_of_the_trials(tmp_path):
+    data = toys.prepared(tmp_path / "toy", toys.PLAIN)
+    settings = toys.settings_of("deeptoppush", grid=GRID, starts=STARTS, trials=5, epochs=1)
+    facts = search.measure(settings, data, Machine("cpu"), tmp_path / "search").facts
+    trained = [read_facts(folder)["settings"] for folder in tmp_path.glob("?" * 16)]
+    set_ups = Counter((each["optimizer"], each["batch_size"]) for each in trained)
+    assert set_ups == {("sgd", 32): 3, ("adam", 512): 2}
+    assert facts["winner"] == max(facts["trials"], key=search.sort_key)["settings"]
+    assert set(facts["on_edge"]) <= {"lr"}
 
 
 def test_boosting_is_a_reference_that_learns_a_table(tmp_path):
@@ -70,7 +112,7 @@ def test_the_search_needs_no_test_set_and_never_trains_on_its_validation_rows(
         "dtp.trainer.learner.Learner.step",
         lambda learner, rows: seen.append(learner.fetch(rows)[:, 0]) or 0.0,
     )
-    settings = toys.settings_of("deeptoppush", grid=GRID, trials=3, epochs=20)
+    settings = toys.settings_of("deeptoppush", grid=GRID, starts=STARTS, trials=3, epochs=20)
     facts = search.measure(settings, data, Machine("cpu"), tmp_path / "record").facts
     assert len(facts["trials"]) == 3
     held = data.validation_mask()
@@ -83,11 +125,12 @@ def test_a_larger_budget_trains_only_the_new_trials(tmp_path, monkeypatch):
     monkeypatch.setattr(validation, "measure", lambda *args: trained.append(args) or measure(*args))
 
     def trials_of(budget, **changed):
-        settings = toys.settings_of("deeptoppush", grid=GRID, trials=budget, epochs=1, **changed)
+        changed |= {"grid": GRID, "starts": STARTS, "trials": budget, "epochs": 1}
+        settings = toys.settings_of("deeptoppush", **changed)
         folder = tmp_path / "records" / str(budget)
         return search.measure(settings, data, Machine("cpu"), folder).facts["trials"]
 
-    assert trials_of(2) == trials_of(3)[:2]
+    assert trials_of(2) == trials_of(3)[::2]
     assert len(trained) == 3
     trials_of(1, penalty=0.5)
     assert len(trained) == 4

@@ -81,7 +81,7 @@ def way(run):
 
 
 WAYS = {"ico": "in turn"} | dict.fromkeys(
-    ["baseline", "deeptoppush", "patmat_np", "patmat_np_1e-3"], "vectorised"
+    ["baseline", "deeptoppush", "patmat_np", "patmat_np_1e-3", "weighted_baseline"], "vectorised"
 )
 
 

@@ -15,12 +15,9 @@ from dtp.base_loss import Loss
 from dtp.losses.gathering import process_count
 from dtp.records.records import Arrays
 from dtp.sampling import Rows
-from dtp.trainer.checkpoints import CHECKPOINT, Progress
 from dtp.trainer.learner import Fetch, Learner, fetch_among, seeded
-from dtp.trainer.loop import Steps, train
 from dtp.trainer.networks import convolution_path
 from dtp.trainer.own_network import imported
-from dtp.trainer.progress import reporter
 from dtp.trainer.recipe import Recipe
 from dtp.trainer.stack import Stack
 from workflow.identity import hashed_source
@@ -48,9 +45,10 @@ class DatasetLearner(Learner):
         fixed = kind == "arrays"
         super().__init__(model, loss, fetch, recipe, device, fixed_shapes=fixed, labels=self.labels)
 
-    def score_split(self, split: str) -> NDArray[Any]:
+    def score_split(self, split: str, rows: Rows | None = None) -> NDArray[Any]:
         fetch = _opened(self.data.facts["kind"], self.data.folder, split, self.device)
-        return self.scores(fetch, self.data.facts["counts"][split]["rows"])
+        count = self.data.facts["counts"][split]["rows"] if rows is None else len(rows)
+        return self.scores(fetch_among(fetch, rows, self.device), count)
 
     def restore(self, state: Arrays) -> None:
         if "0" in state:
@@ -72,14 +70,6 @@ class DatasetLearner(Learner):
             found["device"] = torch.cuda.get_device_name(self.device)
             found["cuda_graph"] = (self.stack or self).replays
         return describe(self._machine, processes=process_count(), **found)
-
-
-def train_in(
-    folder: Path, learner: Steps, labels: Any, settings: JobSettings, **more: Any
-) -> Progress:
-    """Train with a checkpoint in the record's folder, and say how far it is."""
-    recipe, checkpoint = Recipe.from_settings(settings), folder / CHECKPOINT
-    return train(learner, labels, recipe, checkpoint=checkpoint, report=reporter(settings), **more)
 
 
 def _module(kind: str) -> Any:

@@ -1,9 +1,10 @@
 """Choose a method's settings on a validation split of the training set.
 
-It walks a grid, always trying a neighbour of the best trial that still has one untried.
+From each of its starts it climbs a grid, along one setting at a time.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,19 +22,16 @@ Trial = dict[str, Any]
 
 
 def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Path) -> Outcome:
-    grid = settings["grid"]
-    fixed = {k: v for k, v in settings.items() if k not in ("grid", "trials", "tasks")}
+    grid, starts, hardware = settings["grid"], settings["starts"], []
+    fixed = {k: v for k, v in settings.items() if k not in ("grid", "starts", "trials", "tasks")}
     tasks = [{} if task is None else {"positive": task} for task in settings.get("tasks", [None])]
-    hardware = []
-
-    def try_on(tried: Point, task: Prepared) -> dict[str, Any]:
-        # Each trial is a record of its own, so a longer or wider search trains only the new ones.
-        place = folder.with_name(digest(validation.record_name(tried, task)))
-        return validation.recorded(tried, task, machine, place)
 
     def attempt(point: Point) -> Trial:
         """Over several tasks it scores their mean, in which a task that failed counts as 0."""
-        found = [try_on(fixed | point | task, data.task(task)) for task in tasks]
+        # Each trial is a record of its own, so a longer or wider search trains only the new ones.
+        tried = [fixed | point | task for task in tasks]
+        places = [folder.with_name(digest(validation.record_name(each, data))) for each in tried]
+        found = validation.recorded(dict(zip(places, tried, strict=True)), data, machine)
         hardware.append(found[0]["hardware"])
         scored = [facts["partial_auc"] for facts in found if facts["status"] == "ok"]
         mean = sum(scored) / len(found) if scored else None
@@ -41,45 +39,51 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
         say(settings, f"{point}: {validation.verdict(trial)}")
         return {"settings": point, **trial}
 
-    trials = walk(grid, {key: settings[key] for key in grid}, settings["trials"], attempt)
-    best = max(trials, key=sort_key)
-    facts = {"trials": trials, "winner": best["settings"], "on_edge": on_edge(best, trials)}
-    return Outcome({"hardware": hardware[-1], **facts}, best["status"])
+    first, budget = {key: settings[key] for key in grid}, range(settings["trials"])
+    walks = [
+        walk(grid, start | first, len(budget[i :: len(starts)]), attempt)
+        for i, start in enumerate(starts[: len(budget)])
+    ]
+    winning = max(walks, key=lambda trials: max(map(sort_key, trials)))
+    best = max(winning, key=sort_key)
+    facts = {"trials": [trial for trials in walks for trial in trials], "winner": best["settings"]}
+    facts |= {"on_edge": on_edge(grid, best, winning), "hardware": hardware[-1]}
+    return Outcome(facts, best["status"])
 
 
 def walk(grid: Grid, start: Point, budget: int, attempt: Callable[[Point], Trial]) -> list[Trial]:
-    trials = [attempt(start)]
+    """Try a neighbour of the best trial. It keeps to one setting while that helps, and then takes
+    the next, so that a small budget reaches them all."""
+    trials, keys = [attempt(start)], deque(grid)
     while len(trials) < budget:
         tried = [trial["settings"] for trial in trials]
         untried = (
-            point
+            (key, point)
             for trial in sorted(trials, key=sort_key, reverse=True)
-            for point in _neighbours(grid, trial["settings"])
+            for key in keys
+            for point in _neighbours(trial["settings"], key, grid[key])
             if point not in tried
         )
-        if (point := next(untried, None)) is None:
+        if (move := next(untried, None)) is None:
             break
-        trials.append(attempt(point))
+        keys.rotate(-keys.index(move[0]))
+        trials.append(attempt(move[1]))
     return trials
 
 
-def on_edge(best: Trial, trials: list[Trial]) -> list[str]:
+def on_edge(grid: Grid, best: Trial, trials: list[Trial]) -> list[str]:
     """The numeric settings of which the winner has the lowest or the highest value tried."""
-    edges = []
-    for key, value in best["settings"].items():
-        values = [trial["settings"][key] for trial in trials]
-        if not isinstance(value, str) and value in (min(values), max(values)):
-            edges.append(key)
-    return edges
+    tried = {key: [trial["settings"][key] for trial in trials] for key in grid}
+    numeric = {key: values for key, values in tried.items() if not isinstance(values[0], str)}
+    return [k for k, values in numeric.items() if best["settings"][k] in (min(values), max(values))]
 
 
 def sort_key(trial: Trial) -> float:
     return -1.0 if trial["partial_auc"] is None else float(trial["partial_auc"])
 
 
-def _neighbours(grid: Grid, point: Point) -> Iterator[Point]:
-    for key, listed in grid.items():
-        values = sorted({*listed, point[key]})
-        place = values.index(point[key])
-        for neighbour in values[place + 1 : place + 2] + values[max(0, place - 1) : place]:
-            yield {**point, key: neighbour}
+def _neighbours(point: Point, key: str, listed: Sequence[Any]) -> list[Point]:
+    values = sorted({*listed, point[key]})
+    place = values.index(point[key])
+    beside = values[place + 1 : place + 2] + values[max(0, place - 1) : place]
+    return [point | {key: value} for value in beside]

@@ -7,9 +7,13 @@ import torch
 
 from data.prepared import Prepared
 from dtp.records.records import read_weights
+from dtp.trainer.checkpoints import CHECKPOINT
+from dtp.trainer.loop import train
+from dtp.trainer.progress import reporter
+from dtp.trainer.recipe import Recipe
 from workflow.measure.bias import bias_by_batch
 from workflow.measure.gradients import FrozenNetwork
-from workflow.measure.learner import DatasetLearner, JobSettings, train_in
+from workflow.measure.learner import DatasetLearner, JobSettings
 from workflow.measure.probes import Probed, ProbedAtEachRate
 from workflow.running.machine import Machine
 from workflow.running.recording import Outcome
@@ -33,7 +37,8 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
     rates = settings.get("rates")  # each gets all of the settings' epochs and probes
     probed = (ProbedAtEachRate if rates else Probed)(start, settings)
     epochs = settings["epochs"] * (len(rates) if rates else 1)
-    progress = train_in(folder, probed, labels, {**settings, "epochs": epochs})
+    recipe, report = Recipe.from_settings({**settings, "epochs": epochs}), reporter(settings)
+    progress = train(probed, labels, recipe, checkpoint=folder / CHECKPOINT, report=report)
     facts = {
         "hardware": probed.learner.hardware(),
         "negatives": int((labels == 0).sum()),

@@ -17,8 +17,9 @@ class Method:
     seeded: bool = True
     cost: float = 1.0  # of a step, against BaseLine's; only for estimating time
     as_in_paper: Mapping[str, Any] = field(default_factory=dict)  # for the paper's timing
-    #: The values that a search may try for settings of its own. The rate is searched as well.
+    #: The values that a search may try for settings of its own. The preset's are tried too.
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    large_batch: int = 512  # of the half of its trials that take Adam
     fixed: tuple[str, ...] = ()  # the settings that its label names, which no config changes
     by_default: bool = True  # if False, it runs only where `methods` names it
     loss: str = ""  # its class, which is given the settings that it names; or else `make_loss`
@@ -34,8 +35,7 @@ _SURROGATES = {"surrogate": ("quadratic", "hinge")}
 
 # fmt: off
 METHODS = {
-    "baseline": Method("BaseLine", "dtp.losses.cross_entropy", loss="BalancedCrossEntropy",
-        grid={"penalty": (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1)}),
+    "baseline": Method("BaseLine", "dtp.losses.cross_entropy", loss="BalancedCrossEntropy"),
     "deeptoppush": Method("DeepTopPush", "dtp.deeptoppush", _QUADRATIC, loss="DeepTopPush",
         grid=_SURROGATES, at_top=True, cost=0.8),
     "patmat_np": Method("Pat&Mat-NP", "dtp.losses.at_top", {"tau": 0.01, **_QUADRATIC},
@@ -44,7 +44,7 @@ METHODS = {
         grid={"dual_scale": (0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0)}, cost=1.2),
     "ap_perf": Method("AP-Perf", "baselines.ap_perf", {"tau": 0.01, "ap_solver": "exact"},
         grid={"tau": (1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5)}, only=("arrays",), cost=1.2,
-        loss="APPerf", as_in_paper={"ap_solver": "package"}),
+        loss="APPerf", large_batch=32, as_in_paper={"ap_solver": "package"}),
     "patmat_np_1e-3": Method("Pat&Mat-NP (0.1%)", "dtp.losses.at_top",
         {"tau": 0.001, **_QUADRATIC}, loss="PatMatNP", fixed=("tau",), only=("documents",)),
     "pretrained": Method("Pretrained", "baselines.pretrained",

@@ -26,7 +26,8 @@ def differences(kind: str, settings: Mapping[str, Any], device: str = "") -> lis
     if kind in ("tracking", "trained_tracking"):
         reference |= {"epochs": paper.general["probe_epochs"], "lr": paper.general["probe_lr"]}
         reference["dataset"] = paper.general["probe_dataset"]
-    ignored = {*_SAME_RESULT, *settings.get("grid", ())}  # a search only starts from those values
+    searched = [*settings.get("grid", ()), *settings.get("starts", [()])[0]]
+    ignored = {*_SAME_RESULT, *searched}  # a search only starts from those values
     if kind == "rate_tracking":  # the paper has no such experiment
         ignored |= {"epochs", "lr"}
     found = [

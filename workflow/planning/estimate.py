@@ -68,10 +68,10 @@ def seconds_of(job: Job, on_gpu: bool = False, stack: int = 1) -> float:
     step_ms *= settings["batch_size"] / 32 * METHODS[job.key.method].cost
     if on_gpu and dataset.kind == "arrays":
         step_ms = min(step_ms, GPU_STEP_MS * settings["batch_size"] / 32)
+    tasks = len(settings.get("tasks", [None]))  # of a search, which stacks them
     if dataset.kind == "arrays" and (on_gpu or is_small(job)):  # its stack shares the overhead
-        step_ms *= 1 - SHARED + SHARED / stack
-    epochs = 2 if job.kind == "bias" else settings["epochs"] * settings.get("trials", 1)
-    epochs *= len(settings.get("tasks", [None]))
+        step_ms *= 1 - SHARED + SHARED / (stack * tasks)
+    epochs = 2 if job.kind == "bias" else settings["epochs"] * settings.get("trials", 1) * tasks
     epochs = (epochs + settings.get("probes", 0) / 3) * len(settings.get("rates", [0]))
     steps = epochs * dataset.train_rows / settings["batch_size"]
     return float(steps * (step_ms + _solver_ms(job)) / 1000)

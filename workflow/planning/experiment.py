@@ -88,6 +88,17 @@ class Experiment:
         grid = {**shared, **METHODS[method].grid}
         return {key: list(values) for key, values in grid.items() if key not in self.config}
 
+    def starts(self, dataset: str, method: str) -> list[dict[str, Any]]:
+        """The set-ups that share a search's trials: the preset's own, and Adam on large batches."""
+        usual, taken = (
+            self.training(dataset, method, 1),
+            {*self.config, *self.grid(dataset, method)},
+        )
+        other = {"optimizer": "adam", "batch_size": METHODS[method].large_batch}
+        other = {key: value for key, value in other.items() if key not in taken}
+        own = {key: usual[key] for key in other}
+        return [own] if own == other else [own, other]
+
 
 def is_compared(method: str) -> bool:
     """Whether it is searched and timed. A side check is not, nor a method without a network."""

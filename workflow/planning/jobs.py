@@ -16,7 +16,6 @@ from workflow.settings import defaults
 TRACKED = ("deeptoppush", "patmat_np")  # Algorithms 2 and 1
 RATE_EPOCHS, RATE_PROBES = 2, 10  # at each rate of the figure `threshold_by_rate`
 TRAINED_PROBES = 100  # these runs cannot start until a whole training has ended, so they are short
-SEARCHED_TASKS = 10  # at most
 BATCH_ROUNDS = 7  # of the figure `timing_by_batch`, in which one step may take seconds
 # The probes follow the paper's algorithms, over the training set as it is.
 _PLAIN = {"warm_up": 0.0, "flip": False, "shift": 0}
@@ -142,6 +141,7 @@ class Jobs:
             case "search":
                 grid = self.experiment.grid(key.dataset, key.method)
                 if (tasks := self.experiment.tasks(key.dataset)) != [None]:
-                    training["tasks"] = tasks[:: math.ceil(len(tasks) / SEARCHED_TASKS)]
-                return training | {"grid": grid, "trials": given["trials"]}
+                    training["tasks"] = tasks[:: math.ceil(len(tasks) / given["search_tasks"])]
+                starts = self.experiment.starts(key.dataset, key.method)
+                return training | {"grid": grid, "starts": starts, "trials": given["trials"]}
         return training

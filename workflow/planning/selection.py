@@ -14,7 +14,7 @@ from workflow.settings import SETTINGS
 
 #: The settings that act only on one kind of job.
 _READS = {
-    "search": ("trials", "grid"),
+    "search": ("trials", "grid", "search_tasks"),
     "timing": ("timed", "timing_rounds", "timing_seconds"),
     "batch_timing": ("timing_dataset", "timing_batch_sizes"),
     "tracking": ("probes", "probe_dataset", "probe_epochs", "probe_lr"),

@@ -50,4 +50,6 @@ def _default_size(job: Job, runs: int, cores: int, is_local: bool) -> int:
 
 def run_mb(job: Job) -> float:
     """An allowance for one run's weights and activations."""
-    return float(job.settings.get("batch_size", 32) * (0.2 if is_small(job) else 4))
+    starts = job.needs.get("search", job).settings.get("starts", [])
+    batch_size = max(each.get("batch_size", 32) for each in (job.settings, *starts))
+    return float(batch_size * len(job.settings.get("tasks", [0])) * (0.2 if is_small(job) else 4))

@@ -92,7 +92,8 @@ def _measure(jobs: dict[Path, Job], machine: Machine) -> None:
 def _trials_of(job: Job) -> Iterator[Path]:
     """The records of a search's trials. Which of them it tries, only the search itself knows."""
     if job.kind == "search":
-        key, varied = key_of(job), {"grid", "trials", "tasks", *job.settings["grid"]}
+        key, varied = key_of(job), {"grid", "starts", "trials", "tasks"}
+        varied |= {*job.settings["grid"], *job.settings["starts"][0]}
         fixed = {name: value for name, value in job.settings.items() if name not in varied}
         for folder in job.records.iterdir():
             found = finished_metadata(folder) or {}

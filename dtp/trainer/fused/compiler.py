@@ -35,9 +35,9 @@ def compiled(definitions: Mapping[str, object]) -> ctypes.CDLL | None:
             if not (library := Path(os.environ.get(SHARED, folder), f"{key}.so")).exists():
                 for name, content in files.items():
                     Path(folder, name).write_bytes(content)
-                sources = [Path(folder, name) for name in _SOURCES]
+                sources = [str(Path(folder, name)) for name in _SOURCES]
                 with atomic(library) as output:
-                    command = [*shlex.split(compiler), *options, *sources, "-o", output]
+                    command = [*shlex.split(compiler), *options, *sources, "-o", str(output)]
                     subprocess.run(command, capture_output=True, text=True, check=True)
             return ctypes.CDLL(str(library.absolute()))
     except subprocess.CalledProcessError as error:
