@@ -72,8 +72,8 @@ class Entry:
 
     @cached_property
     def arrays(self) -> Arrays:
-        """A run's `scores` and `labels` of the test set."""
-        return read_scores(self.record) if self.record else {}
+        """A run's `scores` and `labels` of the test set, unless only its ranks are published."""
+        return read_scores(self.record) if self.record and "ranks" not in self.facts else {}
 
     @cached_property
     def ranks(self) -> Ranks | None:

@@ -8,15 +8,21 @@ import argparse
 import os
 import shutil
 import sys
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from dtp.records import records
+from dtp.records.bundles import add_to_bundle
 from dtp.records.files import write_json
+from dtp.records.runs import read_ranks, stored_ranks
 from figures import OUTPUTS
 from workflow.planning.experiment import preset_names
 from workflow.planning.jobs import Jobs
 from workflow.planning.published import FORMAT, PUBLISHED, read_manifest
 from workflow.receipts import read_receipt
+
+BUNDLED = ("field",)  # the presets with too many runs to publish their scores
 
 
 def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> int:
@@ -24,16 +30,22 @@ def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> in
     # Probes need weights, which are not published, so they may come from any seed trained here.
     jobs = Jobs(preset, {"results": results, "partial": True, "rate_seeds": sys.maxsize})
     manifest = read_manifest(preset, into)
-    before = len(manifest)
+    before, bundles = len(manifest), defaultdict[Path, dict[str, Any]](dict)
     for kind in OUTPUTS["report"].needs:
         for key in jobs.keys(kind, list(jobs.experiment.datasets)):
             if key not in manifest and (record := (receipt := read_receipt(jobs[key])).record):
-                target = _already_published(record, into) or _copy(record, into / preset)
+                if preset in BUNDLED:
+                    target = into / preset / "records" / f"{key.dataset}.json.gz" / record.name
+                    bundles[target.parent][record.name] = without_scores(record)
+                else:
+                    target = _copy(record, into / preset)
                 path = os.path.relpath(target, into / preset)
                 fields = {name: value for name, value in key._asdict().items() if value is not None}
                 manifest[key] = {**fields, "status": receipt.status, "record": path}
                 if receipt.other_code:
                     manifest[key]["other_code"] = True
+    for bundle, added in bundles.items():
+        add_to_bundle(bundle, added)
     if len(manifest) > before:
         entries = [
             manifest[key] for key in sorted(manifest, key=lambda key: (*key[:4], key.positive or 0))
@@ -42,13 +54,12 @@ def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> in
     return len(manifest) - before
 
 
-def _already_published(record: Path, root: Path) -> Path | None:
-    """Presets with equal settings share a record, as `field` does with `tuned`."""
-    unsummed = {"checksums": None}  # they differ, as the weights are left out
-    for path in sorted(root.glob(f"*/records/{record.name}/{records.FACTS}")):
-        if records.read_facts(path.parent) | unsummed == records.read_facts(record) | unsummed:
-            return path.parent
-    return None
+def without_scores(record: Path) -> dict[str, Any]:
+    facts = records.read_facts(record)
+    if facts["kind"] == "run":
+        ranks = read_ranks(record, facts)
+        facts["ranks"] = ranks and stored_ranks(ranks)
+    return facts | {"checksums": {}}
 
 
 def _copy(record: Path, folder: Path) -> Path:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from data.files.supplied import changed_since
 from data.order import with_class_caveat
+from dtp.records.bundles import is_bundled
 from dtp.records.files import RECORD_FACTS, checksum, finished_metadata, read_json, write_json
 from envs.environment import installed_at
 from workflow.identity import digest, record_key
@@ -82,6 +83,8 @@ class Receipt:
 
     @cached_property
     def fingerprint(self) -> str:
+        if self.record and is_bundled(self.record):  # a published entry is never replaced
+            return self.record.name
         return checksum(self.record / RECORD_FACTS) if self.record else self.status + self.reason
 
 

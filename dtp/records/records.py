@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
+from dtp.records.bundles import is_bundled, read_bundled
 from dtp.records.files import (
     RECORD_FACTS,
     RECORD_SCORES,
@@ -63,7 +64,7 @@ def finish_writing(folder: Path) -> None:
 
 
 def read_facts(folder: Path) -> dict[str, Any]:
-    return read_versioned(folder / FACTS, FORMAT)
+    return read_bundled(folder) if is_bundled(folder) else read_versioned(folder / FACTS, FORMAT)
 
 
 def read_scores(folder: Path) -> Arrays:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from dtp.metrics import Ranks, allowed_false_positives
@@ -62,8 +63,18 @@ def read_ranks(record: Path, facts: dict[str, Any]) -> Ranks | None:
     """None for a run that diverged, since it has no usable scores."""
     if facts["status"] == "diverged":
         return None
+    if stored := facts.get("ranks"):  # of a bundled record, as `stored_ranks` wrote them
+        not_below = np.cumsum(stored["steps"])
+        return Ranks(not_below - stored["ties"], not_below, stored["negatives"])
     arrays = read_scores(record)
     return Ranks.of(arrays["labels"], arrays["scores"])
+
+
+def stored_ranks(ranks: Ranks) -> dict[str, Any]:
+    """Sorted, and as the steps from each to the next, since small numbers pack well."""
+    order = ranks.not_below.argsort(kind="stable")
+    steps, ties = np.diff(ranks.not_below[order], prepend=0), (ranks.not_below - ranks.above)[order]
+    return {"steps": steps.tolist(), "ties": ties.tolist(), "negatives": ranks.negatives}
 
 
 def measure(ranks: Ranks | None, fprs: Sequence[float] = ()) -> dict[str, float]:

@@ -104,7 +104,8 @@ def _add_evidence(claim: Claim, runs: pd.DataFrame, test_sets: OtherTestSets) ->
         return
     paired = [*zip(pairs.entry_x, pairs.entry_y, strict=True)]
     claim.ours, claim.seeds = float(leads.mean()), len(leads)
-    claim.on_other_test_sets = partial(test_sets.interval, paired, leads, level)
+    if all(run.arrays for run in test_sets.runs):
+        claim.on_other_test_sets = partial(test_sets.interval, paired, leads, level)
     if len(leads) > 1:
         claim.estimate = mean_of(leads.tolist(), 1 / class_sizes(test_sets.runs)[0], (-1, 1))
     else:

@@ -20,10 +20,14 @@ PLACES = 2  # the top lies above the second-highest negative
 
 @plot("run", height=2.4, by_method=False, one_task=True)
 def make(results: Results, entries: list[Entry], canvas: Canvas) -> None:
-    runs = [entry for entry in entries if entry.record and entry.status == "ok"]
+    runs = [entry for entry in entries if entry.status == "ok" and entry.arrays]
     places = Counter(int(row) for run in runs for row in highest_negatives(run.arrays, PLACES))
     ranked, total = sorted(places, key=lambda row: (-places[row], row)), places.total()
     if not runs:
+        if any(entry.ranks for entry in entries):
+            canvas.notes.append(
+                "These records hold only ranks, which do not tell the images apart."
+            )
         return
     shown, pictures = ranked[: 5 if canvas.is_narrow else 10], _pictures(runs)
     canvas.rows += [{"row": r, "places": places[r], "share": places[r] / total} for r in ranked]

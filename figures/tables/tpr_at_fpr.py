@@ -73,7 +73,7 @@ def _further_columns(results: Results, row: Row, peers: list[Entry]) -> Row:
 
 def _ensemble(seeds: list[Entry]) -> dict[str, float]:
     """The metrics of the mean of one task's scores, if several seeds have any."""
-    if len(scored := [entry.arrays for entry in seeds if entry.ranks]) < 2:
+    if len(scored := [entry.arrays for entry in seeds if entry.ranks and entry.arrays]) < 2:
         return measure(None)
     averaged = np.mean([arrays["scores"] for arrays in scored], 0, np.float64)
     return measure(Ranks.of(scored[0]["labels"], averaged))

@@ -8,6 +8,7 @@ import pytest
 from checkouts import Checkout, runs_in
 
 from dtp.records.records import read_facts
+from workflow.planning.jobs import Jobs
 from workflow.planning.published import PUBLISHED, published_presets, read_manifest
 
 
@@ -48,3 +49,20 @@ def test_the_readmes_first_command_needs_no_data(tmp_path):
     said = checkout.snakemake(published=True)
     assert runs_in(said) == [] and said.endswith("Open results/paper/report.html\n")
     assert not (tmp_path / "resources").exists()
+
+
+@pytest.mark.parametrize("preset", published_presets())
+def test_a_new_method_is_trained_and_searched_as_the_published_ones_were(preset):
+    jobs, entries = Jobs(preset, {"published": True}), read_manifest(preset)
+    searched = {key.dataset for key in entries if key.kind == "search"}
+    for key, entry in entries.items():
+        if key.method == "deeptoppush" and key.kind == ("search" if searched else "run"):
+            theirs, ours = read_facts(PUBLISHED / preset / entry["record"])["settings"], jobs[key]
+            for name in {"epochs", "lr", "average", "trials", "tasks"} & {*theirs, *ours.settings}:
+                assert ours.settings[name] == theirs[name], (key, name)
+            assert len(ours.settings.get("starts", [0])) == len(theirs.get("starts", [0]))
+    runs = {key for key in entries if key.kind == "run" and key.dataset in searched}
+    planned = set(jobs.keys("run", list(searched)))
+    assert runs == {
+        key for key in planned if key.method in {r.method for r in runs if r[1] == key[1]}
+    }

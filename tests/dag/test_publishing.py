@@ -1,9 +1,13 @@
+import json
 import shutil
 
 import numpy as np
 import pytest
 
+from dtp.metrics import Ranks
+from dtp.records.files import DamagedError
 from dtp.records.records import write_record
+from dtp.records.runs import load_runs, read_ranks, stored_ranks
 from workflow import publish
 from workflow.planning import published
 from workflow.planning.published import read_manifest
@@ -93,18 +97,25 @@ def test_the_probes_of_a_later_seed_are_published_too(tmp_path, monkeypatch):
     assert list(read_manifest("paper", tmp_path / "published")) == [probed]
 
 
-def test_presets_share_a_record_only_if_it_is_the_same_run(tmp_path, monkeypatch):
-    key, record = Key("run", "fashion_mnist", "baseline", 1), tmp_path / "0123"
-    done, pending, into = Receipt("ok", record=record), Receipt("pending"), tmp_path / "published"
-    monkeypatch.setattr(publish, "read_receipt", lambda job: done if job.key == key else pending)
+def test_a_bundle_gives_the_same_metrics_and_can_grow(project, into, monkeypatch):
+    monkeypatch.setattr(publish, "BUNDLED", ("quick",))
+    for seeds in 1, 2:
+        project.run(RUNS, **BRIGHT, seeds=seeds)
+        publish.publish("quick", into=into)
+    (bundle,), trained = into.glob("quick/records/*"), load_runs("results", [0.1])
+    metrics = ["seed", "tpr_at_top", "tpr_at_0.01", "tpr_at_0.1", "pauc_0.01", "auc"]
+    assert len(trained) == 2 and load_runs(into / "quick", [0.1])[metrics].equals(trained[metrics])
+    project.run("results/quick/tables/tpr_at_fpr.csv", RUNS, published=True)
+    assert [float(row["auc"]) for row in project.table(RUNS)] == pytest.approx([*trained.auc])
 
-    def place(preset, commit):
-        facts = {"kind": "run", "status": "ok", "commit": commit}
-        write_record(record, facts, weights={"bias": np.zeros(1)})
-        publish.publish(preset, into=into)
-        return read_manifest(preset, into)[key]["record"]
+    bundle.write_bytes(bundle.read_bytes()[:-20])
+    with pytest.raises(DamagedError, match=r"tiny\.json\.gz is damaged"):
+        load_runs(into / "quick")
 
-    assert place("tuned", "a") == "records/0123"
-    assert place("field", "a") == "../tuned/records/0123"
-    assert not (into / "field/records").exists()
-    assert place("quick", "b") == "records/0123"
+
+def test_stored_ranks_keep_their_ties():
+    random = np.random.default_rng(0)
+    ranks = Ranks.of(random.random(500) < 0.3, random.integers(40, size=500))
+    read = read_ranks(None, {"status": "ok", "ranks": json.loads(json.dumps(stored_ranks(ranks)))})
+    assert (read.above < read.not_below).any() and read.auc() == ranks.auc()
+    assert np.array_equal(read.curve(), ranks.curve())

@@ -16,6 +16,7 @@ from dtp.trainer.recipe import recipe_settings
 from dtp.trainer.setting import SettingsError, known
 from workflow.identity import network_settings
 from workflow.methods import METHODS
+from workflow.planning.published import PUBLISHED
 from workflow.settings import SETTINGS, checked, defaults, method_name
 
 FOLDER = Path(__file__).resolve().parents[1] / "presets"
@@ -28,6 +29,8 @@ class Experiment:
 
     def __init__(self, preset: str, config: Mapping[str, Any]) -> None:
         self.preset, self.config = load_preset(preset), dict(config)
+        if config.get("published") and (made_with := PUBLISHED / preset / "preset.yaml").exists():
+            self.preset = _read_preset(made_with)  # so that a new method is trained as they were
         if "methods" in config:
             self.config["methods"] = [*map(method_name, config["methods"])]
         self.own_datasets = config.get("own_datasets", {})
@@ -115,7 +118,10 @@ def preset_names() -> list[str]:
 
 @cache
 def load_preset(name: str) -> dict[str, Any]:
-    path = FOLDER / f"{known(name, preset_names(), 'preset')}.yaml"
+    return _read_preset(FOLDER / f"{known(name, preset_names(), 'preset')}.yaml")
+
+
+def _read_preset(path: Path) -> dict[str, Any]:
     try:
         given = yaml.safe_load(path.read_bytes())
         parts: dict[str, Any] = {part: {} for part in _PARTS}
