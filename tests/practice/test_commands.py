@@ -261,6 +261,26 @@ def test_reproduce_gets_its_arguments_untouched(dtp, monkeypatch):
     assert received == ["--help", "--", "--cores", "all"]
 
 
+def test_a_documents_date_scores_the_same_in_every_spelling(dtp, payments):
+    def written(frame, style):
+        frame = frame.assign(day=pd.to_datetime(frame.day).dt.strftime(style))
+        frame[["day", "amount", "fraud"]].to_json("a.jsonl", orient="records", lines=True)
+        return "a.jsonl"
+
+    written(frame := payments(300), "%Y-%m-%d")
+    assert dtp("fit a.jsonl --label fraud --fpr 0.1 --method cross_entropy --out m.dtp").status == 0
+    frame.loc[3, "day"] = None
+    expected = scored(dtp, "m.dtp", written(frame, "%Y-%m-%d")).score.to_numpy()
+    for style in "%d %b %Y", "%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", "%Y-%m-%dT01:00:00+01:00":
+        assert scored(dtp, "m.dtp", written(frame, style)).score.tolist() == expected.tolist()
+    documents = [json.loads(line) for line in Path("a.jsonl").read_text().splitlines()]
+    np.testing.assert_allclose(load("m.dtp").score(documents), expected, rtol=1e-6)
+    later = frame.assign(day="2031-07-19")
+    assert scored(dtp, "m.dtp", written(later, "%Y-%m-%d")).score.tolist() != expected.tolist()
+    written(frame.assign(day="2024-02-01"), "%d/%m/%Y")
+    assert "pass --dates day-first or month-first" in dtp("score m.dtp a.jsonl --out s.csv").err
+
+
 def test_nested_documents(dtp, write_reports):
     write_reports(Path("a.jsonl"), 300)
     fit = "fit a.jsonl --label verdict.bad --drop name --fpr 0.1 --epochs 6 --out m.dtp --json"

@@ -16,14 +16,18 @@ from dtp.detector.fitting import Options
 from dtp.detector.fitting.methods import Task, train_network
 from dtp.detector.fitting.model import Scored, Scores
 from dtp.detector.fitting.splits import Split
+from dtp.detector.tables.document_dates import DateKeys, date_keys, with_plain_dates
 from dtp.detector.tables.documents import numbered_documents, without
 from dtp.detector.tables.drift import MISSING, OUT_OF_RANGE, UNSEEN, DriftCounts
 from dtp.detector.tables.labelled import Labelled
+from dtp.detector.tables.parquet import frame_table
 from dtp.detector.tables.reading import stream_table
 from dtp.detector.tables.source import InputError, Source, listed
 from dtp.hmil import Documents, Hmil, Schema, extract, infer_schema
+from dtp.hmil.folding import fold
 from dtp.hmil.schema import Node
 from dtp.records.records import Arrays
+from dtp.sampling import Rows
 
 BATCH_SIZE = 32
 WIDTH = 32
@@ -37,31 +41,37 @@ class DocumentScorer:
     width: int
     label: str  # copied to the scores' file, wherever it is nested
     hidden: Sequence[str]
+    dates: DateKeys
     weights: Arrays
 
     def to_json(self) -> dict[str, Any]:
         own = {"width": self.width, "label": self.label, "hidden": list(self.hidden)}
         schema = {"schema": self.schema.root.to_json(), "folds": self.schema.folds}
-        return {"kind": "documents", **schema, **own}
+        return {"kind": "documents", **schema, **own, "dates": self.dates}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any], weights: Arrays) -> Self:
         schema = Schema(Node.from_json(saved["schema"]), folds=saved.get("folds", False))
-        return cls(schema, saved["width"], saved["label"], saved["hidden"], weights)
+        own = saved["width"], saved["label"], saved["hidden"], saved.get("dates", {})
+        return cls(schema, *own, weights)
 
     def score_file(self, source: Source, drift: DriftCounts) -> Scored:
         if not source.holds_documents:
             raise source.error("the model was fitted on JSON documents; give it a .jsonl file")
         documents = (without(document, self.hidden) for _, document in numbered_documents(source))
         for table in stream_table(source, [self.label]):
-            yield table, self.scores(source, islice(documents, len(table)), drift)
+            plain = with_plain_dates(islice(documents, len(table)), table, self.dates)
+            yield table, self.scores(source, plain, drift)
 
     def score_data(self, source: Source, data: Any, drift: DriftCounts) -> Scores:
         if hasattr(data, "iterrows"):  # a DataFrame has a gap where a document lacks a key
             data = [row.dropna().to_dict() for _, row in data.astype(object).iterrows()]
         if not all(isinstance(document, dict) for document in data):
             raise source.error("each document must be a dict")
-        return self.scores(source, (without(each, self.hidden) for each in data), drift)
+        folded = ({fold(str(key)): value for key, value in each.items()} for each in data)
+        table = frame_table(source, [{key: each.get(key) for key in self.dates} for each in folded])
+        documents = (without(each, self.hidden) for each in data)
+        return self.scores(source, with_plain_dates(documents, table, self.dates), drift)
 
     def scores(self, source: Source, documents: Iterable[Any], drift: DriftCounts) -> Scores:
         """In float64 and then rounded, so that a score does not depend on its neighbours."""
@@ -116,10 +126,14 @@ class DocumentScorer:
 def train_documents(
     data: Labelled, split: Split, options: Options
 ) -> tuple[DocumentScorer, dict[str, Any]]:
-    training = tqdm(data.documents(split.train), "schema", len(split.train), mininterval=1)
-    schema = infer_schema(training)
-    rows = np.arange(len(data.positive))
-    everything = tqdm(data.documents(rows), "extraction", len(rows), mininterval=1)
+    table, dates = date_keys(data.source, data.roles.hidden)
+
+    def documents(rows: Rows, doing: str) -> Iterable[Any]:
+        plain = with_plain_dates(data.documents(rows), table.take(np.sort(rows)), dates)
+        return tqdm(plain, doing, len(rows), mininterval=1)
+
+    schema = infer_schema(documents(split.train, "schema"))
+    everything = documents(np.arange(len(data.positive)), "extraction")
     with _extracted(data.source, everything, schema) as extracted:
         task = Task(
             network=lambda: Hmil(schema, options.seed, width=WIDTH, dropout=DROPOUT),
@@ -133,7 +147,7 @@ def train_documents(
         )
         choice, report = train_network(task, data.positive, split, options)
     roles = data.roles
-    return DocumentScorer(schema, WIDTH, roles.label, roles.hidden, choice.weights), report
+    return DocumentScorer(schema, WIDTH, roles.label, roles.hidden, dates, choice.weights), report
 
 
 @contextmanager
