@@ -19,10 +19,8 @@ from dtp.records.runs import read_ranks, stored_ranks
 from figures import OUTPUTS
 from workflow.planning.experiment import preset_names
 from workflow.planning.jobs import Jobs
-from workflow.planning.published import FORMAT, PUBLISHED, read_manifest
+from workflow.planning.published import BUNDLED, FORMAT, PUBLISHED, read_manifest
 from workflow.receipts import read_receipt
-
-BUNDLED = ("field",)  # the presets with too many runs to publish their scores
 
 
 def publish(preset: str, results: str = "results", into: Path = PUBLISHED) -> int:

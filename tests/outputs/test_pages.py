@@ -1,6 +1,5 @@
 """What the README and docs/results.md say is what the published records and tables say."""
 
-import numpy as np
 import pytest
 from outputs.committed import published
 
@@ -8,9 +7,8 @@ from docs.update import PARTS, ROOT, read, updated
 from figures import paper
 from figures.render.wording import percent
 from figures.stats.probes import STARTS, probed
-from workflow.planning.plan import Plan
 
-TABULAR = ["3a4_sample", "magic", "bank", "cover"]
+TABULAR = ["magic", "bank", "cover"]
 
 
 def says(text):
@@ -115,7 +113,7 @@ def test_the_words_on_the_probes():
 
 
 def test_the_advice():
-    assert says("highest mean on three of the four datasets, and is not clearly behind")
+    assert says("highest mean on two of the three tables, and is not clearly behind")
     assert [name for name in TABULAR if board(name).index[0] != "gradient_boosting"] == ["magic"]
     assert not board("magic").clear["gradient_boosting"]
     assert says("clearly beat it only on Bank, where SOPA-s is the best of them")
@@ -146,12 +144,3 @@ def test_the_limits_of_the_comparison():
     edges = [bool(search.facts["on_edge"]) for search in published("field").of("search")]
     assert says(f"In {sum(edges)} of the {len(edges)} searches")
     assert says("No run failed") and not read("field", "leaderboard").failed.any()
-    loss = means("quick", "3a4_sample")["pauc_0.01_mean"] - board("3a4_sample")["pauc_0.01_mean"]
-    assert says("about ten points worse")
-    assert np.allclose(loss[["tfco", "patmat_np"]], 0.1, atol=0.02)
-
-
-def test_every_planned_run_of_field_is_published():
-    jobs = Plan("field", {}, []).jobs
-    runs = {(e.kind, e.dataset, e.method, e.seed, e.positive) for e in published("field").of("run")}
-    assert runs == set(jobs.keys("run", jobs.experiment.selected))

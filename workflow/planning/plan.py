@@ -13,7 +13,7 @@ from figures import OUTPUTS, SUFFIXES, Output
 from workflow.identity import ROOT, code_hash, digest
 from workflow.methods import METHODS
 from workflow.planning.jobs import Jobs
-from workflow.planning.published import published_presets, published_records
+from workflow.planning.published import BUNDLED, published_presets, published_records
 from workflow.planning.selection import Selection
 from workflow.receipts import Job, Key, read_receipt
 
@@ -51,7 +51,8 @@ class Plan:
         curves = () if self.selection.uses_published else ("roc", "learning")
         names, always = [], (*_ALWAYS_MADE, *curves)
         for name, output in OUTPUTS.items():
-            if output.publishable or not self.selection.uses_published:
+            lacks_scores = name == "top_negatives" and self.preset in BUNDLED
+            if (output.publishable and not lacks_scores) or not self.selection.uses_published:
                 each = {f"{name}_{dataset}": [dataset] for dataset in self.selection.datasets}
                 chosen = each if output.per_dataset else {name: self.selection.datasets}
                 for file, datasets in chosen.items():

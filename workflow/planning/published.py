@@ -11,6 +11,7 @@ from workflow.receipts import Key, Receipt
 
 FORMAT = 1
 PUBLISHED = ROOT / "published"
+BUNDLED = ("field",)  # the presets with too many runs to publish their scores
 
 
 def read_manifest(preset: str, root: Path = PUBLISHED) -> dict[Key, dict[str, Any]]:
