@@ -56,11 +56,11 @@ class Prepared:
         labels = self.array("train", "labels")
         if self.has("train", "validation"):  # the rows have groups, copies or times to respect
             held = np.array(self.array("train", "validation"))
-        else:  # a share of each class, so that all tasks hold out the same rows, and can be stacked
+        else:  # by the usual task, so that all tasks hold out the same rows, and can be stacked
             random, held = np.random.default_rng(0), np.zeros(len(labels), bool)
-            classes = self.array("train", "classes") if self.has("train", "classes") else labels
-            for each in np.unique(classes):
-                rows = random.permutation(np.flatnonzero(classes == each))
+            for label in 0, 1:
+                rows = np.flatnonzero(Prepared(self.folder).array("train", "labels") == label)
+                rows = random.permutation(rows)
                 held[rows[: max(1, round(VALIDATION_SHARE * len(rows)))]] = True
         if any(len(np.unique(labels[part])) < 2 for part in (held, ~held)):
             raise DataError(

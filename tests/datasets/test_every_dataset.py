@@ -109,4 +109,5 @@ def test_the_validation_rows_of_a_built_in_dataset_are_those_of_the_published_se
     data = prepare(order("fashion_mnist", smoke=True))
     held, labels = data.validation_mask(), data.array("train", "labels")
     assert np.flatnonzero(held)[:8].tolist() == [2, 5, 8, 23, 24, 33, 34, 43]
+    assert np.array_equal(data.task({"positive": 6}).validation_mask(), held)
     assert np.bincount(labels[held]).tolist() == np.rint(np.bincount(labels) / 5).tolist()

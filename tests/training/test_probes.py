@@ -100,6 +100,8 @@ def test_each_rate_starts_from_the_trained_network_and_resumes_exactly(tmp_path,
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("workflow.measure.learner.reporter", lambda settings: stop_in_the_second_turn)
+        patch.setattr(
+            "workflow.measure.tracking.reporter", lambda settings: stop_in_the_second_turn
+        )
         probes("stopped", 0.1, 1e-9)
     assert probes("stopped", 0.1, 1e-9) == whole
