@@ -72,9 +72,10 @@ ONE_START = {"optimizer": "sgd", "batch_size": 32}
 
 def test_one_search_serves_all_tasks_by_their_mean(blobs):
     config = {key: value for key, value in SMALL.items() if key != "lr"}
-    blobs.run(RUNS, **config, positive="all", trials=2, grid={"lr": [0.3]}, **ONE_START)
+    blobs.run(RUNS, **config, positive="all", trials=2, grid={"lr": [0.3, 1e-9]}, **ONE_START)
     (search,), trials = blobs.records(kind="search").values(), blobs.records(kind="trial").values()
     assert len(trials) == 6 and search["winner"]["lr"] == 0.3
+    assert {trial["settings"]["lr"] for trial in trials} == {0.3, 1e-9}
     assert {trial["hardware"]["stack"] for trial in trials} == {3}
     for tried in search["trials"]:
         own = [

@@ -6,6 +6,7 @@ From each of its starts it climbs a grid, along one setting at a time.
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 from data.prepared import Prepared
@@ -39,7 +40,8 @@ def measure(settings: JobSettings, data: Prepared, machine: Machine, folder: Pat
         say(settings, f"{point}: {validation.verdict(trial)}")
         return {"settings": point, **trial}
 
-    first, budget = {key: settings[key] for key in grid}, range(settings["trials"])
+    first = {k: settings[k] if settings[k] in grid[k] else median_low(grid[k]) for k in grid}
+    budget = range(settings["trials"])
     walks = [
         walk(grid, start | first, len(budget[i :: len(starts)]), attempt)
         for i, start in enumerate(starts[: len(budget)])
@@ -73,7 +75,7 @@ def walk(grid: Grid, start: Point, budget: int, attempt: Callable[[Point], Trial
 
 def on_edge(grid: Grid, best: Trial, trials: list[Trial]) -> list[str]:
     """The numeric settings of which the winner has the lowest or the highest value tried."""
-    tried = {key: [trial["settings"][key] for trial in trials] for key in grid}
+    tried = {key: [trial["settings"][key] for trial in trials] for key in grid if grid[key][1:]}
     numeric = {key: values for key, values in tried.items() if not isinstance(values[0], str)}
     return [k for k, values in numeric.items() if best["settings"][k] in (min(values), max(values))]
 
@@ -83,7 +85,7 @@ def sort_key(trial: Trial) -> float:
 
 
 def _neighbours(point: Point, key: str, listed: Sequence[Any]) -> list[Point]:
-    values = sorted({*listed, point[key]})
+    values = sorted(listed)
     place = values.index(point[key])
     beside = values[place + 1 : place + 2] + values[max(0, place - 1) : place]
     return [point | {key: value} for value in beside]
