@@ -13,7 +13,6 @@ LABELS = {"pretrained": "the pretrained classifier", "malware": "the paper's rep
 METHODS = ("baseline", "deeptoppush", "patmat_np", "tfco", "ap_perf")
 _VARIANTS_AND_REFERENCES = ("tfco_authors", "patmat_np_1e-3", "pretrained", "random_forest")
 DATASETS = ("fashion_mnist", "cifar100", "svhn", "3a4")  # of Table 3
-POSITIVE_CLASS = {"fashion_mnist": 0, "cifar100": 1, "svhn": 1}
 NOT_OBTAINED = ("svhn", "3a4")  # for the published results
 #: The authors' plotted data of Figure 4A have these among CIFAR-100's 9,900 test negatives.
 FIGURE_4A_DATASET, FIGURE_4A_RATES = "cifar100", (9 / 9_900, 30 / 9_900)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from dtp.metrics import Ranks
 from dtp.records.records import Arrays, read_facts, read_scores
-from dtp.records.runs import has_failed, measure, read_ranks, run_table
+from dtp.records.runs import POSITIVE_CLASS, has_failed, measure, read_ranks, run_table
 from figures import Output, paper
 
 #: A failed run stays in every mean and test, since leaving it out would flatter its method. It
@@ -91,7 +91,7 @@ class Entry:
     @property
     def task(self) -> int:
         """Its positive class, named or not, and −1 in a dataset without numbered classes."""
-        usual = paper.POSITIVE_CLASS.get(self.dataset.partition("@")[0], -1)
+        usual = POSITIVE_CLASS.get(self.dataset.partition("@")[0], -1)
         return usual if self.positive is None else self.positive
 
     @property
@@ -166,7 +166,7 @@ class Results:
     def on_one_task(self) -> "Results":
         """With the runs of one task of each dataset: the paper's, or else the first."""
         kept = {
-            dataset: min(tasks, key=lambda task: task != paper.POSITIVE_CLASS.get(dataset))
+            dataset: min(tasks, key=lambda task: task != POSITIVE_CLASS.get(dataset))
             for dataset, tasks in self.tasks.items()
         }
         entries = [e for e in self.entries if e.kind not in _RUN_KINDS or e.task == kept[e.dataset]]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from os import PathLike
+from os.path import normpath
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ Level = float | str
 PAPER_LEVELS: tuple[Level, ...] = ("top", 0.01)
 PARTIAL_AUC_FPR = 0.01
 PARTIAL_AUC = f"pauc_{PARTIAL_AUC_FPR}"
+#: The paper's, which a record does not name.
+POSITIVE_CLASS = {"fashion_mnist": 0, "cifar100": 1, "svhn": 1}
 _FIRST = ["dataset", "method", "positive", "seed"]
 _PROVENANCE = ["caveat", "data_hash", "code_hash", "commit"]
 
@@ -26,7 +29,7 @@ def load_runs(folder: str | PathLike[str], fprs: Sequence[float] = ()) -> pd.Dat
     """A row for each finished run under `folder`: its settings, its test metrics and its record.
 
     Each rate in `fprs` adds a column of the tpr there, beside `tpr_at_0.01`. The column
-    `positive` is the class that was trained against the rest, or NA for a dataset's usual task.
+    `positive` is the class that was trained against the rest, or NA in a dataset without classes.
     """
     root = Path(folder)
     records = _records_under(root)
@@ -40,6 +43,10 @@ def load_runs(folder: str | PathLike[str], fprs: Sequence[float] = ()) -> pd.Dat
     names = list(dict.fromkeys([*_FIRST, *(name for each in settings for name in each)]))
     outcomes = run_table([(f, read_ranks(record, f)) for record, f in found.items()], fprs)
     runs = pd.DataFrame(settings, columns=names).astype({"positive": "Int64"}).join(outcomes)
+    named = runs.caveat.astype("string").str.extract(r"positive class \((\d+)\)")[0]  # if older
+    runs["positive"] = runs.positive.fillna(
+        named.astype("Int64").fillna(runs.dataset.map(POSITIVE_CLASS))
+    )
     return runs.assign(record=[*map(str, found)]).sort_values(_FIRST, ignore_index=True)
 
 
@@ -111,7 +118,9 @@ def false_positives(negatives: int, level: Level) -> int | None:
 
 
 def _records_under(root: Path) -> list[Path]:
-    if (manifest := root / "manifest.json").exists():  # it may name another preset's records
-        return sorted(root / entry["record"] for entry in read_versioned(manifest, 1)["entries"])
     # A record that is being replaced holds its successor in a hidden folder.
-    return [p.parent for p in sorted(root.rglob(FACTS)) if not p.parent.name.startswith(".")]
+    found = {path.parent for path in root.rglob(FACTS) if not path.parent.name.startswith(".")}
+    for path in root.rglob("manifest.json"):  # it may name bundled records, or another preset's
+        named = (path.parent / entry["record"] for entry in read_versioned(path, 1)["entries"])
+        found |= {Path(normpath(record)) for record in named}
+    return sorted(found)

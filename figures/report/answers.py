@@ -55,8 +55,11 @@ def headline(results: Results, claims: Sequence[Claim]) -> str:
     for dataset in dict.fromkeys(claim.dataset for claim in judged):
         own = [claim for claim in judged if claim.dataset == dataset]
         label, seeds = results.dataset_label(dataset), min(claim.seeds for claim in own)
+        said = _standing(results, own)
+        if seeds < ENOUGH_SEEDS and all(claim.verdict == "inconclusive" for claim in own):
+            said = "cannot be judged yet"
         few = f" (with only {counted(seeds, 'seed')})" if seeds < ENOUGH_SEEDS else ""
-        datasets[_standing(results, own)].append(label + few)
+        datasets[said].append(label + few)
     parts = [f"on {in_words(labels)}, DeepTopPush {said}" for said, labels in datasets.items()]
     verdicts = {claim.verdict for claim in judged}
     state = "does not hold" if verdicts & {*FAILS} else "is undecided"
@@ -130,11 +133,10 @@ def lacking(results: Results) -> Iterator[str]:
         counts = {m: sum(e.method == m for e in made) for m in paper.TPR.get((dataset, 0.01), {})}
         too_few = any(count < paper.SEEDS for count in counts.values())
         if too_few and not notes.not_comparable(results, dataset, made):
-            parts = [f"{n or 'none'} of {results.method_label(m)}" for m, n in counts.items()]
-            if len(set(counts.values())) == 1:
-                parts = [f"{max(counts.values())} of each method"]
+            parts = [f"{n} for {results.method_label(m)}" for m, n in counts.items()]
+            have = in_words(parts) if len({*counts.values()}) > 1 else max(counts.values())
             label = results.dataset_label(dataset)
-            yield f"Of the paper's {paper.SEEDS} seeds, {label} has {in_words(parts)}."
+            yield f"The paper has {paper.SEEDS} seeds a method. On {label} we have {have}."
     if absent := [results.dataset_label(d) for d in paper.NOT_OBTAINED if d not in finished]:
         yield f"Of the datasets in the paper's table, we could not get {in_words(absent)}."
 

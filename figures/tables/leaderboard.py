@@ -1,15 +1,17 @@
 """Beyond the paper: every method on every dataset, by the partial AUC up to 1%."""
 
 import math
+from itertools import product
 from pathlib import Path
+from statistics import mode
 
 import pandas as pd
 
 from dtp.records.runs import PARTIAL_AUC
 from figures.render import notes
 from figures.render.table import Section, write_csv, write_table
-from figures.render.wording import ABSENT, Bold, counted, percent, significant
-from figures.results import Results, Row
+from figures.render.wording import ABSENT, Bold, counted, listed, percent, significant
+from figures.results import Results, Row, grouped
 from figures.stats.intervals import LEVEL
 from figures.stats.standings import AREA, LEAD, OVERALL, standings
 from figures.stats.summary import PAPER_METRICS
@@ -18,6 +20,7 @@ _METRICS = [PARTIAL_AUC, *PAPER_METRICS]
 _NUMBERS = [f"{metric}_{part}" for metric in _METRICS for part in ("mean", "low", "high")]
 CHART_COLUMNS = ["dataset", "method", "runs", "failed", *_NUMBERS, "source", "mean_rank"]
 _COLUMNS = [*CHART_COLUMNS, "beats_baseline", "step_cost", "failed_share", *LEAD, "tasks", *OVERALL]
+_BUDGET = ("epochs", "trials", "average", "flip", "shift")
 _FURTHER = ("Method", "Datasets", "Mean rank", "Beats BaseLine", "Cost of a step", "Failed runs")
 _CAPTION = (
     "Partial AUC in percent: the mean share of positives caught, over the false positive rates up "
@@ -59,15 +62,27 @@ def make(results: Results, stem: Path) -> None:
 
 
 def tuning(results: Results) -> str:
+    """How the settings were chosen, and where a method had more or less to work with."""
+    said = "No method's settings were searched for here, and that can decide their ranking."
     if results.of("search"):
-        return "Each method's settings come from its own search on a validation split."
-    return "No method's settings were searched for here, and that can decide their ranking."
+        said = "Each method's settings come from its own search on a validation split."
+    trained = [e for e in results.entries if e.kind in ("run", "search") and e.trains]
+    for (dataset, own), key in product(grouped(trained, "dataset").items(), _BUDGET):
+        values = {e.method: e.facts["settings"][key] for e in own if key in e.facts["settings"]}
+        usual = mode([*values.values()] or [None])
+        if odd := [f"{v} for {results.method_label(m)}" for m, v in values.items() if v != usual]:
+            said += f" Not on equal terms on {results.dataset_label(dataset)}: {key} is "
+            said += f"{listed(odd)}, and {usual} for the others."
+    return said
 
 
 def left_out(results: Results, board: pd.DataFrame) -> list[str]:
     runs = results.runs[results.runs.finished & ~results.runs.dataset.isin(board.dataset)]
     labels = map(results.dataset_label, runs.dataset.unique())
-    return [f"{label} has no scores of 100 test negatives, which 1% needs." for label in labels]
+    return [
+        f"{each} is left out, as 1% needs scores of 100 test negatives; see tpr_at_fpr."
+        for each in labels
+    ]
 
 
 def _row(

@@ -25,7 +25,7 @@ def make(results: Results, stem: Path) -> None:
         own, label = runs[runs.dataset == dataset], results.dataset_label(dataset)
         found = [row | _described(results, row["entry"]) for row in own.to_dict("records")]
         said = notes.protocol(results, planned) + notes.problems(results, planned)
-        named = {"Method": "name", "Class": "class", "Seed": "seed"}
+        named = {"Method": "name", "Class": "positive", "Seed": "seed"}
         if own.positive.isna().all():
             del named["Class"]
         shown = [[*(str(row[key]) for key in named.values()), *_shown(row)] for row in found]
@@ -50,7 +50,7 @@ def _described(results: Results, entry: Entry) -> Row:
     return notes.outcome([entry]) | {
         "name": notes.method_name(results, [entry]),
         "record": (record.relative_to(root) if record.is_relative_to(root) else record).as_posix(),
-        "class": entry.task,
+        "positive": None if entry.task < 0 else entry.task,
         "other_code": entry.other_code,
     }
 

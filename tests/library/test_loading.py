@@ -42,10 +42,11 @@ def as_floats(inputs):
 def test_the_published_runs_have_the_published_tables_numbers(preset):
     runs = dtp.load_runs(ROOT / "published" / preset)
     table = pd.read_csv(ROOT / "published" / preset / "tables/runs.csv").dropna(subset="record")
-    table = table.sort_values(["dataset", "method", "seed"], ignore_index=True)
+    table = table.sort_values(["dataset", "method", "positive", "seed"], ignore_index=True)
     columns = ["dataset", "method", "seed", "status", "tpr_at_top", "tpr_at_0.01", "auc"]
     pd.testing.assert_frame_equal(runs[columns], table[columns], atol=1e-5, check_dtype=False)
     assert set(runs["batch_size"].dropna()) == {32}
+    assert set(runs.record) < set(dtp.load_runs(ROOT / "published").record)
 
 
 def test_loading_runs_needs_no_torch():

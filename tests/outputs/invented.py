@@ -9,7 +9,8 @@ import numpy as np
 
 from data.order import with_class_caveat
 from dtp.records.records import write_record
-from figures import OUTPUTS, paper
+from dtp.records.runs import POSITIVE_CLASS
+from figures import OUTPUTS
 from figures.results import DatasetInfo, Entry, MethodInfo, Results
 
 METHODS = {
@@ -57,7 +58,7 @@ class Lab:
         caveat, positive = self.caveat, more.pop("positive", None)
         if positive is not None:
             settings["positive"] = positive
-            if positive != paper.POSITIVE_CLASS[dataset]:
+            if positive != POSITIVE_CLASS[dataset]:
                 caveat = with_class_caveat(caveat, positive)
         facts = {
             "kind": kind,

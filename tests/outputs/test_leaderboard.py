@@ -78,4 +78,14 @@ def test_a_run_no_better_than_chance_has_failed_and_counts_as_what_it_scored(lab
 
 def test_a_test_set_that_is_too_small_is_named(lab):
     lab.seeds("baseline", 2, 2, sizes=(20, 80))
-    assert "FashionMNIST has no scores of 100 test negatives" in text(lab.make("leaderboard"))
+    assert "FashionMNIST is left out, as 1% needs scores of 100" in text(lab.make("leaderboard"))
+
+
+def test_it_says_when_a_method_trained_for_longer(lab):
+    for method in "baseline", "deeptoppush":
+        lab.seeds(method, 2, 3, settings={"epochs": 20})
+    assert "equal terms" not in text(lab.make("leaderboard"))
+    lab.seeds("tfco", 2, 3, settings={"epochs": 40})
+    said = "Not on equal terms on FashionMNIST: epochs is 40 for TFCO, and 20 for the others."
+    for suffix in "md", "tex":
+        assert said in lab.make("leaderboard").with_suffix(f".{suffix}").read_text()

@@ -60,7 +60,7 @@ def test_the_first_screen_answers_from_the_records(lab):
         "With other settings than its own, the paper does not hold: on FashionMNIST, "
         "DeepTopPush trails cross-entropy.",
         "It cannot judge whether the delayed sample helps",
-        "FashionMNIST has 5 of BaseLine, 5 of DeepTopPush, none of Pat&Mat-NP,",
+        "On FashionMNIST we have 5 for BaseLine, 5 for DeepTopPush, 0 for Pat&Mat-NP,",
         "we could not get SVHN and 3A4",
         f"beats cross-entropy disagrees On FashionMNIST, its lead over BaseLine is {top} points at "
         f"the top and {low} at 1% (5 seeds; paper: +22.2 and +12.2).",
@@ -106,7 +106,7 @@ def test_the_headline_says_what_holds_and_joins_the_datasets_whatever_seeds_they
     assert (
         "The paper holds in part: on FashionMNIST, DeepTopPush beats cross-entropy, trails TFCO, "
         "and has no clear lead over Pat&Mat-NP (which lacks its delayed sample); on CIFAR-100 "
-        "(with only 2 seeds), DeepTopPush has no clear lead over cross-entropy."
+        "(with only 2 seeds), DeepTopPush cannot be judged yet."
     ) in page
     assert "inconclusive On CIFAR-100, its lead over BaseLine is" in page
 

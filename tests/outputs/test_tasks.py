@@ -9,7 +9,7 @@ from scipy import stats
 
 import dtp
 from data import cifar100, fashion_mnist, svhn
-from figures import paper
+from dtp.records.runs import POSITIVE_CLASS
 
 
 def add(lab, method, positive, *caught, dataset="fashion_mnist", **more):
@@ -46,19 +46,22 @@ def board(lab):
 
 def test_the_papers_classes_are_the_datasets_usual_ones():
     usual = fashion_mnist.T_SHIRT, cifar100.AQUARIUM_FISH, svhn.POSITIVE_DIGIT
-    assert (
-        dict(zip(("fashion_mnist", "cifar100", "svhn"), usual, strict=True)) == paper.POSITIVE_CLASS
-    )
+    assert dict(zip(("fashion_mnist", "cifar100", "svhn"), usual, strict=True)) == POSITIVE_CLASS
 
 
 def test_each_run_has_its_class_and_its_own_caveat(lab):
     add(lab, "baseline", 6, 30)
     add(lab, "baseline", None, 10)
     found = [(row["positive"], row["caveat"]) for row in rows(lab.make("runs"))]
-    assert found == [("", ""), ("6", "not the paper's data: another positive class (6)")]
+    assert found == [("0", ""), ("6", "not the paper's data: another positive class (6)")]
     assert "| BaseLine | 6 | 1 | ok | 30.0 |" in text(lab.make("runs"))
     runs = dtp.load_runs(lab.root)
-    assert runs.positive.fillna(-1).tolist() == [6, -1] and runs.tpr_at_top[0] == 0.3
+    assert runs.positive.tolist() == [0, 6] and runs.tpr_at_top[1] == 0.3
+
+
+def test_an_older_record_has_its_class_only_in_its_caveat(lab):
+    lab.add("run", "baseline", caveat="another positive class (6)", status="diverged")
+    assert dtp.load_runs(lab.root).positive.tolist() == [6]
 
 
 def test_the_leaderboard_has_intervals_and_a_paired_test_over_the_tasks(tasks):
@@ -131,7 +134,7 @@ def test_other_classes_get_no_verdict(tasks):
 def test_runs_are_set_beside_the_published_ones_of_their_own_task(tasks):
     usual = [replace(e, positive=None, published=True) for e in tasks.entries if e.positive == 0]
     page = text(tasks.make("report", reference=usual), "html")
-    assert page.count("20.0 ± 10.0 (3 seeds)") == 4 and "Of the paper&#39;s 10 seeds" in page
+    assert page.count("20.0 ± 10.0 (3 seeds)") == 4 and "The paper has 10 seeds a method" in page
     tasks.entries = [entry for entry in tasks.entries if entry.positive]
     assert "Your run beside" not in text(tasks.make("report", reference=usual), "html")
 

@@ -67,7 +67,7 @@ def read_labels(
     else:
         rarest = np.array([value == counts.most_common()[-1][0] for value in values])
         problem = f"it is not clear which of {found} is positive; this row has {{}}"
-        raise table.error_at(rarest[positions], name, problem, f"correct the labels, or {remedy}")
+        raise table.error_at(rarest[positions], name, problem, f"{remedy}, or correct the labels")
     if chosen.all() or (needs_positives and not chosen.any()):
         raise table.source.error(
             f"every label is {found}, which make one class; add rows of the other", column=name
