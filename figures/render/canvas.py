@@ -16,6 +16,7 @@ from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, NullLocator
+from PIL import Image
 
 from dtp.records.files import atomic
 from figures.render import escaping, notes, style
@@ -110,6 +111,9 @@ def plot(
             for suffix in options.formats:
                 with atomic(Path(f"{stem}.{suffix}")) as path:
                     canvas.figure.savefig(path, metadata=dict.fromkeys(_METADATA[suffix]))
+                    if suffix == "png":  # 256 colours serve a plot, in a third of the bytes
+                        image = Image.open(path).convert("RGB")
+                        image.quantize().save(path, "png", dpi=image.info["dpi"])
             write_csv(results, stem, canvas.rows, (), *missing)
 
     return lambda draw: partial(make, draw)

@@ -22,6 +22,10 @@ def test_every_record_opens_and_names_its_commit():
     assert not [*PUBLISHED.rglob("molecules.*"), *PUBLISHED.rglob("*.safetensors")]
 
 
+def test_a_clone_stays_small():
+    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*") if path.is_file()) < 30e6
+
+
 def test_the_commands_of_a_published_report_leave_it_alone():
     for preset in published_presets():
         page = (PUBLISHED / preset / "report.html").read_text(encoding="utf-8")

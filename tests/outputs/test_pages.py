@@ -6,13 +6,14 @@ from outputs.committed import published
 from docs.update import PARTS, ROOT, read, updated
 from figures import paper
 from figures.render.wording import percent
+from figures.stats.intervals import average, holm, mean_of
 from figures.stats.probes import STARTS, probed
 
 TABULAR = ["magic", "bank", "cover"]
 
 
-def says(text):
-    return text in " ".join((ROOT / "docs/results.md").read_text("utf-8").split())
+def says(text, page="docs/results.md"):
+    return text in " ".join((ROOT / page).read_text("utf-8").split())
 
 
 def leads(preset, *rivals, dataset="fashion_mnist"):
@@ -29,6 +30,19 @@ def means(preset, dataset="fashion_mnist"):
 def board(dataset):
     rows = read("field", "leaderboard").query("dataset == @dataset").set_index("method")
     return rows.assign(clear=rows.lead_p_value < 0.05).sort_values("pauc_0.01_mean")[::-1]
+
+
+def paired(dataset, method, rival, metric="pauc_0.01"):
+    runs = read("field", "runs").query("dataset == @dataset")
+    scores = runs.pivot(index=["positive", "seed"], columns="method", values=metric)
+    return mean_of(list(scores[method] - scores[rival]))
+
+
+def clearly_above(dataset, rival):
+    gaps = {m: paired(dataset, m, rival) for m in board(dataset).index.drop(rival)}
+    tests = holm([gap.p_value(0) for gap in gaps.values()], len(gaps))
+    found = zip(gaps.items(), tests, strict=True)
+    return {m: gap.value for (m, gap), test in found if gap.value > 0 and test.p_value < 0.05}
 
 
 @pytest.mark.parametrize("page", PARTS)
@@ -115,17 +129,18 @@ def test_the_words_on_the_probes():
 def test_the_advice():
     assert says("highest mean on two of the three tables, and is not clearly behind")
     assert [name for name in TABULAR if board(name).index[0] != "gradient_boosting"] == ["magic"]
-    assert not board("magic").clear["gradient_boosting"]
-    assert says("clearly beat it only on Bank, where SOPA-s is the best of them")
-    for name in TABULAR:
-        networks = board(name).drop("gradient_boosting")
-        assert (networks.clear & (networks.lead > 0)).any() == (name == "bank")
-    assert board("bank").index[1] == "sopa_s"
-    images = board("fashion_mnist")
-    assert says("start with TFCO or DeepTopPush")
-    assert list(images.index[:2]) == ["tfco", "deeptoppush"] and images.clear[:2].all()
-    base, ours, tfco = images["tpr_at_0.01_mean"][["baseline", "deeptoppush", "tfco"]]
-    assert says(f"only {percent(ours - base)} points, while TFCO's is {percent(tfco - base)}")
+    assert not clearly_above("magic", "gradient_boosting")
+    assert says("no method clearly beats it on CIFAR-100")
+    assert not clearly_above("cifar100", "weighted_baseline")
+    ((method, lead),) = clearly_above("edos", "weighted_baseline").items()
+    assert method == "patmat_np" and says(f"only Pat&Mat-NP does, by {percent(lead)} points")
+    assert says("only Pat&Mat-NP clearly beats that loss, on one dataset of two", "README.md")
+    assert says("at the very top of EDOS, the weighted cross-entropy comes last")
+    assert board("edos").tpr_at_top_mean.idxmin() == "weighted_baseline"
+    assert says("TFCO and DeepTopPush come first on FashionMNIST")
+    assert list(board("fashion_mnist").index[:2]) == ["tfco", "deeptoppush"]
+    tasks = read("field", "leaderboard").groupby("dataset").tasks.max().sum()
+    assert says(f"on {tasks} tasks", "README.md")
 
 
 def test_the_words_on_where_deeptoppush_fails():
@@ -133,14 +148,30 @@ def test_the_words_on_where_deeptoppush_fails():
     for name in "magic", "bank":
         assert board(name).index[-1] == "deeptoppush" and board(name).clear["deeptoppush"]
         assert board(name)["tpr_at_0.01_mean"].max() < 1 / 3
-        (search,) = published("field").of("search", name, "deeptoppush")
-        ruined = [trial for trial in search.facts["trials"] if (trial["partial_auc"] or 0) < 0.005]
-        assert min(trial["settings"]["lr"] for trial in ruined) > search.facts["winner"]["lr"]
-    tops = board("cover").tpr_at_top_mean
-    assert says(f"catches {percent(tops.baseline - tops.deeptoppush)} points fewer")
+
+
+def test_the_words_on_the_delayed_sample_over_all_tasks():
+    def span(gap):
+        return " to ".join(map(percent, gap.interval()))
+
+    top = paired("cifar100", "deeptoppush", "patmat_np", "tpr_at_top")
+    low = paired("cifar100", "patmat_np", "deeptoppush", "tpr_at_0.01")
+    assert says(f"{percent(top.value)} points more than Pat&Mat-NP at the top")
+    assert says(f"interval: {span(top)}), and {percent(low.value)} fewer at 1% ({span(low)})")
+    assert says(f"gains {percent(top.value)} points at the top", "README.md")
+    assert says("AUCs do not clearly differ. EDOS shows the same trade")
+    assert paired("cifar100", "deeptoppush", "patmat_np").p_value(0) > 0.05
+    assert paired("edos", "deeptoppush", "patmat_np", "tpr_at_top").interval()[0] > 0
+    assert paired("edos", "deeptoppush", "patmat_np", "tpr_at_0.01").interval()[1] < 0
+    datasets = read("field", "leaderboard").dataset.unique()
+    overall = average([paired(name, "patmat_np", "deeptoppush") for name in datasets])
+    assert says(f"is {percent(overall.value)} points lower ({span(overall)})")
 
 
 def test_the_limits_of_the_comparison():
     edges = [bool(search.facts["on_edge"]) for search in published("field").of("search")]
     assert says(f"In {sum(edges)} of the {len(edges)} searches")
     assert says("No run failed") and not read("field", "leaderboard").failed.any()
+    trials = {e.dataset: len(e.facts["trials"]) for e in published("field").of("search")}
+    assert says("The records of FashionMNIST and of the tables come from [the short search]")
+    assert {name for name, count in trials.items() if count < 24} == {"fashion_mnist", *TABULAR}
