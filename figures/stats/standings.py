@@ -115,12 +115,11 @@ def _step_cost(results: Results, runs: list[Entry], base: list[Entry]) -> float:
     return geometric_mean(ratios) if ratios else math.nan
 
 
-def _step_times(runs: list[Entry]) -> dict[str, list[float]]:
-    """By hardware, and up to a factor that all runs on a dataset share."""
+def _step_times(runs: list[Entry]) -> dict[tuple[str, int], list[float]]:
+    """By hardware and batch size, up to a factor that such runs on a dataset share."""
     times = defaultdict(list)
     for entry in runs:
         if timings := entry.facts.get("timings"):
-            # An epoch's steps are in inverse proportion to the batch size.
-            step = timings["seconds_per_epoch"] * entry.facts["settings"].get("batch_size", 1)
-            times[hardware(entry.facts)].append(step)
+            alike = hardware(entry.facts), entry.facts["settings"].get("batch_size")
+            times[alike].append(timings["seconds_per_epoch"])
     return times

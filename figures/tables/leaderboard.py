@@ -36,8 +36,8 @@ _REMARKS = (
     'at least two did. A reference that trains no network has none. "Beats BaseLine" is the chance '
     "that a run of the method scores above a run of BaseLine on the same task, averaged over the "
     "datasets.",
-    "The cost is relative to BaseLine's step on the same hardware. Without timing jobs it comes "
-    f"from the runs, which shared their machine, and is rough. {notes.FAILED_RUNS}",
+    "The cost is relative to BaseLine's step, with the same hardware and batch size. Without "
+    f"timing jobs it comes from runs that shared their machine, and is rough. {notes.FAILED_RUNS}",
 )
 
 

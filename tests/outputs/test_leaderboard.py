@@ -21,7 +21,7 @@ def test_methods_are_ranked_on_each_dataset_and_a_users_own_join(lab):
     add(lab, "deeptoppush", "fashion_mnist", 30, 50, seconds=4)
     add(lab, "mine", "fashion_mnist", 60, 70, hardware=HARDWARE | {"cpu": "Another"})
     add(lab, "baseline", "payments", 20, 40)
-    add(lab, "deeptoppush", "payments", 10, 50, seconds=1, settings={"batch_size": 16})
+    add(lab, "deeptoppush", "payments", 10, 50, seconds=16)
     add(lab, "pretrained", "payments", 90, timings=None)
     assert overall(lab) == {
         "mine": ["1", "1", "", "0"],
@@ -55,6 +55,12 @@ def test_timing_jobs_give_the_cost_where_they_exist(lab):
         add(lab, method, "fashion_mnist", 10)
         lab.timing(method, 1, seconds)
     assert overall(lab)["deeptoppush"][2] == "3"
+
+
+def test_a_step_is_not_compared_with_that_of_a_larger_batch(lab):
+    add(lab, "baseline", "fashion_mnist", 10, seconds=1, settings={"batch_size": 512})
+    add(lab, "deeptoppush", "fashion_mnist", 10, seconds=8, settings={"batch_size": 32})
+    assert overall(lab)["deeptoppush"][2] == ""
 
 
 def test_a_cost_compares_only_runs_that_share_their_hardware(lab):

@@ -1,11 +1,13 @@
 """What the README and docs/results.md say is what the published records and tables say."""
 
+from itertools import product
+
 import pytest
 from outputs.committed import published
 
 from docs.update import PARTS, ROOT, read, updated
 from figures import paper
-from figures.render.wording import percent
+from figures.render.wording import percent, quantity
 from figures.stats.intervals import average, holm, mean_of
 from figures.stats.probes import STARTS, probed
 
@@ -127,14 +129,16 @@ def test_the_words_on_the_probes():
 
 
 def test_the_advice():
-    assert says("highest mean on two of the three tables, and is not clearly behind")
-    assert [name for name in TABULAR if board(name).index[0] != "gradient_boosting"] == ["magic"]
-    assert not clearly_above("magic", "gradient_boosting")
+    assert says("which is first on Bank and Cover") and says("which is first on MAGIC")
+    assert [board(name).index[0] for name in TABULAR] == ["baseline", *["gradient_boosting"] * 2]
+    assert says("No loss that aims at the top clearly beats either cross-entropy on any table")
+    for name, rival in product(TABULAR, ["baseline", "weighted_baseline"]):
+        assert {*clearly_above(name, rival)} <= {"baseline", "gradient_boosting"}
     assert says("no method clearly beats it on CIFAR-100")
     assert not clearly_above("cifar100", "weighted_baseline")
     ((method, lead),) = clearly_above("edos", "weighted_baseline").items()
     assert method == "patmat_np" and says(f"only Pat&Mat-NP does, by {percent(lead)} points")
-    assert says("only Pat&Mat-NP clearly beats that loss, on one dataset of two", "README.md")
+    assert says("except Pat&Mat-NP on one dataset of five", "README.md")
     assert says("at the very top of EDOS, the weighted cross-entropy comes last")
     assert board("edos").tpr_at_top_mean.idxmin() == "weighted_baseline"
     assert says("TFCO and DeepTopPush come first on FashionMNIST")
@@ -144,9 +148,9 @@ def test_the_advice():
 
 
 def test_the_words_on_where_deeptoppush_fails():
-    assert says("comes last on MAGIC and Bank") and says("no method catches a third")
+    assert says("among the last two on MAGIC and Bank") and says("no method catches a third")
     for name in "magic", "bank":
-        assert board(name).index[-1] == "deeptoppush" and board(name).clear["deeptoppush"]
+        assert "deeptoppush" in board(name).index[-2:] and board(name).clear["deeptoppush"]
         assert board(name)["tpr_at_0.01_mean"].max() < 1 / 3
 
 
@@ -164,8 +168,9 @@ def test_the_words_on_the_delayed_sample_over_all_tasks():
     assert paired("edos", "deeptoppush", "patmat_np", "tpr_at_top").interval()[0] > 0
     assert paired("edos", "deeptoppush", "patmat_np", "tpr_at_0.01").interval()[1] < 0
     datasets = read("field", "leaderboard").dataset.unique()
-    overall = average([paired(name, "patmat_np", "deeptoppush") for name in datasets])
-    assert says(f"is {percent(overall.value)} points lower ({span(overall)})")
+    overall = average([paired(name, "deeptoppush", "patmat_np") for name in datasets])
+    lead, *ends = (quantity(value, "points") for value in (overall.value, *overall.interval()))
+    assert says(f"AUC is {lead} points ({' to '.join(ends)})") and ends[0].startswith("−")
 
 
 def test_the_limits_of_the_comparison():
@@ -173,5 +178,5 @@ def test_the_limits_of_the_comparison():
     assert says(f"In {sum(edges)} of the {len(edges)} searches")
     assert says("No run failed") and not read("field", "leaderboard").failed.any()
     trials = {e.dataset: len(e.facts["trials"]) for e in published("field").of("search")}
-    assert says("The records of FashionMNIST and of the tables come from [the short search]")
-    assert {name for name, count in trials.items() if count < 24} == {"fashion_mnist", *TABULAR}
+    assert says("FashionMNIST's records come from [the short search]")
+    assert {name for name, count in trials.items() if count < 24} == {"fashion_mnist"}
