@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,8 +32,11 @@ def atomic(path: Path) -> Iterator[Path]:
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     for leftover in path.parent.glob(f".partial-{'?' * 8}-{glob.escape(path.name)}"):
-        with suppress(OSError), _marked_as_in_use(leftover):
-            leftover.unlink()
+        with suppress(OSError):
+            # A new and empty file may be a living writer's, which is about to mark it.
+            if leftover.stat().st_size or leftover.stat().st_mtime < time.time() - 60:
+                with _marked_as_in_use(leftover):
+                    leftover.unlink()
     temporary = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
         # The file may be private, so its successor is until the end.

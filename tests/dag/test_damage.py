@@ -2,12 +2,13 @@
 
 import fcntl
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from data.order import Order
 from data.preparation import prepare
-from dtp.records.files import DamagedError
+from dtp.records.files import DamagedError, write_text
 from workflow.planning.published import read_manifest
 
 RUNS = "results/smoke/tables/runs.csv"
@@ -92,3 +93,14 @@ def test_a_damaged_manifest_is_named(tmp_path, text):
     (tmp_path / "quick/manifest.json").write_text(text)
     with pytest.raises(DamagedError, match=r"manifest\.json is damaged"):
         read_manifest("quick", tmp_path)
+
+
+def write_often(path):
+    for _ in range(500):
+        write_text(path, "whole")
+
+
+def test_writers_of_one_file_do_not_clear_each_others_work(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write_often, [tmp_path / "shared"] * 4))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["whole"]
