@@ -35,10 +35,12 @@ def make(results: Results, stem: Path) -> None:
     said = [*notes.caveats_by_dataset(results, results.entries), *answers.lacking(results)]
     said += notes.one_task(results, "the answer below")
     said += [*results.notes, *notes.provenance(results, results.entries)]
+    new = {e.method for e in results.entries} - {e.method for e in results.entries if e.published}
     page = environment.get_template("report.html.jinja").render(
         results=results,
         notes=notes,
         said=[answers.PRESETS.get(results.preset, ""), *said],
+        first="leaderboard" if new and results.has_published else "",  # where a new method stands
         headline=answers.headline(results, claims),
         answers=answers.answers(results, claims),
         meanings=answers.SUMMARIES,

@@ -95,3 +95,15 @@ def test_it_says_when_a_method_trained_for_longer(lab):
     said = "Not on equal terms on FashionMNIST: epochs is 40 for TFCO, and 20 for the others."
     for suffix in "md", "tex":
         assert said in lab.make("leaderboard").with_suffix(f".{suffix}").read_text()
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine", "is_first"),
+    [(True, False, True), (True, True, False), (False, False, False)],
+)
+def test_the_report_starts_with_it_if_a_method_joins_the_published(lab, theirs, mine, is_first):
+    add(lab, "baseline", "fashion_mnist", 10, 20, published=theirs)
+    add(lab, "mine", "fashion_mnist", 30, 40, published=mine)
+    page = text(lab.make("report", outputs=["leaderboard"]), "html")
+    assert page.count('id="leaderboard"') == 1
+    assert (page.index('id="leaderboard"') < page.index("<h1>")) == is_first
