@@ -12,8 +12,8 @@ SECONDS_BETWEEN_LINES = 20.0
 
 
 def title(settings: Mapping[str, Any]) -> str:
-    seed = f"seed {settings['seed']}" if "seed" in settings else None
-    return " ".join(filter(None, [settings.get("dataset"), settings.get("method"), seed]))
+    forms = {"dataset": "{}", "positive": "class {}", "method": "{}", "seed": "seed {}"}
+    return " ".join(form.format(settings[key]) for key, form in forms.items() if key in settings)
 
 
 def say(settings: Mapping[str, Any], message: str) -> None:
