@@ -58,9 +58,9 @@ class Prepared:
             held = np.array(self.array("train", "validation"))
         else:  # by the usual task, so that all tasks hold out the same rows, and can be stacked
             random, held = np.random.default_rng(0), np.zeros(len(labels), bool)
+            usual = Prepared(self.folder).array("train", "labels")
             for label in 0, 1:
-                rows = np.flatnonzero(Prepared(self.folder).array("train", "labels") == label)
-                rows = random.permutation(rows)
+                rows = random.permutation(np.flatnonzero(usual == label))
                 held[rows[: max(1, round(VALIDATION_SHARE * len(rows)))]] = True
         if any(len(np.unique(labels[part])) < 2 for part in (held, ~held)):
             raise DataError(

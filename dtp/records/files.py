@@ -34,7 +34,7 @@ def atomic(path: Path) -> Iterator[Path]:
     for leftover in path.parent.glob(f".partial-{'?' * 8}-{glob.escape(path.name)}"):
         with suppress(OSError):
             # A new and empty file may be a living writer's, which is about to mark it.
-            if leftover.stat().st_size or leftover.stat().st_mtime < time.time() - 60:
+            if (found := leftover.stat()).st_size or found.st_mtime < time.time() - 60:
                 with _marked_as_in_use(leftover):
                     leftover.unlink()
     temporary = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
