@@ -41,14 +41,14 @@ class Line(NamedTuple):
 
 
 _Lines = Callable[[Results, Sequence[Claim]], Iterator[Line]]
-
-
 _NAMES = {"baseline": "cross-entropy", "patmat_np": "Pat&Mat-NP (which lacks its delayed sample)"}
+_NAMES["tfco"] = "TFCO (our settings)"
+_RANKING = ("Accuracy", "The authors' TFCO")
 
 
 def headline(results: Results, claims: Sequence[Claim]) -> str:
     """From the verdicts on DeepTopPush's leads in the paper's table."""
-    leads = [c for c in claims if c.topic == "Accuracy" and c.about[0] == "deeptoppush"]
+    leads = [c for c in claims if c.topic in _RANKING and c.about[0] == "deeptoppush"]
     if not (judged := [claim for claim in leads if claim.verdict not in UNJUDGED]):
         return "These runs cannot judge the paper's ranking, which needs its methods on its data."
     datasets = defaultdict(list)
@@ -118,7 +118,7 @@ def answers(results: Results, claims: Sequence[Claim]) -> dict[str, list[Line]]:
     )
     return {
         "DeepTopPush beats cross-entropy": lines(_leads("Accuracy", "baseline"), *_SOURCES),
-        "It beats the prior art": prior_art,
+        "It beats the prior art": sorted(prior_art, key=lambda line: bool(line.source)),
         "The delayed sample helps": delayed,
         "It is the best below 1%": lines(_leads("Best below 1%", *RIVALS), "paper"),
         "It costs little time": lines(_time, "paper"),

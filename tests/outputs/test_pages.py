@@ -1,6 +1,7 @@
 """What the README and docs/results.md say is what the published records and tables say."""
 
 from itertools import product
+from statistics import fmean
 
 import pytest
 from outputs.committed import published
@@ -72,10 +73,24 @@ def test_the_words_on_the_earlier_methods_and_on_other_test_sets():
     table = means("paper").loc[["tfco", "ap_perf"]]
     for key in "tpr_at_top_mean", "tpr_at_0.01_mean":
         assert (table[key] > table[f"paper_{key}"]).all()
-    assert says("only the leads over BaseLine and AP-Perf keep intervals that leave out zero")
+    assert says("only the leads over BaseLine, AP-Perf and the TFCO with the authors' settings")
     found = leads("paper", "BaseLine", "Pat&Mat-NP", "TFCO", "AP-Perf")
     clear = [lead for lead in found if lead.other_test_sets_low * lead.other_test_sets_high > 0]
     assert [lead.claim.split()[2] for lead in clear] == ["BaseLine", "AP-Perf"] * 2
+
+
+def test_the_words_on_the_authors_tfco():
+    def fpr(method):
+        runs = published("paper").of("run", "fashion_mnist", method)
+        return f"{fmean(run.facts['summary']['train_fpr'] for run in runs):.1%}"
+
+    claims = read("paper", "claims").query("topic.str.startswith('The authors')")
+    assert says("both leads are reproduced") and list(claims.verdict) == ["reproduced"] * 2
+    assert (claims.other_test_sets_low > 0).all()
+    assert says(f"FPR of {fpr('tfco_authors')} on the") and says(f"ours ends at {fpr('tfco')}")
+    assert says("It also catches less than the paper's TFCO")
+    row = means("paper").loc["tfco_authors"]
+    assert all(row[key] < row[f"paper_{key}"] for key in ("tpr_at_top_mean", "tpr_at_0.01_mean"))
 
 
 def test_the_words_on_quick():

@@ -101,12 +101,14 @@ def test_the_headline_says_what_holds_and_joins_the_datasets_whatever_seeds_they
     assert said in words(lab.make("report"))
     lab.seeds("patmat_np", 3.5, 10)
     lab.seeds("tfco", 6, 10)
+    lab.seeds("tfco_authors", 2, 5)
     lab.seeds("baseline", 3.5, 2, dataset="cifar100")
     page = words(lab.make("report"))
     assert (
-        "The paper holds in part: on FashionMNIST, DeepTopPush beats cross-entropy, trails TFCO, "
-        "and has no clear lead over Pat&Mat-NP (which lacks its delayed sample); on CIFAR-100 "
-        "(with only 2 seeds), DeepTopPush cannot be judged yet."
+        "The paper holds in part: on FashionMNIST, DeepTopPush beats cross-entropy and TFCO "
+        "(authors' settings), trails TFCO (our settings), and has no clear lead over Pat&Mat-NP "
+        "(which lacks its delayed sample); on CIFAR-100 (with only 2 seeds), DeepTopPush cannot be "
+        "judged yet."
     ) in page
     assert "inconclusive On CIFAR-100, its lead over BaseLine is" in page
 
