@@ -14,7 +14,7 @@ from data import DATASETS
 from figures import paper
 from figures.claims import judged_claims
 from figures.render.wording import ABSENT, percent, quantity
-from figures.report.answers import headline, lacking
+from figures.report.answers import RANKING_TOPICS, headline, lacking
 from figures.stats.summary import PAPER_METRICS
 from workflow.draw import results_for
 from workflow.methods import METHODS
@@ -76,7 +76,7 @@ def field() -> str:
 PARTS: dict[str, dict[str, Callable[[], str]]] = {
     "README.md": {"answer": answer, "table": main_table},
     "docs/results.md": {
-        "leads": lambda: leads("Accuracy", "The authors' TFCO"),
+        "leads": lambda: leads(*RANKING_TOPICS),
         "below 1%": lambda: leads("Best below 1%"),
         "field": field,
     },

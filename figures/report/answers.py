@@ -43,12 +43,12 @@ class Line(NamedTuple):
 _Lines = Callable[[Results, Sequence[Claim]], Iterator[Line]]
 _NAMES = {"baseline": "cross-entropy", "patmat_np": "Pat&Mat-NP (which lacks its delayed sample)"}
 _NAMES["tfco"] = "TFCO (our settings)"
-_RANKING = ("Accuracy", "The authors' TFCO")
+RANKING_TOPICS = ("Accuracy", "The authors' TFCO")
 
 
 def headline(results: Results, claims: Sequence[Claim]) -> str:
     """From the verdicts on DeepTopPush's leads in the paper's table."""
-    leads = [c for c in claims if c.topic in _RANKING and c.about[0] == "deeptoppush"]
+    leads = [c for c in claims if c.topic in RANKING_TOPICS and c.about[0] == "deeptoppush"]
     if not (judged := [claim for claim in leads if claim.verdict not in UNJUDGED]):
         return "These runs cannot judge the paper's ranking, which needs its methods on its data."
     datasets = defaultdict(list)

@@ -74,6 +74,7 @@ def test_the_words_on_the_earlier_methods_and_on_other_test_sets():
     for key in "tpr_at_top_mean", "tpr_at_0.01_mean":
         assert (table[key] > table[f"paper_{key}"]).all()
     assert says("only the leads over BaseLine, AP-Perf and the TFCO with the authors' settings")
+    assert says("with the authors' settings keep intervals that leave out zero")
     found = leads("paper", "BaseLine", "Pat&Mat-NP", "TFCO", "AP-Perf")
     clear = [lead for lead in found if lead.other_test_sets_low * lead.other_test_sets_high > 0]
     assert [lead.claim.split()[2] for lead in clear] == ["BaseLine", "AP-Perf"] * 2
