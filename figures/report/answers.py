@@ -47,19 +47,19 @@ RANKING_TOPICS = ("Accuracy", "The authors' TFCO")
 
 
 def headline(results: Results, claims: Sequence[Claim]) -> str:
-    """From the verdicts on DeepTopPush's leads in the paper's table."""
+    """From DeepTopPush's leads in the paper's table. Too few seeds are not "no clear lead"."""
     leads = [c for c in claims if c.topic in RANKING_TOPICS and c.about[0] == "deeptoppush"]
     if not (judged := [claim for claim in leads if claim.verdict not in UNJUDGED]):
         return "These runs cannot judge the paper's ranking, which needs its methods on its data."
     datasets = defaultdict(list)
     for dataset in dict.fromkeys(claim.dataset for claim in judged):
         own = [claim for claim in judged if claim.dataset == dataset]
-        label, seeds = results.dataset_label(dataset), min(claim.seeds for claim in own)
-        said = _standing(results, own)
-        if seeds < ENOUGH_SEEDS and all(claim.verdict == "inconclusive" for claim in own):
-            said = "cannot be judged yet"
+        ready = {c.about[1] for c in own if c.seeds >= ENOUGH_SEEDS or c.verdict != "inconclusive"}
+        own = [claim for claim in own if claim.about[1] in ready] or own
+        said = _standing(results, own) if ready else "cannot be judged yet"
+        seeds = min(claim.seeds for claim in own)
         few = f" (with only {counted(seeds, 'seed')})" if seeds < ENOUGH_SEEDS else ""
-        datasets[said].append(label + few)
+        datasets[said].append(results.dataset_label(dataset) + few)
     parts = [f"on {in_words(labels)}, DeepTopPush {said}" for said, labels in datasets.items()]
     verdicts = {claim.verdict for claim in judged}
     state = "does not hold" if verdicts & {*FAILS} else "is undecided"

@@ -113,6 +113,15 @@ def test_the_headline_says_what_holds_and_joins_the_datasets_whatever_seeds_they
     assert "inconclusive On CIFAR-100, its lead over BaseLine is" in page
 
 
+@pytest.mark.parametrize(("patmat_np", "verb"), [(2, "beats"), (3.5, "has no clear lead over")])
+def test_the_headline_leaves_out_a_rival_that_only_lacks_seeds(lab, patmat_np, verb):
+    lab.seeds("deeptoppush", 3.5, 7, dataset="cifar100")
+    lab.seeds("patmat_np", patmat_np, 7, dataset="cifar100")
+    lab.seeds("baseline", 3.5, 2, dataset="cifar100")
+    said = f": on CIFAR-100, DeepTopPush {verb} Pat&Mat-NP (which lacks its delayed sample)."
+    assert said in words(lab.make("report"))
+
+
 def test_the_papers_protocol_and_the_fair_comparison_are_shown_in_place(lab):
     context = {preset: published(preset).entries for preset in ("paper", "tuned")}
     full = "own protocol (published). On FashionMNIST, its lead over BaseLine is +18.9"
