@@ -41,8 +41,7 @@ class Line(NamedTuple):
 
 
 _Lines = Callable[[Results, Sequence[Claim]], Iterator[Line]]
-_NAMES = {"baseline": "cross-entropy", "patmat_np": "Pat&Mat-NP (which lacks its delayed sample)"}
-_NAMES["tfco"] = "TFCO (our settings)"
+_NAMES = {"baseline": "cross-entropy", "tfco": "TFCO (our settings)"}
 RANKING_TOPICS = ("Accuracy", "The authors' TFCO")
 
 
@@ -67,7 +66,8 @@ def headline(results: Results, claims: Sequence[Claim]) -> str:
         state = "holds as far as tested" if verdicts <= {*HOLDS} else "holds in part"
     changed = results.preset != "paper" or any(notes.differences(c.entries) for c in judged)
     start = "With other settings than its own, the paper" if changed else "The paper"
-    return f"{start} {state}: {'; '.join(parts)}."
+    sentence = f"{start} {state}: {'; '.join(parts)}."
+    return sentence.replace("Pat&Mat-NP", "Pat&Mat-NP (which lacks its delayed sample)", 1)
 
 
 def _standing(results: Results, claims: Sequence[Claim]) -> str:

@@ -111,6 +111,8 @@ def test_the_headline_says_what_holds_and_joins_the_datasets_whatever_seeds_they
         "judged yet."
     ) in page
     assert "inconclusive On CIFAR-100, its lead over BaseLine is" in page
+    lab.seeds("patmat_np", 2, 5, dataset="cifar100")
+    assert "sample); on CIFAR-100, DeepTopPush beats Pat&Mat-NP." in words(lab.make("report"))
 
 
 @pytest.mark.parametrize(("patmat_np", "verb"), [(2, "beats"), (3.5, "has no clear lead over")])
