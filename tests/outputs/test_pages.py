@@ -94,6 +94,20 @@ def test_the_words_on_the_authors_tfco():
     assert all(row[key] < row[f"paper_{key}"] for key in ("tpr_at_top_mean", "tpr_at_0.01_mean"))
 
 
+def test_the_words_on_cifar100():
+    assert says("no method has its ten seeds yet") and means("paper", "cifar100").seeds.max() < 10
+    claims = read("paper", "claims").query("dataset == 'cifar100'")
+    found = claims[claims.claim.str.startswith("DeepTopPush beats Pat&Mat-NP at")]
+    assert says("at all four rates, but at each by less than in the paper")
+    assert [0 < lead.ours < lead.paper for lead in found.itertuples()] == [True] * 4
+    assert says("At 0.091%, the paper's lead lies above our interval")
+    assert [claim.split()[-1] for claim in found.query("paper > high").claim] == ["0.091%"]
+    assert says("close to the authors' there, and our Pat&Mat-NP catches much more than theirs")
+    points = read("paper", "roc_cifar100").query("false_positives == 9").set_index("method")
+    gaps = (points.tpr_mean - points.paper_tpr) / points.tpr_std
+    assert abs(gaps.deeptoppush) < 1 and gaps.patmat_np > 2
+
+
 def test_the_words_on_quick():
     rivals = "BaseLine", "Pat&Mat-NP", "TFCO", "AP-Perf"
     cheap, full = leads("quick", *rivals), leads("paper", *rivals)
