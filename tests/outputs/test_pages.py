@@ -95,13 +95,25 @@ def test_the_words_on_the_authors_tfco():
 
 
 def test_the_words_on_cifar100():
-    assert says("no method has its ten seeds yet") and means("paper", "cifar100").seeds.max() < 10
+    assert says("only DeepTopPush and Pat&Mat-NP have their ten seeds")
+    assert set(means("paper", "cifar100").query("seeds == 10").index) == {
+        "deeptoppush",
+        "patmat_np",
+    }
     claims = read("paper", "claims").query("dataset == 'cifar100'")
     found = claims[claims.claim.str.startswith("DeepTopPush beats Pat&Mat-NP at")]
     assert says("at all four rates, but at each by less than in the paper")
     assert [0 < lead.ours < lead.paper for lead in found.itertuples()] == [True] * 4
-    assert says("At 0.091%, the paper's lead lies above our interval")
-    assert [claim.split()[-1] for claim in found.query("paper > high").claim] == ["0.091%"]
+    at = {lead.claim.split()[-1]: lead for lead in found.itertuples()}
+    assert says("At the top, at 0.091% and at 1%, our interval includes zero")
+    assert [rate for rate, lead in at.items() if lead.low < 0] == ["top", "1%", "0.091%"]
+    lead, lowest = at["0.3%"], at["0.091%"]
+    assert says(f"At 0.3%, the p-value is {lead.p_value:.2f}, and {lead.corrected_p_value:.2f}")
+    assert says("becomes `reproduced` if all six comparisons with the other methods below 1%")
+    tests = [holm([lead.p_value, lowest.p_value] + [0] * n, int(lead.comparisons)) for n in (5, 6)]
+    assert [test[0].p_value < 0.05 for test in tests] == [False, True]
+    assert says("the paper's lead is three times the upper end of our interval")
+    assert round(lowest.paper / lowest.high) == 3
     assert says("close to the authors' there, and our Pat&Mat-NP catches much more than theirs")
     points = read("paper", "roc_cifar100").query("false_positives == 9").set_index("method")
     gaps = (points.tpr_mean - points.paper_tpr) / points.tpr_std
