@@ -34,6 +34,15 @@ def test_the_walk_climbs_and_surrounds_the_winner():
     assert on_edge(GRID, best, trials) == []
 
 
+def test_a_walk_whose_trials_all_fail_lowers_the_rate():
+    def cliff(point):
+        return hill(point) | ({"partial_auc": None} if point["lr"] > 1e-3 else {})
+
+    trials = walk(GRID, START | {"lr": 1.0}, 6, cliff)
+    assert [trial["settings"]["lr"] for trial in trials[:4]] == [1.0, 0.1, 1e-2, 1e-3]
+    assert max(trials, key=search.sort_key)["settings"] == {"lr": 1e-3, "surrogate": "hinge"}
+
+
 def test_a_winner_on_the_edge_is_reported():
     trials = walk(GRID, START, 3, hill)
     assert on_edge(GRID, trials[-1], trials) == ["lr"]

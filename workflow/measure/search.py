@@ -59,11 +59,12 @@ def walk(grid: Grid, start: Point, budget: int, attempt: Callable[[Point], Trial
     trials, keys = [attempt(start)], deque(grid)
     while len(trials) < budget:
         tried = [trial["settings"] for trial in trials]
+        all_failed = max(map(sort_key, trials)) < 0  # go on down, since high rates cause that
         untried = (
             (key, point)
-            for trial in sorted(trials, key=sort_key, reverse=True)
+            for trial in sorted(trials[::-1] if all_failed else trials, key=sort_key, reverse=True)
             for key in keys
-            for point in _neighbours(trial["settings"], key, grid[key])
+            for point in _neighbours(trial["settings"], key, grid[key])[:: -1 if all_failed else 1]
             if point not in tried
         )
         if (move := next(untried, None)) is None:

@@ -93,10 +93,8 @@ class Experiment:
 
     def starts(self, dataset: str, method: str) -> list[dict[str, Any]]:
         """The set-ups that share a search's trials: the preset's own, and Adam on large batches."""
-        usual, taken = (
-            self.training(dataset, method, 1),
-            {*self.config, *self.grid(dataset, method)},
-        )
+        usual = self.training(dataset, method, 1)
+        taken = {*self.config, *self.grid(dataset, method)}
         other = {"optimizer": "adam", "batch_size": METHODS[method].large_batch}
         other = {key: value for key, value in other.items() if key not in taken}
         own = {key: usual[key] for key in other}
