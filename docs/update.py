@@ -52,9 +52,9 @@ def main_table() -> str:
     return markdown(cells)
 
 
-def leads(*topics: str) -> str:
+def leads(preset: str, *topics: str) -> str:
     cells: dict[str, dict[str, str]] = {}
-    claims = read("paper", "claims").dropna(subset="ours")
+    claims = read(preset, "claims").dropna(subset="ours")
     for row in claims[claims.topic.isin(topics)].to_dict("records"):
         if found := re.fullmatch(r"DeepTopPush beats (.*) at (?:an FPR of )?(.*)", row["claim"]):
             ours, theirs = (quantity(row[key], "points") for key in ("ours", "paper"))
@@ -76,8 +76,9 @@ def field() -> str:
 PARTS: dict[str, dict[str, Callable[[], str]]] = {
     "README.md": {"answer": answer, "table": main_table},
     "docs/results.md": {
-        "leads": lambda: leads(*RANKING_TOPICS),
-        "below 1%": lambda: leads("Best below 1%"),
+        "leads": lambda: leads("paper", *RANKING_TOPICS),
+        "below 1%": lambda: leads("paper", "Best below 1%"),
+        "tuned": lambda: leads("tuned", "Accuracy"),
         "field": field,
     },
 }

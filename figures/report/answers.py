@@ -25,12 +25,12 @@ PRESETS = {
     "quick": "The preset quick is a cheap stand-in for the paper's protocol, with a tenth of the "
     "epochs at ten times the learning rate. It cannot judge whether the delayed sample helps, "
     "since at that rate the delayed sample is soon replaced.",
-    "tuned": "The preset tuned searches for each method's own learning rate, where the paper gives "
-    "one rate to all, and trains for a tenth of the paper's epochs.",
+    "tuned": "The preset tuned searches for each method's own settings, where the paper gives one "
+    "learning rate to all. It trains for a tenth of the paper's epochs, and averages the weights.",
 }
 _SOURCES = {
     "paper": "Under the paper's own protocol (published)",
-    "tuned": "When each method gets its own learning rate (tuned, published)",
+    "tuned": "When each method gets its own settings (tuned, published)",
 }
 
 

@@ -51,7 +51,7 @@ def test_beside_published_records_only_it_is_searched_and_trained(project, file)
     jobs = [job.key for group in inputs.orders.groups.values() for job in group]
     assert [(key.kind, key.method) for key in jobs] == [
         *[("dataset", ""), ("search", "Pairwise")],
-        *[("run", "Pairwise")] * 5,
+        *[("run", "Pairwise")] * 10,
     ]
     assert len({key.method for key in inputs.plan("tuned").sources("leaderboard").published}) == 5
 

@@ -45,7 +45,7 @@ def test_the_published_runs_have_the_published_tables_numbers(preset):
     table = table.sort_values(["dataset", "method", "positive", "seed"], ignore_index=True)
     columns = ["dataset", "method", "seed", "status", "tpr_at_top", "tpr_at_0.01", "auc"]
     pd.testing.assert_frame_equal(runs[columns], table[columns], atol=1e-5, check_dtype=False)
-    assert set(runs["batch_size"].dropna()) == ({32, 512} if preset == "field" else {32})
+    assert set(runs["batch_size"].dropna()) == ({32} if preset == "quick" else {32, 512})
     assert set(runs.record) < set(dtp.load_runs(ROOT / "published").record)
 
 

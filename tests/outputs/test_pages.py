@@ -136,15 +136,31 @@ def test_the_words_on_quick():
     assert means("quick", "sandbox_reports").tpr_at_top_mean.idxmax() == "random_forest"
 
 
-def test_the_words_on_tuned_and_improved():
-    rates = {e.method: e.facts["winner"]["lr"] for e in published("tuned").of("search")}
-    assert says("BaseLine's best rate is ten times the others'")
-    assert rates.pop("baseline") == 0.03 and set(rates.values()) == {0.003}
-    assert says("Every verdict is `inconclusive`") and says("clearly smaller than the paper's")
-    assert set(read("tuned", "claims").verdict) == {"inconclusive", "not run"}
-    assert {lead.size for lead in leads("tuned", "BaseLine")} == {"smaller"}
+def test_the_words_on_tuned():
+    found = leads("tuned", "BaseLine", "TFCO", "AP-Perf", "Pat&Mat-NP")
+    clear = [lead for lead in found if lead.verdict != "inconclusive"]
+    assert says("DeepTopPush clearly beats BaseLine, TFCO and AP-Perf, also when we resample")
+    assert clear == leads("tuned", "BaseLine", "TFCO", "AP-Perf")[:3]
+    assert all(lead.verdict == "agrees" and lead.other_test_sets_low > 0 for lead in clear)
+    top, low = (percent(lead.ours) for lead in leads("tuned", "BaseLine"))
+    assert says(f"FashionMNIST is {top} points at the top, and {low} at 1%", "README.md")
+    scores = means("tuned")["tpr_at_0.01_mean"]
+    assert says(f"all five methods lie within {percent(scores.max() - scores.min())} points")
     top = leads("field", "BaseLine")[0]
-    assert says(f"is {percent(top.ours)} points, and still {top.verdict}")
+    assert says(f"the lead over BaseLine is {percent(top.ours)} points, and {top.verdict}")
+
+
+def test_the_words_on_the_search():
+    searches = {e.method: e.facts for e in published("tuned").of("search")}
+    assert says("BaseLine's best rate is ten times DeepTopPush's")
+    assert [searches[m]["winner"]["lr"] for m in ("baseline", "deeptoppush")] == [0.03, 0.003]
+    adam = [t for t in searches["deeptoppush"]["trials"] if t["settings"]["optimizer"] == "adam"]
+    assert says("DeepTopPush collapsed at the rates 3e-3 and 1e-3")
+    high = {t["settings"]["lr"]: t["status"] for t in adam if t["settings"]["lr"] >= 1e-3}
+    assert high == {3e-3: "collapsed", 1e-3: "collapsed"}
+
+
+def test_the_words_on_improved():
     assert says("Pat&Mat-NP does so on both measures, and DeepTopPush only at 1%")
     beats = means("improved")[["tpr_at_top_beats_paper", "tpr_at_0.01_beats_paper"]]
     assert beats.to_numpy().tolist() == [[0, 0], [0, 1], [1, 1]]

@@ -127,7 +127,7 @@ def test_the_headline_leaves_out_a_rival_that_only_lacks_seeds(lab, patmat_np, v
 def test_the_papers_protocol_and_the_fair_comparison_are_shown_in_place(lab):
     context = {preset: published(preset).entries for preset in ("paper", "tuned")}
     full = "own protocol (published). On FashionMNIST, its lead over BaseLine is +18.9"
-    tuned = "(tuned, published). On FashionMNIST, its lead over BaseLine is +1.4"
+    tuned = "(tuned, published). On FashionMNIST, its lead over BaseLine is +13.7"
     page = words(lab.make("report", preset="quick", published=context))
     assert full in page and tuned in page
     page = words(lab.make("report", published=context))
